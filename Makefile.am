@@ -1,0 +1,14 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir)/include -D_GNU_SOURCE
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+
+EXTRA_DIST = README.md LICENSE autogen.sh docs examples
+BUILT_SOURCES =
+CLEANFILES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+check_PROGRAMS =
+
+include src/local.mk
+include test/local.mk
+include tools/local.mk
