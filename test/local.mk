@@ -1,0 +1,40 @@
+EXTRA_DIST += test/run test/cases test/lib test/scenarios test/workloads .luacheckrc
+
+# The Lua module "support". Without -rpath, libtool would make a convenience library of it.
+support_sources = test/support/support.c
+support_ldflags = -module -avoid-version -shared -rpath /nowhere
+
+if HAVE_ABI51
+check_LTLIBRARIES += test/support/5.1/support.la
+test_support_5_1_support_la_SOURCES = $(support_sources)
+test_support_5_1_support_la_CPPFLAGS = $(ABI51_CFLAGS)
+test_support_5_1_support_la_LDFLAGS = $(support_ldflags)
+endif
+
+if HAVE_LUA52
+check_LTLIBRARIES += test/support/5.2/support.la
+test_support_5_2_support_la_SOURCES = $(support_sources)
+test_support_5_2_support_la_CPPFLAGS = $(LUA52_CFLAGS)
+test_support_5_2_support_la_LDFLAGS = $(support_ldflags)
+endif
+
+if HAVE_LUA53
+check_LTLIBRARIES += test/support/5.3/support.la
+test_support_5_3_support_la_SOURCES = $(support_sources)
+test_support_5_3_support_la_CPPFLAGS = $(LUA53_CFLAGS)
+test_support_5_3_support_la_LDFLAGS = $(support_ldflags)
+endif
+
+if HAVE_LUA54
+check_LTLIBRARIES += test/support/5.4/support.la
+test_support_5_4_support_la_SOURCES = $(support_sources)
+test_support_5_4_support_la_CPPFLAGS = $(LUA54_CFLAGS)
+test_support_5_4_support_la_LDFLAGS = $(support_ldflags)
+endif
+
+include test/unit/local.mk
+include test/programs/local.mk
+
+# `make check ONLY="names luajit"` runs the jobs whose name contains one of the words.
+check-local: all $(check_LTLIBRARIES) $(check_PROGRAMS)
+	$(AM_V_at)LCG_BUILD_DIR=. $(srcdir)/test/run $(ONLY)

@@ -1,0 +1,123 @@
+/* The Lua module "support": an oracle for instruction counts, and stand-ins for a C host.
+ * It is as plain as it can be, uses only Lua's public API and shares no code with the product. */
+#include <lauxlib.h>
+#include <lua.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_CHUNKS = 64, MAX_LINES = 4096, MAX_SOURCE = 1024 };
+
+static struct chunk {
+    char source[MAX_SOURCE];
+    long counts[MAX_LINES];
+} chunks[MAX_CHUNKS];
+static int chunk_count;
+static int counting;
+
+static struct chunk *chunk_of(const char *source) {
+    for (int i = chunk_count - 1; i >= 0; i--)
+        if (strncmp(chunks[i].source, source, MAX_SOURCE - 1) == 0)
+            return &chunks[i];
+    if (chunk_count == MAX_CHUNKS)
+        abort();
+    struct chunk *chunk = &chunks[chunk_count++];
+    memset(chunk, 0, sizeof *chunk);
+    strncpy(chunk->source, source, MAX_SOURCE - 1);
+    return chunk;
+}
+
+static void count_instruction(lua_State *L, lua_Debug *ar) {
+    if (!counting)
+        return;
+    if (!lua_getinfo(L, "Sl", ar) || ar->currentline >= MAX_LINES)
+        abort();
+    chunk_of(ar->source)->counts[ar->currentline < 0 ? 0 : ar->currentline]++;
+}
+
+/* count(fn, ...): calls fn, and returns what ran as { [source] = { [line] = instructions } }.
+ * The other arguments are coroutines that exist already, and so would not inherit the hook. */
+static int count(lua_State *L) {
+    for (int i = 2; i <= lua_gettop(L); i++)
+        if (lua_isthread(L, i))
+            lua_sethook(lua_tothread(L, i), count_instruction, LUA_MASKCOUNT, 1);
+    lua_sethook(L, count_instruction, LUA_MASKCOUNT, 1);
+    chunk_count = 0;
+    counting = 1;
+    lua_pushvalue(L, 1);
+    int status = lua_pcall(L, 0, 0, 0);
+    counting = 0;
+    lua_sethook(L, NULL, 0, 0);
+    if (status != 0)
+        return lua_error(L);
+
+    lua_newtable(L);
+    for (int i = 0; i < chunk_count; i++) {
+        lua_newtable(L);
+        for (int line = 0; line < MAX_LINES; line++) {
+            if (chunks[i].counts[line] > 0) {
+                lua_pushinteger(L, chunks[i].counts[line]);
+                lua_rawseti(L, -2, line);
+            }
+        }
+        lua_setfield(L, -2, chunks[i].source);
+    }
+    return 1;
+}
+
+/* pcall_each(...): calls each function as an event loop would, and returns how many failed. */
+static int pcall_each(lua_State *L) {
+    int functions = lua_gettop(L), failures = 0;
+    for (int i = 1; i <= functions; i++) {
+        lua_pushvalue(L, i);
+        failures += lua_pcall(L, 0, 0, 0) != 0;
+        lua_settop(L, functions);
+    }
+    lua_pushinteger(L, failures);
+    return 1;
+}
+
+/* resume_each(...): resumes each coroutine in turn, as a scheduler written in C would. */
+static int resume_each(lua_State *L) {
+    for (int i = 1; i <= lua_gettop(L); i++) {
+        luaL_checktype(L, i, LUA_TTHREAD);
+        lua_State *coroutine = lua_tothread(L, i);
+#if LUA_VERSION_NUM >= 504
+        int results;
+        lua_resume(coroutine, L, 0, &results);
+#elif LUA_VERSION_NUM >= 502
+        lua_resume(coroutine, L, 0);
+#else
+        lua_resume(coroutine, 0);
+#endif
+    }
+    return 0;
+}
+
+static int do_nothing(lua_State *L) {
+    (void)L;
+    return 0;
+}
+
+/* new_function(): a new Lua value each time, always for the same C address. */
+static int new_function(lua_State *L) {
+    lua_pushboolean(L, 1);
+    lua_pushcclosure(L, do_nothing, 1);
+    return 1;
+}
+
+__attribute__((visibility("default"))) int luaopen_support(lua_State *L);
+
+int luaopen_support(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"count", count},
+        {"new_function", new_function},
+        {"pcall_each", pcall_each},
+        {"resume_each", resume_each},
+    };
+    lua_newtable(L);
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        lua_pushcfunction(L, functions[i].func);
+        lua_setfield(L, -2, functions[i].name);
+    }
+    return 1;
+}
