@@ -1,0 +1,62 @@
+-- Drives real LÖVE, on an X server of its own.
+local t = require "lib.harness"
+
+local love = {}
+
+-- LÖVE's own error screen would wait for a key. This prints the error and ends with status 1.
+local HANDLER = [[
+function love.errorhandler(problem)
+  io.stderr:write(debug.traceback(tostring(problem), 2), "\n")
+  return function() return 1 end
+end
+]]
+
+local function absolute(folder)
+  return (t.run("pwd -P", { cwd = folder }).stdout:gsub("\n$", ""))
+end
+
+-- Copies examples/NAME, or makes a game from { [file name] = source }, and puts the module beside
+-- main.lua as a user would. Returns the game's absolute folder.
+function love.game(source)
+  local folder = absolute(t.folder())
+  if type(source) == "string" then
+    local example = t.source_dir .. "/examples/" .. source
+    t.equal(t.run { "cp", "-R", example .. "/.", folder }.status, 0, "copying the example")
+    t.run { "chmod", "-R", "u+w", folder }
+  else
+    for name, text in pairs(source) do
+      t.folder(folder .. "/" .. (name:match "^(.*)/" or ""))
+      t.write(folder .. "/" .. name, text)
+    end
+  end
+  local conf = assert(io.open(folder .. "/conf.lua", "a"))
+  conf:write("\n", HANDLER)
+  conf:close()
+  local module = t.module_dir "5.1" .. "/callgrind.so"
+  if t.run { "cp", module, folder }.status ~= 0 then t.lacks(module) end
+  return folder
+end
+
+-- Runs a game until it quits. Options: `args`, a list, and `cwd`, by default a new folder.
+-- Returns what t.run does, and that `cwd`.
+function love.run(game, options)
+  t.need("love", "xvfb-run", "xauth")
+  options = options or {}
+  local cwd, home = options.cwd or t.folder(), absolute(t.folder())
+  local result = t.run({
+    "xvfb-run", "--auto-servernum", "timeout", "--foreground", "120",
+    "env", "-u", "LUA_PATH", "-u", "LUA_CPATH", "LD_PRELOAD=" .. t.preload,
+    "love", game, table.unpack(options.args or {}),
+  }, {
+    cwd = cwd,
+    env = {
+      HOME = home, XDG_DATA_HOME = home, XDG_CACHE_HOME = home, XDG_RUNTIME_DIR = home,
+      SDL_VIDEODRIVER = "x11", LIBGL_ALWAYS_SOFTWARE = "1", ALSOFT_DRIVERS = "null",
+      ASAN_OPTIONS = "detect_leaks=0", -- the graphics driver leaks
+    },
+  })
+  result.cwd = cwd
+  return result
+end
+
+return love

@@ -1,0 +1,76 @@
+-- Both viewers on awkward profiles, and proof that the checks of them can fail.
+local t = require "lib.harness"
+local profiles = require "lib.profile"
+local viewers = require "programs.lib.viewers"
+
+local GOOD = "# callgrind format\nevents: Instructions\nfl=(1) a.lua\nfn=(1) f\n1 5\n"
+
+for name, view in pairs {
+  callgrind_annotate = viewers.annotate,
+  KCachegrind = viewers.kcachegrind,
+} do
+  t.test(name .. " complains of a name cut by a newline, and only then", function()
+    t.equal(view(t.write("good", GOOD)).complaints, {})
+    local broken = t.write("broken", GOOD .. "fn=(2) first\nsecond\n2 5\n")
+    t.contains(table.concat(view(broken).complaints), "second")
+  end)
+end
+
+-- Runs a script that makes one recording, and returns the profile and its path.
+local function record(source)
+  local result = t.script('local callgrind = require "callgrind"\n' .. source)
+  t.equal({ result.status, result.stderr }, { 0, "" })
+  local path = result.cwd .. "/callgrind.out.000001"
+  return profiles.read(path), path
+end
+
+t.test("any byte may be in a name", function()
+  local profile, path = record [=[
+    local names = {
+      "two\nlines", "return\rhere", "tab\there", "nul\0byte", "(1) id", "(2", "", " ", " edges ",
+      "fn=(1) x", "\ncalls=1 1", "#comment", "\ntotals: 1", "a:b", "???", "(root)", "\255", "\254",
+      "caf\195\169", "%s%n", "back\\slash", ("long"):rep(2000),
+    }
+    local functions = {}
+    for i, name in ipairs(names) do
+      _G[name] = load("return function() return " .. i .. " end", "@" .. name)()
+      functions[#functions + 1] = _G[name]
+      functions[#functions + 1] = load("return " .. i, "=" .. name)
+    end
+    functions[#functions + 1] = load "local unnamed = 1\nreturn unnamed"
+    local function call_all()
+      for i = 1, #functions do functions[i]() end
+    end
+    callgrind.start()
+    call_all()
+    callgrind.stop()
+  ]=]
+  t.equal(#profile:get("call_all").out, 45, "distinct functions called")
+  local report = viewers.annotate(path)
+  t.equal(report.complaints, {})
+  t.equal(report.total, profile.totals.Instructions)
+  local listed = 0
+  for _, cost in pairs(report.costs) do listed = listed + cost end
+  t.equal(listed, report.total, "sum of the functions listed")
+  t.equal(viewers.kcachegrind(path).complaints, {})
+end)
+
+t.test("recursion never passes 100%", function()
+  local profile, path = record [[
+    function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end
+    function even(n) return n == 0 or not not odd(n - 1) end
+    function odd(n) return n > 0 and select(2, pcall(even, n - 1)) end
+    callgrind.start()
+    fib(10)
+    even(50)
+    callgrind.stop()
+  ]]
+  local report = viewers.annotate(path, "--inclusive=yes")
+  t.equal(report.complaints, {})
+  t.equal(report.total, profile.totals.Instructions)
+  t.equal(report.costs["script.lua:fib"], profile:own "fib")
+  t.equal(report.costs["script.lua:even"], profile:own "even" + profile:own "odd")
+  t.equal(report.costs["script.lua:(main)"], report.total)
+  for name, cost in pairs(report.costs) do assert(cost <= report.total, name .. " passes 100%") end
+  t.equal(viewers.kcachegrind(path).complaints, {})
+end)
