@@ -1,0 +1,49 @@
+EXTRA_DIST += tools/quickstart tools/lint tools/bench
+
+# `make bench` runs every section in tools/bench/sections, and `make bench BENCH=name` runs one.
+# The probe module is built for it alone.
+bench_modules =
+bench_vms =
+bench_ldflags = -module -avoid-version -shared -rpath $(abs_builddir)
+
+if HAVE_LUAJIT
+bench_vms += luajit
+endif
+if HAVE_LUA51
+bench_vms += lua5.1
+endif
+if HAVE_ABI51
+bench_modules += mod/5.1/probe.la
+mod_5_1_probe_la_SOURCES = tools/bench/probe.c
+mod_5_1_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(ABI51_CFLAGS)
+mod_5_1_probe_la_LDFLAGS = $(bench_ldflags)
+endif
+if HAVE_LUA52
+bench_vms += lua5.2
+bench_modules += mod/5.2/probe.la
+mod_5_2_probe_la_SOURCES = tools/bench/probe.c
+mod_5_2_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA52_CFLAGS)
+mod_5_2_probe_la_LDFLAGS = $(bench_ldflags)
+endif
+if HAVE_LUA53
+bench_vms += lua5.3
+bench_modules += mod/5.3/probe.la
+mod_5_3_probe_la_SOURCES = tools/bench/probe.c
+mod_5_3_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA53_CFLAGS)
+mod_5_3_probe_la_LDFLAGS = $(bench_ldflags)
+endif
+if HAVE_LUA54
+bench_vms += lua5.4
+bench_modules += mod/5.4/probe.la
+mod_5_4_probe_la_SOURCES = tools/bench/probe.c
+mod_5_4_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA54_CFLAGS)
+mod_5_4_probe_la_LDFLAGS = $(bench_ldflags)
+endif
+
+EXTRA_LTLIBRARIES = $(bench_modules)
+CLEANFILES += $(bench_modules)
+
+.PHONY: bench bench-modules
+bench-modules: $(bench_modules)
+bench: all bench-modules
+	@$(srcdir)/tools/bench/run "$(abs_builddir)" "$(bench_vms)" $(BENCH)
