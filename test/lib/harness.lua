@@ -147,7 +147,8 @@ function t.quote(word)
   return "'" .. word:gsub("'", [['\'']]) .. "'"
 end
 
--- Runs a list of words, or a line of shell. Options: `cwd`, and `env`, a table of variables.
+-- Runs a list of words, or a line of shell. Options: `cwd`; `env`, a table of variables;
+-- `setup`, a line of shell to run first.
 -- Returns { status, stdout, stderr }; death by a signal gives 128 plus its number.
 function t.run(command, options)
   options = options or {}
@@ -156,7 +157,7 @@ function t.run(command, options)
     for i, word in ipairs(command) do words[i] = t.quote(word) end
     command = table.concat(words, " ")
   end
-  local setup = "cd " .. t.quote(options.cwd or ".") .. " || exit\n"
+  local setup = ("cd %s || exit\n%s\n"):format(t.quote(options.cwd or "."), options.setup or "")
   for name, value in pairs(options.env or {}) do
     setup = setup .. "export " .. name .. "=" .. t.quote(value) .. "\n"
   end
@@ -183,7 +184,7 @@ function t.script(source, options)
   local cwd = options.cwd or t.folder()
   t.write(cwd .. "/script.lua", source)
   local result = t.run({ "env", "LD_PRELOAD=" .. t.preload, t.vm, "script.lua" },
-    { cwd = cwd, env = options.env })
+    { cwd = cwd, env = options.env, setup = options.setup })
   os.remove(cwd .. "/script.lua")
   result.cwd = cwd
   return result

@@ -1,0 +1,20 @@
+-- An FFI call is a C function, and the caller of its callbacks.
+-- vms: luajit
+-- edge: compare -> leaf 3
+-- edge: body -> compare 0
+-- edge: body -> after 3
+local ffi = require "ffi"
+ffi.cdef "void qsort(void *, size_t, size_t, int (*)(const void *, const void *));"
+function leaf() end
+function compare()
+  leaf()
+  return 0
+end
+function after() end
+function body()
+  for _ = 1, 3 do
+    ffi.C.qsort(ffi.new("int[2]"), 2, 4, compare)
+    after()
+  end
+end
+return body
