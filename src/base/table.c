@@ -1,0 +1,59 @@
+#include "base/table.h"
+
+#include <stdlib.h>
+
+static bool grow(struct table *table) {
+    size_t row_size = MAX(table->width, 1) * sizeof *table->values;
+    size_t rows = MAX(table->slot_count, 8);
+    if (rows > NONE / 4 || rows > SIZE_MAX / MAX(row_size, sizeof *table->keys)) {
+        return false;
+    }
+    struct key *keys = realloc(table->keys, rows * sizeof *keys);
+    if (!keys) {
+        return false;
+    }
+    table->keys = keys;
+    uint64_t *values = realloc(table->values, rows * row_size);
+    if (!values) {
+        return false;
+    }
+    table->values = values;
+    uint32_t *slots = calloc(rows * 2, sizeof *slots);
+    if (!slots) {
+        return false;
+    }
+    free(table->slots);
+    table->slots = slots;
+    table->slot_count = (uint32_t)rows * 2;
+    for (uint32_t row = 0; row < table->count; row++) {
+        *lcg_table_slot(table, keys[row]) = row + 1;
+    }
+    return true;
+}
+
+uint32_t lcg_table_add(struct table *table, struct key key) {
+    uint32_t row = lcg_table_find(table, key);
+    if (row != NONE) {
+        return row;
+    }
+    if (table->count >= table->slot_count / 2 && !grow(table)) {
+        return NONE;
+    }
+    row = table->count++;
+    *lcg_table_slot(table, key) = row + 1;
+    table->keys[row] = key;
+    memset(lcg_table_row(table, row), 0, table->width * sizeof *table->values);
+    return row;
+}
+
+uint64_t *lcg_table_values(struct table *table, struct key key) {
+    uint32_t row = lcg_table_add(table, key);
+    return row == NONE ? NULL : lcg_table_row(table, row);
+}
+
+void lcg_table_free(struct table *table) {
+    free(table->slots);
+    free(table->keys);
+    free(table->values);
+    *table = (struct table){.width = table->width};
+}

@@ -1,0 +1,6 @@
+#ifndef LCG_BASE_VERSION_H
+#define LCG_BASE_VERSION_H
+
+#define LCG_VERSION "0.1.0"
+
+#endif

@@ -1,0 +1,19 @@
+/*
+ * The callgrind format. docs/file-format.md describes the `#lcg` comments that we add to it:
+ *
+ *   #lcg version 1
+ *   #lcg function ID LINE TWIN CONTEXT NAME_BYTES
+ *   #lcg nested ID COST...
+ */
+#ifndef LCG_FORMAT_CALLGRIND_H
+#define LCG_FORMAT_CALLGRIND_H
+
+#include "base/output.h"
+#include "model/profile.h"
+
+#define CALLGRIND_CREATOR "lua-callgrind"
+enum { CALLGRIND_EXTENSION_VERSION = 1 };
+
+void lcg_write_callgrind(struct output *out, const struct profile *profile);
+
+#endif

@@ -1,0 +1,271 @@
+#include "format/callgrind.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "model/labels.h"
+
+/* Compressed names: each is spelt once, and is a small number from then on. */
+struct aliases {
+    uint32_t *numbers; /* by string id; 0 until it is spelt */
+    uint32_t last;
+};
+
+struct writer {
+    struct output *out;
+    const struct profile *profile;
+    struct labels labels;
+    uint32_t *numbers; /* by function id; 0 for one that is left out */
+    bool *spelt;       /* by function id */
+    struct aliases files, objects;
+    uint32_t file, object; /* where a reader now takes costs to be */
+};
+
+struct row_order {
+    const struct writer *writer;
+    const struct table *table;
+    bool by_callee;
+};
+
+static int compare_rows(const void *context, uint32_t a, uint32_t b) {
+    const struct row_order *order = context;
+    const struct profile *profile = order->writer->profile;
+    const uint32_t *rank = order->writer->labels.rank;
+    struct key x = order->table->keys[a], y = order->table->keys[b];
+    if (x.a != y.a) {
+        return COMPARE(rank[x.a], rank[y.a]);
+    }
+    if (x.b != y.b) {
+        uint32_t own_file = profile->functions.items[x.a].file;
+        if (x.b == own_file || y.b == own_file) {
+            return x.b == own_file ? -1 : 1;
+        }
+        return strcmp(lcg_text(profile, x.b), lcg_text(profile, y.b));
+    }
+    return x.c != y.c || !order->by_callee ? COMPARE(x.c, y.c) : COMPARE(rank[x.d], rank[y.d]);
+}
+
+static uint32_t *sorted_rows(const struct writer *writer, const struct table *table) {
+    struct row_order order = {writer, table, table == &writer->profile->edges};
+    return lcg_sorted_ids(table->count, compare_rows, &order);
+}
+
+/* Numbers the functions in order. A plain one that only stands for its nodes is left out. */
+static void number_functions(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    uint32_t *numbers = writer->numbers;
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        numbers[id] = 1;
+        if (profile->functions.items[id].context != NONE) {
+            numbers[profile->functions.items[id].plain] = 0;
+        }
+    }
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        if (profile->functions.items[id].context != NONE) {
+            numbers[profile->functions.items[id].context] = 1;
+        }
+    }
+    for (uint32_t row = 0; row < profile->lines.count; row++) {
+        numbers[profile->lines.keys[row].a] = 1;
+    }
+    for (uint32_t row = 0; row < profile->edges.count; row++) {
+        numbers[profile->edges.keys[row].a] = numbers[profile->edges.keys[row].d] = 1;
+    }
+    for (uint32_t at = 0, last = 0; at < profile->functions.count; at++) {
+        uint32_t id = writer->labels.order[at];
+        numbers[id] = numbers[id] ? ++last : 0;
+    }
+}
+
+static void put_costs(const struct writer *writer, const uint64_t *costs) {
+    for (uint32_t event = 0; event < writer->profile->event_count; event++) {
+        lcg_put_char(writer->out, ' ');
+        lcg_put_number(writer->out, costs ? costs[event] : 0);
+    }
+    lcg_put_char(writer->out, '\n');
+}
+
+static void put_line(struct output *out, const char *start, const char *text) {
+    lcg_put(out, start);
+    lcg_put_escaped(out, text);
+    lcg_put_char(out, '\n');
+}
+
+/* The order is the one that KCachegrind, callgrind_annotate and speedscope all accept. */
+static void put_header(const struct writer *writer) {
+    struct output *out = writer->out;
+    const struct profile *profile = writer->profile;
+    lcg_put(out,
+            "# callgrind format\nversion: 1\ncreator: " CALLGRIND_CREATOR " " LCG_VERSION "\n");
+    lcg_printf(out, "#lcg version %d\n", CALLGRIND_EXTENSION_VERSION);
+    if (profile->command) {
+        put_line(out, "cmd: ", lcg_text(profile, profile->command));
+    }
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        lcg_put(out, "desc: ");
+        lcg_put_escaped_also(out, lcg_text(profile, profile->notes.items[at].key), ":");
+        const char *value = lcg_text(profile, profile->notes.items[at].value);
+        put_line(out, *value ? ": " : ":", value);
+    }
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (profile->figures[figure] > 0) {
+            lcg_printf(out, "desc: %s: ", lcg_figure_names[figure]);
+            lcg_put_number(out, profile->figures[figure]);
+            lcg_put_char(out, '\n');
+        }
+    }
+    lcg_put(out, "positions: line\n");
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        if (profile->events[event].description) {
+            lcg_put(out, "event: ");
+            lcg_put_escaped_also(out, lcg_text(profile, profile->events[event].name), " :=");
+            put_line(out, " : ", lcg_text(profile, profile->events[event].description));
+        }
+    }
+    lcg_put(out, "events:");
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        lcg_put_char(out, ' ');
+        lcg_put_escaped_also(out, lcg_text(profile, profile->events[event].name), " :=");
+    }
+    lcg_put(out, "\n\n");
+}
+
+static void put_function_details(const struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    for (uint32_t at = 0; at < profile->functions.count; at++) {
+        uint32_t id = writer->labels.order[at];
+        const struct function *function = &profile->functions.items[id];
+        if (writer->numbers[id]) {
+            lcg_printf(writer->out, "#lcg function %u %u %u %u %u\n", writer->numbers[id],
+                       function->line, function->twin,
+                       function->context == NONE ? 0 : writer->numbers[function->context],
+                       (unsigned)profile->strings.all.items[function->name].length);
+        }
+    }
+}
+
+static void put_name(struct output *out, const char *field, uint32_t number, const char *spelling) {
+    lcg_put(out, field);
+    lcg_put(out, "=(");
+    lcg_put_number(out, number);
+    put_line(out, spelling ? ") " : ")", spelling ? spelling : "");
+}
+
+static void put_path(struct writer *writer, const char *field, struct aliases *aliases,
+                     uint32_t path) {
+    const char *spelling = NULL;
+    if (!aliases->numbers[path]) {
+        aliases->numbers[path] = ++aliases->last;
+        spelling = path ? lcg_text(writer->profile, path) : FILE_UNKNOWN;
+    }
+    put_name(writer->out, field, aliases->numbers[path], spelling);
+}
+
+static void put_function(struct writer *writer, const char *field, uint32_t id) {
+    put_name(writer->out, field, writer->numbers[id],
+             writer->spelt[id] ? NULL : writer->labels.text[id]);
+    writer->spelt[id] = true;
+}
+
+static void begin_function(struct writer *writer, uint32_t id) {
+    const struct function *function = &writer->profile->functions.items[id];
+    lcg_put_char(writer->out, '\n');
+    if (function->object != writer->object) {
+        put_path(writer, "ob", &writer->objects, function->object);
+    }
+    put_path(writer, "fl", &writer->files, function->file);
+    put_function(writer, "fn", id);
+    writer->object = function->object;
+    writer->file = function->file;
+}
+
+static void move_to_file(struct writer *writer, uint32_t file) {
+    if (file != writer->file) {
+        put_path(writer, "fi", &writer->files, file);
+        writer->file = file;
+    }
+}
+
+static void put_edge(struct writer *writer, uint32_t row) {
+    const struct profile *profile = writer->profile;
+    struct key key = profile->edges.keys[row];
+    const struct function *callee = &profile->functions.items[key.d];
+    const uint64_t *values = lcg_table_row(&profile->edges, row);
+    move_to_file(writer, key.b);
+    if (callee->object != writer->object) {
+        put_path(writer, "cob", &writer->objects, callee->object);
+    }
+    /* Only where needed: callgrind_annotate shortens absolute paths in fl= but not in cfi=. */
+    if (callee->file != key.b || callee->file != profile->functions.items[key.a].file) {
+        put_path(writer, "cfi", &writer->files, callee->file);
+    }
+    put_function(writer, "cfn", key.d);
+    /* After calls=0, callgrind_annotate takes the cost for the caller's own. */
+    lcg_put(writer->out, "calls=");
+    lcg_put_number(writer->out, MAX(values[EDGE_CALLS], 1));
+    lcg_printf(writer->out, " %u\n%u", callee->line, key.c);
+    put_costs(writer, values + EDGE_COSTS);
+}
+
+static void put_body(struct writer *writer, const uint32_t *lines, const uint32_t *edges) {
+    const struct profile *profile = writer->profile;
+    uint32_t line = 0, edge = 0;
+    for (uint32_t at = 0; at < profile->functions.count; at++) {
+        uint32_t id = writer->labels.order[at], first_line = line;
+        if (!writer->numbers[id]) {
+            continue;
+        }
+        begin_function(writer, id);
+        for (; line < profile->lines.count && profile->lines.keys[lines[line]].a == id; line++) {
+            move_to_file(writer, profile->lines.keys[lines[line]].b);
+            lcg_put_number(writer->out, profile->lines.keys[lines[line]].c);
+            put_costs(writer, lcg_table_row(&profile->lines, lines[line]));
+        }
+        bool has_edge = edge < profile->edges.count && profile->edges.keys[edges[edge]].a == id;
+        if (line == first_line) { /* Viewers expect every function to have a cost line. */
+            lcg_put_number(writer->out, has_edge ? profile->edges.keys[edges[edge]].c
+                                                 : profile->functions.items[id].line);
+            put_costs(writer, NULL);
+        }
+        for (; edge < profile->edges.count && profile->edges.keys[edges[edge]].a == id; edge++) {
+            put_edge(writer, edges[edge]);
+        }
+        uint32_t nested = lcg_table_find(&profile->nested, (struct key){.a = id});
+        if (nested != NONE) {
+            lcg_printf(writer->out, "#lcg nested %u", writer->numbers[id]);
+            put_costs(writer, lcg_table_row(&profile->nested, nested));
+        }
+    }
+}
+
+void lcg_write_callgrind(struct output *out, const struct profile *profile) {
+    struct writer writer = {.out = out, .profile = profile};
+    uint32_t *lines = NULL, *edges = NULL;
+    if (lcg_labels_make(&writer.labels, profile, LABEL_WITH_FILE)) {
+        lines = sorted_rows(&writer, &profile->lines);
+        edges = sorted_rows(&writer, &profile->edges);
+    }
+    writer.numbers = lcg_array_new(profile->functions.count, sizeof(uint32_t));
+    writer.spelt = lcg_array_new(profile->functions.count, sizeof(bool));
+    writer.files.numbers = lcg_array_new(profile->strings.all.count, sizeof(uint32_t));
+    writer.objects.numbers = lcg_array_new(profile->strings.all.count, sizeof(uint32_t));
+    if (lines && edges && writer.numbers && writer.spelt && writer.files.numbers &&
+        writer.objects.numbers) {
+        number_functions(&writer);
+        put_header(&writer);
+        put_function_details(&writer);
+        put_body(&writer, lines, edges);
+        lcg_put(out, "\ntotals:");
+        put_costs(&writer, profile->totals);
+    } else {
+        lcg_output_fail(out);
+    }
+    free(lines);
+    free(edges);
+    free(writer.numbers);
+    free(writer.spelt);
+    free(writer.files.numbers);
+    free(writer.objects.numbers);
+    lcg_labels_free(&writer.labels);
+}

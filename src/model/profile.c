@@ -1,0 +1,189 @@
+#include "model/profile.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+/* More would only slow the search for repeats, as when thousands of files are merged. */
+enum { MAX_NOTES = 256 };
+
+const char *const lcg_figure_names[FIGURE_COUNT] = {
+    [FIGURE_RECORDINGS] = "Recordings",
+};
+
+static const struct {
+    const char *name, *description;
+} own_events[] = {
+    {EVENT_INSTRUCTIONS, "Lua VM instructions"},
+    {EVENT_ALLOCATED, "Bytes requested from the allocator"},
+    {EVENT_NATIVE_TIME, "Nanoseconds inside C functions"},
+    {EVENT_SAMPLES, "Samples of CPU time"},
+};
+
+void lcg_profile_init(struct profile *profile) {
+    *profile = (struct profile){0};
+    lcg_profile_string(profile, "");
+}
+
+void lcg_profile_free(struct profile *profile) {
+    lcg_strings_free(&profile->strings);
+    lcg_strings_free(&profile->function_index);
+    free(profile->notes.items);
+    free(profile->functions.items);
+    lcg_table_free(&profile->lines);
+    lcg_table_free(&profile->edges);
+    lcg_table_free(&profile->nested);
+    *profile = (struct profile){0};
+}
+
+void lcg_profile_fail(struct profile *profile, const char *failure) {
+    if (!profile->failure) {
+        profile->failure = failure;
+    }
+}
+
+uint32_t lcg_profile_string(struct profile *profile, const char *text) {
+    uint32_t id = lcg_intern_text(&profile->strings, text);
+    if (id == NONE) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+        return 0;
+    }
+    return id;
+}
+
+void lcg_profile_add_event(struct profile *profile, const char *name, const char *description) {
+    if (profile->event_count == MAX_EVENTS) {
+        lcg_profile_fail(profile, "more than 32 events");
+        return;
+    }
+    for (size_t own = 0; own < COUNT_OF(own_events) && !description; own++) {
+        if (lcg_equal(name, own_events[own].name)) {
+            description = own_events[own].description;
+        }
+    }
+    struct event *event = &profile->events[profile->event_count++];
+    event->name = lcg_profile_string(profile, name);
+    event->description = description ? lcg_profile_string(profile, description) : 0;
+    profile->lines.width = profile->nested.width = profile->event_count;
+    profile->edges.width = EDGE_COSTS + profile->event_count;
+}
+
+uint32_t lcg_profile_find_event(const struct profile *profile, const char *name) {
+    uint32_t found = NONE;
+    for (uint32_t event = 0; event < profile->event_count && !profile->failure; event++) {
+        const char *held = lcg_text(profile, profile->events[event].name);
+        if (lcg_equal(held, name)) {
+            return event;
+        }
+        if (found == NONE && lcg_equal_ignoring_case(held, name)) {
+            found = event;
+        }
+    }
+    return found;
+}
+
+void lcg_profile_add_note(struct profile *profile, const char *key, const char *value) {
+    if (profile->notes.count == MAX_NOTES) {
+        return;
+    }
+    struct note note = {lcg_profile_string(profile, key), lcg_profile_string(profile, value)};
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        if (memcmp(&profile->notes.items[at], &note, sizeof note) == 0) {
+            return;
+        }
+    }
+    if (!ARRAY_PUSH(profile->notes, note)) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+}
+
+const char *lcg_profile_note(const struct profile *profile, const char *key) {
+    for (uint32_t at = 0; at < profile->notes.count && !profile->failure; at++) {
+        if (lcg_equal(lcg_text(profile, profile->notes.items[at].key), key)) {
+            return lcg_text(profile, profile->notes.items[at].value);
+        }
+    }
+    return NULL;
+}
+
+static uint32_t add_function(struct profile *profile, struct function function) {
+    uint32_t id = NONE;
+    if (!profile->failure && ARRAY_RESERVE(profile->functions, profile->functions.count + 1)) {
+        id = lcg_intern(&profile->function_index, &function, offsetof(struct function, plain));
+    }
+    if (id == NONE) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+        return 0;
+    }
+    if (id == profile->functions.count) {
+        function.plain = function.context == NONE ? id : function.plain;
+        profile->functions.items[profile->functions.count++] = function;
+    }
+    return id;
+}
+
+uint32_t lcg_profile_function(struct profile *profile, struct function function) {
+    if (function.context != NONE) {
+        struct function plain = function;
+        plain.context = NONE;
+        function.plain = add_function(profile, plain);
+    }
+    return add_function(profile, function);
+}
+
+uint32_t lcg_profile_named_function(struct profile *profile, const char *name, const char *file,
+                                    uint32_t line) {
+    struct function function = {.line = line, .context = NONE};
+    function.name = lcg_profile_string(profile, name);
+    function.file = lcg_profile_string(profile, file);
+    return lcg_profile_function(profile, function);
+}
+
+bool lcg_profile_is_root(const struct profile *profile, uint32_t function) {
+    const struct function *held = &profile->functions.items[function];
+    return lcg_equal(lcg_text(profile, held->name), NAME_ROOT) &&
+           lcg_equal(lcg_text(profile, held->file), FILE_NATIVE);
+}
+
+void lcg_profile_sum(struct profile *profile, uint64_t *sums, const uint64_t *values,
+                     uint32_t count) {
+    if (!sums) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+        return;
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        if (__builtin_add_overflow(sums[at], values[at], &sums[at])) {
+            lcg_profile_fail(profile, "the costs add up to more than 64 bits hold");
+        }
+    }
+}
+
+/* Rows of zeroes are left out, so that equal profiles have equal rows. */
+static void add_row(struct profile *profile, struct table *table, struct key key,
+                    const uint64_t *values) {
+    for (uint32_t at = 0; at < table->width; at++) {
+        if (values[at] != 0) {
+            lcg_profile_sum(profile, lcg_table_values(table, key), values, table->width);
+            return;
+        }
+    }
+}
+
+void lcg_profile_add_cost(struct profile *profile, struct place place, const uint64_t *costs) {
+    add_row(profile, &profile->lines, (struct key){place.function, place.file, place.line, 0},
+            costs);
+    lcg_profile_sum(profile, profile->totals, costs, profile->event_count);
+}
+
+void lcg_profile_add_call(struct profile *profile, struct place site, uint32_t callee,
+                          uint64_t calls, const uint64_t *costs) {
+    uint64_t values[EDGE_COSTS + MAX_EVENTS];
+    values[EDGE_CALLS] = calls;
+    memcpy(values + EDGE_COSTS, costs, profile->event_count * sizeof *costs);
+    add_row(profile, &profile->edges, (struct key){site.function, site.file, site.line, callee},
+            values);
+}
+
+void lcg_profile_add_nested(struct profile *profile, uint32_t function, const uint64_t *costs) {
+    add_row(profile, &profile->nested, (struct key){.a = function}, costs);
+}

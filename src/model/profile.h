@@ -1,0 +1,120 @@
+/*
+ * The one profile model. Recorders and readers fill it; writers and reports take it as const.
+ *
+ * Adding never fails visibly: the first failure is kept in `failure`, the ids returned from then on
+ * mean nothing, and whoever fills a profile checks once at the end.
+ */
+#ifndef LCG_MODEL_PROFILE_H
+#define LCG_MODEL_PROFILE_H
+
+#include "base/strings.h"
+
+enum { MAX_EVENTS = 32 };
+
+#define EVENT_INSTRUCTIONS "Instructions"
+#define EVENT_ALLOCATED "Allocated"
+#define EVENT_NATIVE_TIME "NativeTime"
+#define EVENT_SAMPLES "Samples"
+
+#define NAME_ROOT "(root)" /* costs nothing, and calls whatever has no caller */
+#define NAME_MAIN "(main)"
+#define NAME_ANONYMOUS "(anonymous)"
+#define NAME_NATIVE "(native)"
+#define FILE_NATIVE "[C]"
+#define FILE_UNKNOWN "???"
+
+#define NOTE_VM "VM"
+#define NOTE_MODE "Mode"
+#define NOTE_ROOT "Root" /* the folder that paths are relative to */
+#define NOTE_WARNING "Warning"
+
+/* Numbers in the header that add up when profiles are merged. */
+enum figure { FIGURE_RECORDINGS, FIGURE_COUNT };
+extern const char *const lcg_figure_names[FIGURE_COUNT];
+
+/* Text is held as ids in the profile's `strings`, where 0 is "". */
+struct event {
+    uint32_t name, description;
+};
+
+struct note {
+    uint32_t key, value;
+};
+
+struct function {
+    uint32_t name, file, object;
+    uint32_t line;    /* of the definition, or 0 */
+    uint32_t twin;    /* tells apart functions that agree in all of the above */
+    uint32_t context; /* for a node such as `pcall <update>`, the caller; else NONE */
+    uint32_t plain;   /* the same function without a context; filled in when it is added */
+};
+
+/* A line of a function. `file` differs from the function's own for inlined code. */
+struct place {
+    uint32_t function, file, line;
+};
+
+struct profile {
+    struct strings strings;
+    uint32_t event_count;
+    struct event events[MAX_EVENTS];
+    uint64_t totals[MAX_EVENTS];
+    uint32_t command;
+    ARRAY(struct note) notes;
+    uint64_t figures[FIGURE_COUNT];
+
+    ARRAY(struct function) functions;
+    struct strings function_index;
+
+    struct table lines; /* function, file, line: own costs */
+    struct table edges; /* caller, file, line, callee: calls, then inclusive costs */
+
+    /* Function: cost into that node while another node of the same function was active. */
+    struct table nested;
+
+    const char *failure;
+};
+
+enum { EDGE_CALLS, EDGE_COSTS };
+
+/* Add all events before any cost. */
+void lcg_profile_init(struct profile *profile);
+void lcg_profile_free(struct profile *profile);
+
+void lcg_profile_fail(struct profile *profile, const char *failure);
+
+static inline const char *lcg_text(const struct profile *profile, uint32_t id) {
+    return lcg_string(&profile->strings, id);
+}
+
+uint32_t lcg_profile_string(struct profile *profile, const char *text);
+
+/* Our own events need no description. */
+void lcg_profile_add_event(struct profile *profile, const char *name, const char *description);
+
+/* The event's index, in any letter case, or NONE. */
+uint32_t lcg_profile_find_event(const struct profile *profile, const char *name);
+
+/* Does nothing if the same note is there. */
+void lcg_profile_add_note(struct profile *profile, const char *key, const char *value);
+
+/* The first value under this key, or NULL. */
+const char *lcg_profile_note(const struct profile *profile, const char *key);
+
+/* The id of the function, added if it is new. */
+uint32_t lcg_profile_function(struct profile *profile, struct function function);
+uint32_t lcg_profile_named_function(struct profile *profile, const char *name, const char *file,
+                                    uint32_t line);
+
+bool lcg_profile_is_root(const struct profile *profile, uint32_t function);
+
+void lcg_profile_add_cost(struct profile *profile, struct place place, const uint64_t *costs);
+void lcg_profile_add_call(struct profile *profile, struct place site, uint32_t callee,
+                          uint64_t calls, const uint64_t *costs);
+void lcg_profile_add_nested(struct profile *profile, uint32_t function, const uint64_t *costs);
+
+/* Adds `count` values to `sums`, failing the profile on overflow. */
+void lcg_profile_sum(struct profile *profile, uint64_t *sums, const uint64_t *values,
+                     uint32_t count);
+
+#endif

@@ -1,0 +1,243 @@
+#include "os/destination.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "os/draft.h"
+#include "os/system.h"
+
+/* So many names are tried one by one, which fills gaps, before the search takes leaps. */
+enum { NAMES_IN_TURN = 64, LAST_NUMBER = 1 << 30 };
+
+static bool is_numbered(const char *pattern) {
+    for (; *pattern; pattern++) {
+        if (pattern[0] == '%' && pattern[1] == 'n') {
+            return true;
+        }
+        pattern += pattern[0] == '%' && pattern[1] == '%';
+    }
+    return false;
+}
+
+/* The name that is tried after `number` others. */
+static char *name_at(const struct destination *destination, unsigned number) {
+    struct output name = {0};
+    const char *at = destination->pattern;
+    const char *ending = at + strlen(at) - destination->ending_length;
+    for (; at < ending; at++) {
+        int code = at[0] == '%' ? at[1] : 0;
+        if (code == 'n') {
+            lcg_printf(&name, "%06u", number + 1);
+        } else if (code == 'p') {
+            lcg_printf(&name, "%ld", lcg_process_id());
+        } else {
+            lcg_put_char(&name, *at);
+        }
+        at += code == 'n' || code == 'p' || code == '%';
+    }
+    if (number > 0 && !is_numbered(destination->pattern)) {
+        lcg_put_number(&name, number);
+    }
+    lcg_put(&name, ending);
+    return lcg_output_take(&name);
+}
+
+static char *path_at(const struct destination *destination, unsigned number) {
+    char *name = name_at(destination, number);
+    char *path = name ? lcg_path_join(destination->folder, name) : NULL;
+    free(name);
+    return path;
+}
+
+static enum file_kind kind_at(const struct destination *destination, unsigned number) {
+    char *path = path_at(destination, number);
+    enum file_kind kind = FILE_ABSENT;
+    if (path) {
+        lcg_file_kind(path, &kind);
+    }
+    free(path);
+    return kind;
+}
+
+static bool is_taken(const struct destination *destination, unsigned number) {
+    return kind_at(destination, number) != FILE_ABSENT;
+}
+
+static unsigned next_free(const struct destination *destination, unsigned from) {
+    for (unsigned tries = 0; tries < NAMES_IN_TURN; tries++, from++) {
+        if (!is_taken(destination, from)) {
+            return from;
+        }
+    }
+    unsigned taken = from - 1, vacant = from;
+    for (unsigned leap = 1; vacant < LAST_NUMBER && is_taken(destination, vacant); leap *= 2) {
+        taken = vacant;
+        vacant += leap;
+    }
+    while (vacant - taken > 1) {
+        unsigned middle = taken + (vacant - taken) / 2;
+        *(is_taken(destination, middle) ? &taken : &vacant) = middle;
+    }
+    return vacant;
+}
+
+/* Gives the draft the next free name, racing fairly with other processes. */
+static int claim(struct destination *destination, struct naming_memory *memory, const char *draft,
+                 unsigned *number) {
+    uint64_t hash = lcg_hash_bytes(0, destination->pattern, strlen(destination->pattern));
+    size_t slot = hash % COUNT_OF(memory->recent);
+    unsigned last = memory->recent[slot].number;
+    bool follows = memory->recent[slot].pattern_hash == hash && is_taken(destination, last);
+    for (*number = follows ? last + 1 : 0; *number < LAST_NUMBER; ++*number) {
+        *number = next_free(destination, *number);
+        char *path = path_at(destination, *number);
+        int error = path ? lcg_move_to_new(draft, path) : ENOMEM;
+        free(path);
+        if (error != EEXIST) {
+            memory->recent[slot].pattern_hash = hash;
+            memory->recent[slot].number = *number;
+            return error;
+        }
+    }
+    return EEXIST;
+}
+
+static int write_new(struct destination *destination, struct naming_memory *memory,
+                     file_writer *writer, const void *context) {
+    char *first = path_at(destination, 0), *draft = NULL;
+    unsigned number = 0;
+    int error = first ? lcg_write_draft(first, writer, context, &draft) : ENOMEM;
+    if (!error) {
+        error = claim(destination, memory, draft, &number);
+        if (error) {
+            lcg_remove_file(draft);
+        }
+    }
+    free(first);
+    free(draft);
+    if (error) {
+        return error;
+    }
+    destination->settled = name_at(destination, number);
+    if (!destination->settled) {
+        return ENOMEM;
+    }
+    if (number > 0 && !is_numbered(destination->pattern) && !memory->warned_of_index) {
+        memory->warned_of_index = true;
+        lcg_notice("'%s' is taken, so this profile is '%s'. KCachegrind sums all files that begin "
+                   "with the name it opens: put %%n in the name to keep them apart.",
+                   destination->pattern, destination->settled);
+    }
+    return 0;
+}
+
+static bool fail_to_write(const struct destination *destination, const char *cause,
+                          struct error *error) {
+    char *name = destination->settled ? NULL : name_at(destination, 0);
+    const char *shown = destination->settled ? destination->settled : name;
+    lcg_fail(error, "cannot write '%.800s': %s", shown ? shown : destination->pattern, cause);
+    free(name);
+    return false;
+}
+
+static void write_nothing(struct output *out, const void *context) {
+    (void)out;
+    (void)context;
+}
+
+/* Why a file cannot be written at `path`, or NULL. */
+static const char *obstacle(const char *path, bool overwrite) {
+    enum file_kind kind;
+    int error = lcg_file_kind(path, &kind);
+    if (!error && (kind == FILE_FOLDER || !*lcg_base_name(path))) {
+        error = EISDIR;
+    }
+    if (!error && kind == FILE_STREAM && !overwrite) {
+        return "it is a device or a pipe; ask for overwrite to write to it";
+    }
+    if (!error && overwrite) {
+        error = lcg_check_writable(path);
+    }
+    if (!error && kind != FILE_STREAM) {
+        char *target = overwrite ? lcg_follow_links(path) : lcg_copy_text(path), *draft = NULL;
+        error = target ? lcg_write_draft(target, write_nothing, NULL, &draft) : ENOMEM;
+        if (draft) {
+            lcg_remove_file(draft);
+        }
+        free(draft);
+        free(target);
+    }
+    return error ? strerror(error) : NULL;
+}
+
+bool lcg_destination_open(struct destination *destination, const char *pattern,
+                          size_t ending_length, bool overwrite, struct error *error) {
+    *destination = (struct destination){
+        .pattern = lcg_copy_text(pattern),
+        .ending_length = ending_length,
+        .overwrite = overwrite && !is_numbered(pattern),
+        .process = lcg_process_id(),
+    };
+    if (!destination->pattern) {
+        return lcg_fail(error, OUT_OF_MEMORY);
+    }
+    destination->folder = lcg_working_folder();
+    char *path =
+        destination->folder || lcg_path_is_absolute(pattern) ? path_at(destination, 0) : NULL;
+    const char *cause = path ? obstacle(path, destination->overwrite) : strerror(errno);
+    free(path);
+    if (cause) {
+        fail_to_write(destination, *pattern ? cause : "the file name is empty", error);
+        lcg_destination_free(destination);
+    }
+    return !cause;
+}
+
+/* A pipe or a device is still shared: there is nothing in it to write over. */
+static void leave_parents_file(struct destination *destination) {
+    destination->process = lcg_process_id();
+    destination->overwrite = destination->overwrite && kind_at(destination, 0) == FILE_STREAM;
+    free(destination->settled);
+    destination->settled = NULL;
+}
+
+char *lcg_destination_write(struct destination *destination, struct naming_memory *memory,
+                            file_writer *writer, const void *context, struct error *error) {
+    if (destination->process != lcg_process_id()) {
+        leave_parents_file(destination);
+    }
+    bool replaces = destination->settled || destination->overwrite;
+    if (replaces && !destination->settled) {
+        destination->settled = name_at(destination, 0);
+    }
+    int cause = replaces ? 0 : write_new(destination, memory, writer, context);
+    char *path =
+        destination->settled ? lcg_path_join(destination->folder, destination->settled) : NULL;
+    if (!cause && !path) {
+        cause = ENOMEM;
+    }
+    if (!cause && replaces) {
+        cause = lcg_replace_file(path, writer, context);
+    }
+    if (cause) {
+        free(path);
+        fail_to_write(destination, strerror(cause), error);
+        return NULL;
+    }
+    /* The name as it was given, unless the host has moved to where that would not find it. */
+    char *folder = lcg_working_folder();
+    if (folder && destination->folder && lcg_equal(folder, destination->folder)) {
+        memmove(path, destination->settled, strlen(destination->settled) + 1);
+    }
+    free(folder);
+    return path;
+}
+
+void lcg_destination_free(struct destination *destination) {
+    free(destination->pattern);
+    free(destination->folder);
+    free(destination->settled);
+    *destination = (struct destination){0};
+}

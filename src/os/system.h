@@ -1,0 +1,15 @@
+/* Clocks and the process. */
+#ifndef LCG_OS_SYSTEM_H
+#define LCG_OS_SYSTEM_H
+
+#include "base/common.h"
+
+/* Monotonic nanoseconds. */
+uint64_t lcg_clock(void);
+
+long lcg_process_id(void);
+
+/* Keeps this code mapped when Lua unloads the module, since hooks and handlers may outlive that. */
+void lcg_pin_module(void);
+
+#endif
