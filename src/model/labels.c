@@ -147,13 +147,14 @@ bool lcg_labels_make(struct labels *labels, const struct profile *profile, enum 
     for (uint32_t at = 0; at < count; at++) {
         labels->rank[labels->order[at]] = at;
     }
-    if (!make_text(labels->text, labels->text, profile, labels->order, LABEL_ALONE)) {
+    if (!make_text(labels->text, labels->text, profile, labels->order,
+                   scope == LABEL_ALONE ? scope : LABEL_AS_CONTEXT)) {
         return false;
     }
     if (scope == LABEL_ALONE) {
         return true;
     }
-    /* A context is shown without its file, so it needs the label that stands alone. */
+    /* A context is shown without its file, so it needs a label of its own. */
     char **alone = labels->text;
     labels->text = lcg_array_new(count, sizeof(char *));
     bool made = labels->text && make_text(labels->text, alone, profile, labels->order, scope);

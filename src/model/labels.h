@@ -5,8 +5,9 @@
 #include "model/profile.h"
 
 enum label_scope {
-    LABEL_WITH_FILE, /* the viewer also compares the file's base name and the object */
-    LABEL_ALONE,     /* the label is all that the viewer has */
+    LABEL_WITH_FILE,  /* the viewer also compares the file's base name and the object */
+    LABEL_ALONE,      /* the label is all that the viewer has */
+    LABEL_AS_CONTEXT, /* the same, but with no suffix that uniqueness does not need */
 };
 
 struct labels {

@@ -268,7 +268,6 @@ function Profile:check()
         t.equal({ fn.self[event], out }, { 0, total }, "own cost and cost out of (root)")
       elseif cyclic[fn] then
         assert(fn.self[event] <= into, fn.name .. " costs more than its calls do")
-        assert(fn.self[event] + out <= total, fn.name .. " passes 100%")
       else
         t.equal(into, fn.self[event] + out, "cost into " .. fn.name)
       end

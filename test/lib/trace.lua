@@ -36,7 +36,10 @@ local function record(fn)
   local path = assert(callgrind.stop())
   return profile.read(path)
 end
-trace.call = record
+
+function trace.call(fn)
+  return (record(fn))
+end
 
 -- Returns the profile of the function that the source text returns.
 function trace.source(source, ...)

@@ -25,36 +25,36 @@ end
 
 t.test("the game's functions have their true names and files", function()
   local profile = frame()
-  t.equal(profile:names "lantern.lua", { "Lantern:draw" })
-  t.equal(profile:names "sky/stars.lua", { "Stars:draw", "twinkle" })
-  t.equal(profile:names "sky/swarm.lua", { "Firefly:draw", "Firefly:position", "Swarm:draw" })
+  t.equal(profile:names "lantern.lua", { "lantern:draw" })
+  t.equal(profile:names "sky/stars.lua", { "sky.stars:draw", "twinkle" })
+  t.equal(profile:names "sky/swarm.lua", { "Firefly:draw", "Firefly:position", "sky.swarm:draw" })
   t.equal(profile:names "main.lua", { "draw_score", "love.draw" })
 end)
 
 t.test("calls are those that the game's code makes", function()
   local profile = frame()
   for _, edge in ipairs {
-    { "love.draw", "Stars:draw", 1 },
-    { "love.draw", "Swarm:draw", 1 },
-    { "love.draw", "Lantern:draw", 1 },
+    { "love.draw", "sky.stars:draw", 1 },
+    { "love.draw", "sky.swarm:draw", 1 },
+    { "love.draw", "lantern:draw", 1 },
     { "love.draw", "draw_score", 1 },
-    { "Stars:draw", "SpriteBatch:clear", 1 },
-    { "Stars:draw", "SpriteBatch:add", STARS },
-    { "Stars:draw", "SpriteBatch:setColor", STARS },
-    { "Stars:draw", "coroutine.resume", STARS },
+    { "sky.stars:draw", "SpriteBatch:clear", 1 },
+    { "sky.stars:draw", "SpriteBatch:add", STARS },
+    { "sky.stars:draw", "SpriteBatch:setColor", STARS },
+    { "sky.stars:draw", "coroutine.resume", STARS },
     { "coroutine.resume", "twinkle", 1 },
     { "twinkle", "coroutine.yield", STARS },
     { "twinkle", "math.sin", STARS },
-    { "Swarm:draw", "Firefly:draw", FLIES },
+    { "sky.swarm:draw", "Firefly:draw", FLIES },
     { "Firefly:draw", "Firefly:position", FLIES },
     { "Firefly:position", "math.sin", 2 * FLIES },
     { "draw_score", "love.graphics.print", 1 },
   } do
     t.equal(profile:calls(edge[1], edge[2]), edge[3], edge[1] .. " -> " .. edge[2])
   end
-  t.equal(profile:callers "Image:getWidth", { ["Firefly:draw"] = FLIES, ["Lantern:draw"] = 1 })
+  t.equal(profile:callers "Image:getWidth", { ["Firefly:draw"] = FLIES, ["lantern:draw"] = 1 })
   t.equal(profile:callers "love.graphics.draw",
-    { ["Stars:draw"] = 1, ["Firefly:draw"] = FLIES, ["Lantern:draw"] = 1 })
+    { ["sky.stars:draw"] = 1, ["Firefly:draw"] = FLIES, ["lantern:draw"] = 1 })
 end)
 
 t.test("love.draw holds the whole cost", function()

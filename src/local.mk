@@ -1,0 +1,68 @@
+# Code that does not see Lua is compiled once.
+core_sources = \
+	src/base/array.c src/base/array.h src/base/common.h src/base/error.c src/base/error.h \
+	src/base/hash.h src/base/output.c src/base/output.h src/base/strings.c src/base/strings.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/version.h \
+	src/format/callgrind.h src/format/callgrind_write.c src/model/labels.c src/model/labels.h \
+	src/model/profile.c src/model/profile.h src/os/at_exit.c src/os/at_exit.h \
+	src/os/destination.c src/os/destination.h src/os/draft.c src/os/draft.h src/os/file.c \
+	src/os/file.h src/os/system.c src/os/system.h src/source/definitions.c \
+	src/source/definitions.h src/source/source.c src/source/source.h
+
+# This is compiled for each Lua version.
+lua_sources = \
+	src/module/module.c src/module/options.c src/module/options.h src/record/catalog.c \
+	src/record/catalog.h src/record/chunks.c src/record/chunks.h src/record/count_lines.c \
+	src/record/count_lines.h src/record/dispatch.c src/record/dispatch.h src/record/follow.c \
+	src/record/follow.h src/record/graph.c src/record/graph.h src/record/hooks.c \
+	src/record/hooks.h src/record/host.c src/record/host.h src/record/naming.c \
+	src/record/naming.h src/record/profiler.c src/record/profiler.h src/record/recording.c \
+	src/record/recording.h src/record/scan.c src/record/scan.h src/record/snapshot.c \
+	src/record/snapshot.h src/record/stack.c src/record/stack.h src/record/threads.c \
+	src/record/threads.h src/record/tracer.c src/record/tracer.h src/record/tracing.h \
+	src/record/workshop.h src/vm/anchors.c src/vm/anchors.h src/vm/builtins.c \
+	src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c src/vm/fingerprint.h \
+	src/vm/optional.c src/vm/optional.h src/vm/private/layout.c src/vm/private/layout.h \
+	src/vm/private/luajit_ops.h src/vm/vm.c src/vm/vm.h
+
+noinst_LTLIBRARIES += libcore.la
+libcore_la_SOURCES = $(core_sources)
+
+# The host provides Lua's functions, so no module is linked to a Lua library.
+module_ldflags = -module -avoid-version -shared
+
+if HAVE_ABI51
+lua51execdir = $(libdir)/lua/5.1
+lua51exec_LTLIBRARIES = mod/5.1/callgrind.la
+mod_5_1_callgrind_la_SOURCES = $(lua_sources)
+mod_5_1_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(ABI51_CFLAGS)
+mod_5_1_callgrind_la_LDFLAGS = $(module_ldflags)
+mod_5_1_callgrind_la_LIBADD = libcore.la
+endif
+
+if HAVE_LUA52
+lua52execdir = $(libdir)/lua/5.2
+lua52exec_LTLIBRARIES = mod/5.2/callgrind.la
+mod_5_2_callgrind_la_SOURCES = $(lua_sources)
+mod_5_2_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA52_CFLAGS)
+mod_5_2_callgrind_la_LDFLAGS = $(module_ldflags)
+mod_5_2_callgrind_la_LIBADD = libcore.la
+endif
+
+if HAVE_LUA53
+lua53execdir = $(libdir)/lua/5.3
+lua53exec_LTLIBRARIES = mod/5.3/callgrind.la
+mod_5_3_callgrind_la_SOURCES = $(lua_sources)
+mod_5_3_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA53_CFLAGS)
+mod_5_3_callgrind_la_LDFLAGS = $(module_ldflags)
+mod_5_3_callgrind_la_LIBADD = libcore.la
+endif
+
+if HAVE_LUA54
+lua54execdir = $(libdir)/lua/5.4
+lua54exec_LTLIBRARIES = mod/5.4/callgrind.la
+mod_5_4_callgrind_la_SOURCES = $(lua_sources)
+mod_5_4_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA54_CFLAGS)
+mod_5_4_callgrind_la_LDFLAGS = $(module_ldflags)
+mod_5_4_callgrind_la_LIBADD = libcore.la
+endif

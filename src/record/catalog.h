@@ -1,0 +1,74 @@
+/*
+ * Which function is which, for the whole life of a Lua state. A Lua function is its code and its
+ * place in the source, whatever closure or copy of the chunk runs it. Nothing is kept alive.
+ */
+#ifndef LCG_RECORD_CATALOG_H
+#define LCG_RECORD_CATALOG_H
+
+#include "record/chunks.h"
+#include "vm/anchors.h"
+
+/* A function as a recorder knows it. */
+struct routine {
+    uint32_t id;
+    bool native, builtin, main;
+    bool retries; /* a fast function of LuaJIT, which may announce one call twice */
+    enum role role;
+    uintptr_t native_code;
+    const void *address;  /* a C function's value, or a Lua function's latest prototype */
+    uint32_t chunk, line; /* these and the next three are for Lua functions */
+    uint32_t parameters;
+    bool one_line;
+    uint64_t rank;    /* orders namesakes in the same way in every run */
+    const char *name; /* NULL until it is settled */
+    const char *call_site_name;
+};
+
+/* One compiled form of a routine. An edited and reloaded function has several. */
+struct code {
+    struct routine *routine;
+    const void *prototype; /* the latest; it may be gone */
+    uint32_t twins;        /* identical functions on its line, or 0 until that matters */
+    uint32_t turn;         /* the twin that was last given a prototype */
+};
+
+struct sighting {
+    const void *prototype;
+    struct code *code;
+};
+
+struct catalog {
+    const struct vm *vm;
+    lua_State *helper;
+    struct chunks chunks;
+    struct strings names;
+    ARRAY(struct routine *) routines;
+    ARRAY(struct code *) codes;
+    struct table natives;    /* code, value: routine id + 1, values seen for that code */
+    struct table code_index; /* chunk, twin, fingerprint; its row n belongs to code n */
+    struct table places;     /* chunk, line, main: the first routine there, id + 1 */
+    struct sighting sightings[MAX_WITNESSES]; /* each is true while its witness lives */
+};
+
+/* The catalog must be all zeroes. */
+void lcg_catalog_init(struct catalog *catalog, const struct vm *vm, lua_State *helper);
+void lcg_catalog_free(struct catalog *catalog);
+
+/* Keeps a C function out of every profile. False when memory runs out. */
+bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function);
+
+/* These look at the function on top of the stack. NULL when memory runs out. */
+struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L);
+struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L);
+
+/* The function that a frame runs. NULL when memory runs out. */
+struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_Debug *frame);
+
+/* Remembers what the frame's caller calls it, in case no better name turns up. */
+void lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,
+                                const lua_Debug *frame);
+
+/* A copy that lasts as long as the catalog. NULL when memory runs out. */
+const char *lcg_catalog_keep_name(struct catalog *catalog, const char *name);
+
+#endif

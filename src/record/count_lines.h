@@ -1,0 +1,9 @@
+/* The portable way to count: an event for every instruction, and one for every new line. */
+#ifndef LCG_RECORD_COUNT_LINES_H
+#define LCG_RECORD_COUNT_LINES_H
+
+#include "record/hooks.h"
+
+extern const struct hook lcg_line_counter;
+
+#endif

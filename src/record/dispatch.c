@@ -1,0 +1,63 @@
+#include "record/dispatch.h"
+
+#include "record/threads.h"
+
+struct shortcut lcg_shortcuts[SHORTCUT_COUNT];
+
+void lcg_dispatch_register(lua_State *L, struct tracer *tracer) {
+    lua_pushlightuserdata(L, lcg_shortcuts);
+    if (tracer) {
+        lua_pushlightuserdata(L, tracer);
+    } else {
+        lua_pushnil(L);
+    }
+    lua_rawset(L, LUA_REGISTRYINDEX);
+}
+
+void lcg_dispatch_drop_shortcut(struct tracer *tracer) {
+    struct shortcut *shortcut = lcg_shortcut_of(tracer->running);
+    if (tracer->running && lcg_dispatch_quickly(tracer->running) == tracer) {
+        atomic_store_explicit(&shortcut->thread, NULL, memory_order_release);
+    }
+}
+
+static void take_shortcut(struct tracer *tracer) {
+    struct shortcut *shortcut = lcg_shortcut_of(tracer->running);
+    lua_State *nobody = NULL;
+    if (atomic_compare_exchange_strong_explicit(&shortcut->thread, &nobody, tracer->running,
+                                                memory_order_acquire, memory_order_relaxed)) {
+        shortcut->tracer = tracer;
+    }
+}
+
+/* A coroutine keeps our hook until it next runs, and LuaJIT's compiler may still be owed. */
+static void stand_down(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    if (tracer->jit_unsure && !tracer->on) {
+        tracer->jit_unsure = !lcg_jit_set(tracer->vm, L, tracer->jit_wanted);
+    }
+    lcg_hooks_select(&tracer->hooks, L);
+    lcg_hooks_give_back(&tracer->hooks, L);
+    lcg_hooks_forward(&tracer->hooks, L, event);
+}
+
+struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event) {
+    lua_pushlightuserdata(L, lcg_shortcuts);
+    lua_rawget(L, LUA_REGISTRYINDEX);
+    struct tracer *tracer = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    if (!tracer) {
+        lua_sethook(L, NULL, 0, 0);
+        return NULL;
+    }
+    if (tracer->on && !tracer->stack.failed && tracer->running != L) {
+        lcg_dispatch_drop_shortcut(tracer);
+        lcg_stack_settle(&tracer->stack);
+        lcg_threads_switch(tracer, L, event);
+    }
+    if (!tracer->on || tracer->stack.failed) {
+        stand_down(tracer, L, event);
+        return NULL;
+    }
+    take_shortcut(tracer);
+    return tracer;
+}

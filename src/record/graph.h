@@ -1,0 +1,76 @@
+/* What the tracer adds up: costs by line and by call. Its size follows the amount of code. */
+#ifndef LCG_RECORD_GRAPH_H
+#define LCG_RECORD_GRAPH_H
+
+#include "record/catalog.h"
+
+enum counter { COUNTER_INSTRUCTIONS, COUNTER_COUNT };
+
+struct costs {
+    uint64_t of[COUNTER_COUNT];
+};
+
+ALWAYS_INLINE void lcg_add_difference(struct costs *sum, const struct costs *now,
+                                      const struct costs *then) {
+    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        sum->of[counter] += now->of[counter] - then->of[counter];
+    }
+}
+
+/* A Lua function, or a C function as called from one node. */
+struct node {
+    uint32_t id;
+    struct routine *routine; /* NULL for the root */
+    struct node *context;    /* for a C function, its caller */
+    struct node *plain;      /* the node of the same routine that has no context */
+
+    uint32_t active;       /* open frames */
+    uint32_t first_frame;  /* the outermost of them */
+    uint32_t active_nodes; /* on a plain node: those of its routine that are active */
+    bool calls_out;        /* on a plain node: its routine has called something */
+    bool overlaps;         /* on a plain node: it has run inside another of the host's functions */
+
+    uint32_t first_line;
+    ARRAY(struct costs) lines;
+    struct costs nested; /* spent while another node of the routine was active */
+};
+
+struct edge {
+    struct node *caller, *callee;
+    uint32_t line;
+    uint32_t seeded_in; /* the last recording that found it open */
+    uint64_t calls;
+    struct costs costs;
+};
+
+struct graph {
+    ARRAY(struct node *) nodes; /* the root is first, and a context comes before its nodes */
+    ARRAY(struct edge *) edges;
+    struct table node_index, edge_index; /* row n belongs to item n */
+    uint32_t recordings;
+};
+
+/* False when memory runs out. Free the graph either way. */
+bool lcg_graph_init(struct graph *graph);
+void lcg_graph_free(struct graph *graph);
+
+struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32_t line,
+                                struct routine *callee);
+
+/* These two add what is missing, and return NULL when memory runs out. */
+ALWAYS_INLINE struct edge *lcg_graph_edge(struct graph *graph, struct node *caller, uint32_t line,
+                                          struct routine *callee) {
+    uint32_t row =
+        lcg_table_find(&graph->edge_index, (struct key){caller->id, line, callee->id, 0});
+    return LIKELY(row != NONE) ? graph->edges.items[row]
+                               : lcg_graph_add_edge(graph, caller, line, callee);
+}
+
+struct costs *lcg_node_add_line(struct node *node, uint32_t line);
+
+ALWAYS_INLINE struct costs *lcg_node_line(struct node *node, uint32_t line) {
+    uint32_t at = line - node->first_line;
+    return LIKELY(at < node->lines.count) ? &node->lines.items[at] : lcg_node_add_line(node, line);
+}
+
+#endif

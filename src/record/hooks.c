@@ -1,0 +1,101 @@
+#include "record/hooks.h"
+
+struct exception {
+    uint64_t holds;
+    struct hook hook;
+};
+
+static struct key key_of(lua_State *thread) {
+    return lcg_key_of_words((uintptr_t)thread, 0);
+}
+
+static struct hook hook_of(lua_State *thread) {
+    int mask = lua_gethookmask(thread);
+    return mask ? (struct hook){lua_gethook(thread), mask, lua_gethookcount(thread)}
+                : (struct hook){0};
+}
+
+static bool is_same(struct hook a, struct hook b) {
+    return a.function == b.function && a.mask == b.mask && a.count == b.count;
+}
+
+static struct exception *find_exception(const struct hooks *hooks, lua_State *thread) {
+    uint32_t row = lcg_table_find(&hooks->exceptions, key_of(thread));
+    return row == NONE ? NULL : (struct exception *)lcg_table_row(&hooks->exceptions, row);
+}
+
+static struct hook own_hook(const struct hooks *hooks, lua_State *thread) {
+    const struct exception *exception = find_exception(hooks, thread);
+    return exception && exception->holds ? exception->hook : hooks->usual;
+}
+
+bool lcg_hooks_are_ours(const struct hooks *hooks, lua_State *thread) {
+    return hooks->ours.function && hook_of(thread).function == hooks->ours.function;
+}
+
+void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours) {
+    lcg_hooks_give_back(hooks, L);
+    hooks->exceptions.width = (sizeof(struct exception) + 7) / 8;
+    hooks->usual = hook_of(L);
+    hooks->ours = ours;
+    hooks->instructions = 0;
+}
+
+static bool remember(struct hooks *hooks, lua_State *thread, struct hook hook) {
+    if (!lcg_vm_hooks_each_thread(hooks->vm)) {
+        hooks->usual = hook;
+    }
+    struct exception *exception = find_exception(hooks, thread);
+    if (!exception && !is_same(hook, hooks->usual) &&
+        !(exception = (struct exception *)lcg_table_values(&hooks->exceptions, key_of(thread)))) {
+        return false;
+    }
+    if (exception) {
+        *exception = (struct exception){true, hook};
+    }
+    return true;
+}
+
+bool lcg_hooks_take(struct hooks *hooks, lua_State *thread) {
+    if (lcg_hooks_are_ours(hooks, thread)) {
+        return true;
+    }
+    if (!remember(hooks, thread, hook_of(thread))) {
+        return false;
+    }
+    lua_sethook(thread, hooks->ours.function, hooks->ours.mask, hooks->ours.count);
+    return true;
+}
+
+void lcg_hooks_select(struct hooks *hooks, lua_State *thread) {
+    hooks->displaced = own_hook(hooks, thread);
+}
+
+void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread) {
+    if (lcg_hooks_are_ours(hooks, thread)) {
+        struct hook own = own_hook(hooks, thread);
+        struct exception *exception = find_exception(hooks, thread);
+        if (exception) {
+            exception->holds = false;
+        }
+        lua_sethook(thread, own.function, own.mask, own.count);
+    }
+}
+
+void lcg_hooks_forward(struct hooks *hooks, lua_State *L, lua_Debug *event) {
+    struct hook hook = hooks->displaced;
+    int kind = event->event <= LUA_HOOKCOUNT ? event->event
+               : VM_API == 501               ? LUA_HOOKRET
+                                             : LUA_HOOKCALL;
+    if (!(hook.mask & 1 << kind) || (kind == LUA_HOOKCOUNT && ++hooks->instructions < hook.count)) {
+        return;
+    }
+    if (kind == LUA_HOOKCOUNT) {
+        hooks->instructions = 0;
+    }
+    hook.function(L, event);
+}
+
+void lcg_hooks_free(struct hooks *hooks) {
+    lcg_table_free(&hooks->exceptions);
+}

@@ -1,0 +1,108 @@
+#include "record/snapshot.h"
+
+#include <stdlib.h>
+
+struct copy {
+    struct profile *profile;
+    const struct graph *graph;
+    struct function *plain; /* by node id; for plain nodes */
+    uint32_t *ids;          /* by node id: the profile's function */
+};
+
+static struct function describe(struct profile *profile, const struct chunks *chunks,
+                                const struct routine *routine) {
+    char buffer[80];
+    const char *file = !routine || routine->native ? FILE_NATIVE
+                       : routine->builtin          ? FILE_BUILTIN
+                                                   : lcg_chunk_file(chunks, routine->chunk, buffer);
+    return (struct function){
+        .name = lcg_profile_string(profile, routine ? routine->name : NAME_ROOT),
+        .file = lcg_profile_string(profile, file),
+        .line = routine ? routine->line : 0,
+        .context = NONE,
+    };
+}
+
+/*
+ * Namesakes with equal marks become one function. C functions come and go as closures, so they
+ * are kept apart only where adding them up could count a cost twice.
+ */
+static uint64_t mark_of(const struct node *node) {
+    if (!node->routine || !node->routine->native) {
+        return node->routine ? node->routine->rank : 0;
+    }
+    return !node->calls_out ? 0 : node->overlaps ? ~(uint64_t)node->id : node->routine->native_code;
+}
+
+/* Addresses differ from run to run, so C functions stay in the order of their first calls. */
+static int compare_nodes(const void *context, uint32_t a, uint32_t b) {
+    const struct graph *graph = context;
+    const struct routine *x = graph->nodes.items[a]->routine, *y = graph->nodes.items[b]->routine;
+    return COMPARE(x ? x->rank : 0, y ? y->rank : 0);
+}
+
+static bool number_twins(struct copy *copy) {
+    struct table places = {.width = 1}, twins = {.width = 1};
+    uint32_t *order = lcg_sorted_ids(copy->graph->nodes.count, compare_nodes, copy->graph);
+    bool ok = order != NULL;
+    for (uint32_t at = 0; ok && at < copy->graph->nodes.count; at++) {
+        const struct node *node = copy->graph->nodes.items[order[at]];
+        struct function *function = &copy->plain[node->id];
+        if (node->context) {
+            continue;
+        }
+        uint32_t place =
+            lcg_table_add(&places, (struct key){function->name, function->file, function->line, 0});
+        uint64_t *twin = lcg_table_values(&twins, lcg_key_of_words(place, mark_of(node)));
+        if ((ok = place != NONE && twin)) {
+            *twin = *twin ? *twin : ++*lcg_table_row(&places, place);
+            function->twin = (uint32_t)*twin - 1;
+        }
+    }
+    free(order);
+    lcg_table_free(&places);
+    lcg_table_free(&twins);
+    return ok;
+}
+
+static struct place place_of(const struct copy *copy, const struct node *node, uint32_t line) {
+    return (struct place){copy->ids[node->id], copy->plain[node->plain->id].file, line};
+}
+
+static void copy_node(struct copy *copy, const struct node *node) {
+    struct function function = copy->plain[node->plain->id];
+    if (node->context && node->plain->calls_out) {
+        function.context = copy->ids[node->context->id];
+    }
+    copy->ids[node->id] = lcg_profile_function(copy->profile, function);
+    for (uint32_t at = 0; at < node->lines.count; at++) {
+        lcg_profile_add_cost(copy->profile, place_of(copy, node, node->first_line + at),
+                             node->lines.items[at].of);
+    }
+    lcg_profile_add_nested(copy->profile, copy->ids[node->id], node->nested.of);
+}
+
+void lcg_snapshot(struct profile *profile, const struct graph *graph, const struct chunks *chunks) {
+    struct copy copy = {profile, graph, lcg_array_new(graph->nodes.count, sizeof *copy.plain),
+                        lcg_array_new(graph->nodes.count, sizeof *copy.ids)};
+    for (uint32_t id = 0; copy.plain && id < graph->nodes.count; id++) {
+        if (!graph->nodes.items[id]->context) {
+            copy.plain[id] = describe(profile, chunks, graph->nodes.items[id]->routine);
+        }
+    }
+    if (copy.plain && copy.ids && number_twins(&copy)) {
+        for (uint32_t id = 0; id < graph->nodes.count; id++) {
+            copy_node(&copy, graph->nodes.items[id]);
+        }
+        for (uint32_t id = 0; id < graph->edges.count; id++) {
+            const struct edge *edge = graph->edges.items[id];
+            /* An edge that only a resume opened counts once. */
+            lcg_profile_add_call(profile, place_of(&copy, edge->caller, edge->line),
+                                 copy.ids[edge->callee->id], MAX(edge->calls, 1), edge->costs.of);
+        }
+    } else {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+    free(copy.plain);
+    free(copy.ids);
+}

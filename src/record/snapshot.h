@@ -1,0 +1,11 @@
+/* Copies a graph into the profile model. Uses no Lua state. */
+#ifndef LCG_RECORD_SNAPSHOT_H
+#define LCG_RECORD_SNAPSHOT_H
+
+#include "model/profile.h"
+#include "record/graph.h"
+
+/* Every routine must have its name, and the profile its events. */
+void lcg_snapshot(struct profile *profile, const struct graph *graph, const struct chunks *chunks);
+
+#endif

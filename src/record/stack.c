@@ -1,0 +1,76 @@
+#include "record/stack.h"
+
+#include <stdlib.h>
+
+bool lcg_stack_grow(struct stack *stack) {
+    uint32_t capacity = stack->frames ? lcg_stack_index(stack, stack->end) : 0;
+    uint32_t top = stack->frames ? lcg_stack_index(stack, stack->top) : 0;
+    if (!lcg_array_grow(&stack->frames, &capacity, (size_t)capacity + 64, sizeof(struct frame))) {
+        stack->failed = true;
+        return false;
+    }
+    stack->top = stack->frames + top;
+    stack->end = stack->frames + capacity;
+    return true;
+}
+
+bool lcg_stack_begin(struct stack *stack, struct graph *graph) {
+    *stack = (struct stack){
+        .top = stack->frames, .frames = stack->frames, .end = stack->end, .graph = graph};
+    if (!stack->frames && !lcg_stack_grow(stack)) {
+        return false;
+    }
+    *stack->top = (struct frame){.node = graph->nodes.items[0]};
+    return true;
+}
+
+void lcg_stack_free(struct stack *stack) {
+    free(stack->frames);
+}
+
+void lcg_stack_open_native(struct stack *stack, struct frame *frame) {
+    struct node *plain = frame->node->plain;
+    frame->nested = plain->active_nodes++ > 0;
+    if (!frame->nested && frame->routine->role == ROLE_FOREIGN) {
+        plain->overlaps |= stack->active_foreign++ > 0;
+    }
+}
+
+void lcg_stack_close_native(struct stack *stack, const struct frame *frame) {
+    frame->node->plain->active_nodes--;
+    if (frame->nested) {
+        lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
+    } else if (frame->routine->role == ROLE_FOREIGN) {
+        stack->active_foreign--;
+    }
+}
+
+/* Whether a frame further down in this thread will keep the node active for as long. */
+static bool is_repeat(const struct stack *stack, const struct frame *frame) {
+    if (frame->costly || !frame->is_tail) {
+        return false;
+    }
+    if (!frame->edge || frame->node->first_frame > stack->base) {
+        return true;
+    }
+    for (const struct frame *earlier = frame; earlier->is_tail;) {
+        if ((--earlier)->node == frame->node) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A repeat carries no cost, so dropping it keeps an endless chain in constant memory. */
+void lcg_stack_make_tail(struct stack *stack, uintptr_t key) {
+    struct frame *top = stack->top, *replaced = top - 1;
+    top->key = key;
+    top->is_tail = true;
+    replaced->key = 0;
+    if (is_repeat(stack, replaced)) {
+        replaced->node->active -= replaced->edge != NULL;
+        top->node->first_frame -= top->costly;
+        *replaced = *top;
+        stack->top = replaced;
+    }
+}

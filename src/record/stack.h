@@ -1,0 +1,129 @@
+/*
+ * The shadow stack: the frames of the running coroutine, on top of those that wait for it.
+ * The counters only ever run up. A frame notes them when it opens, and its edge gets the
+ * difference when it closes.
+ */
+#ifndef LCG_RECORD_STACK_H
+#define LCG_RECORD_STACK_H
+
+#include "record/graph.h"
+
+struct frame {
+    uintptr_t key;           /* 0 once a tail call has replaced it, and for a thread's base */
+    struct routine *routine; /* NULL for a thread's base */
+    struct edge *edge;       /* NULL for a frame that does not show: its caller stands in */
+    struct node *node;
+    uint32_t line;
+    bool is_tail;  /* it replaced the frame below, and they end together */
+    bool costly;   /* its node was not active already */
+    bool nested;   /* but another node of its routine was */
+    uint8_t marks; /* see follow.h */
+    struct costs entry;
+};
+
+struct stack {
+    struct frame *top;
+    struct costs now;
+    struct costs settled; /* how much of `now` has been charged to lines */
+    struct frame *frames, *end;
+    struct graph *graph;
+    uint32_t base;           /* the index of the running thread's base frame */
+    uint32_t active_foreign; /* routines of ROLE_FOREIGN */
+    bool failed;             /* memory ran out */
+};
+
+/* Starts with the root alone. The frames' memory is kept from one use to the next. */
+bool lcg_stack_begin(struct stack *stack, struct graph *graph);
+void lcg_stack_free(struct stack *stack);
+
+bool lcg_stack_grow(struct stack *stack);
+
+ALWAYS_INLINE uint32_t lcg_stack_index(const struct stack *stack, const struct frame *frame) {
+    return (uint32_t)(frame - stack->frames);
+}
+
+/* Charges what has been counted since the last time to the top frame's line. */
+ALWAYS_INLINE void lcg_stack_settle(struct stack *stack) {
+    if (memcmp(&stack->now, &stack->settled, sizeof stack->now) == 0) {
+        return;
+    }
+    struct costs *line = lcg_node_line(stack->top->node, stack->top->line);
+    if (LIKELY(line)) {
+        lcg_add_difference(line, &stack->now, &stack->settled);
+    } else {
+        stack->failed = true;
+    }
+    stack->settled = stack->now;
+}
+
+void lcg_stack_open_native(struct stack *stack, struct frame *frame);
+void lcg_stack_close_native(struct stack *stack, const struct frame *frame);
+
+/* Opens a frame along an edge, or a hidden one for NULL. Counts no call. NULL on failure. */
+ALWAYS_INLINE struct frame *lcg_stack_push(struct stack *stack, struct routine *routine,
+                                           struct edge *edge, uintptr_t key) {
+    if (UNLIKELY(stack->top + 1 == stack->end) && !lcg_stack_grow(stack)) {
+        return NULL;
+    }
+    struct frame *frame = ++stack->top;
+    *frame = (struct frame){.key = key, .routine = routine, .edge = edge, .entry = stack->now};
+    if (UNLIKELY(!edge)) {
+        frame->node = frame[-1].node;
+        frame->line = frame[-1].line;
+        return frame;
+    }
+    frame->node = edge->callee;
+    frame->line = routine->line;
+    if (frame->node->active++ == 0) {
+        frame->costly = true;
+        frame->node->first_frame = lcg_stack_index(stack, frame);
+        if (routine->native) {
+            lcg_stack_open_native(stack, frame);
+        }
+    }
+    return frame;
+}
+
+ALWAYS_INLINE void lcg_stack_pop(struct stack *stack) {
+    const struct frame *frame = stack->top--;
+    if (frame->edge) {
+        frame->node->active--;
+    }
+    if (frame->costly) {
+        lcg_add_difference(&frame->edge->costs, &stack->now, &frame->entry);
+        if (frame->routine->native) {
+            lcg_stack_close_native(stack, frame);
+        }
+    }
+}
+
+/* Closes the top frame, and those that it replaced by tail calls. */
+ALWAYS_INLINE void lcg_stack_return(struct stack *stack) {
+    bool more;
+    do {
+        more = stack->top->is_tail;
+        lcg_stack_pop(stack);
+    } while (more);
+}
+
+ALWAYS_INLINE void lcg_stack_unwind_to(struct stack *stack, const struct frame *frame) {
+    while (stack->top > frame) {
+        lcg_stack_pop(stack);
+    }
+}
+
+/* The running thread's frame with this key, or NULL. */
+ALWAYS_INLINE struct frame *lcg_stack_find(const struct stack *stack, uintptr_t key) {
+    struct frame *frame = stack->top;
+    for (; frame->key != key; frame--) {
+        if (!frame->routine) {
+            return NULL;
+        }
+    }
+    return frame;
+}
+
+/* Makes the top frame the successor of the one below it, as a tail call does. */
+void lcg_stack_make_tail(struct stack *stack, uintptr_t key);
+
+#endif

@@ -1,0 +1,250 @@
+#include "record/threads.h"
+
+#include <stdlib.h>
+
+#include "record/follow.h"
+
+/* We cannot see a coroutine being collected. One that we forget is read again from its stack. */
+enum { MAX_SUSPENDED = 65536 };
+
+struct saved_frame {
+    uintptr_t key;
+    struct routine *routine;
+    struct edge *edge;
+    uint32_t line;
+    bool is_tail;
+    uint8_t marks;
+};
+
+struct saved_frames {
+    ARRAY(struct saved_frame) all;
+};
+
+static struct saved_frames *saved_at(const struct tracer *tracer, uint32_t row) {
+    return (struct saved_frames *)lcg_table_row(&tracer->suspended, row);
+}
+
+static struct key key_of(lua_State *thread) {
+    return lcg_key_of_words((uintptr_t)thread, 0);
+}
+
+/* Returns whether a tail call was among the frames, since no real stack shows those. */
+static bool forget_suspended(struct tracer *tracer) {
+    bool had_tail_call = false;
+    for (uint32_t row = 0; row < tracer->suspended.count; row++) {
+        struct saved_frames *saved = saved_at(tracer, row);
+        for (uint32_t at = 0; at < saved->all.count; at++) {
+            const struct saved_frame *frame = &saved->all.items[at];
+            had_tail_call |= frame->is_tail && !frame->routine->native;
+        }
+        free(saved->all.items);
+    }
+    lcg_table_free(&tracer->suspended);
+    return had_tail_call;
+}
+
+static bool save_frames(struct tracer *tracer, lua_State *thread) {
+    if (tracer->suspended.count == MAX_SUSPENDED) {
+        tracer->doubts |= forget_suspended(tracer) ? DOUBT_TAIL_CALLS_FORGOTTEN : 0;
+        tracer->fresh_graph = false;
+    }
+    const struct frame *frames = tracer->stack.frames + tracer->stack.base + 1;
+    uint32_t count = (uint32_t)(tracer->stack.top + 1 - frames);
+    uint32_t row = lcg_table_add(&tracer->suspended, key_of(thread));
+    struct saved_frames *saved = row == NONE ? NULL : saved_at(tracer, row);
+    if (!saved || !ARRAY_RESERVE(saved->all, count)) {
+        return lcg_tracing_fail(tracer);
+    }
+    for (uint32_t at = 0; at < count; at++) {
+        const struct frame *frame = &frames[at];
+        saved->all.items[at] = (struct saved_frame){frame->key,  frame->routine, frame->edge,
+                                                    frame->line, frame->is_tail, frame->marks};
+    }
+    saved->all.count = count;
+    return true;
+}
+
+/* Whether the thread is still where we left it, and not another one at the same address. */
+static bool still_holds(struct tracer *tracer, lua_State *L, const lua_Debug *event,
+                        const struct saved_frames *saved) {
+    lua_Debug real;
+    real.i_ci = event->i_ci;
+    bool is_call = event->event == LUA_HOOKCALL || event->event == EVENT_TAIL_CALL;
+    if (is_call && !lcg_vm_caller(tracer->vm, L, 1, &real)) {
+        return false;
+    }
+    for (uint32_t at = saved->all.count; at-- > 0;) {
+        if (saved->all.items[at].key == lcg_frame_key(tracer->vm, &real)) {
+            return saved->all.items[at].routine == lcg_catalog_routine(tracer->catalog, L, &real);
+        }
+    }
+    return false;
+}
+
+static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
+    uint32_t row = lcg_table_find(&tracer->suspended, key_of(L));
+    struct saved_frames *saved = row == NONE ? NULL : saved_at(tracer, row);
+    if (!saved || saved->all.count == 0) {
+        return true;
+    }
+    uint32_t count = still_holds(tracer, L, event, saved) ? saved->all.count : 0;
+    saved->all.count = 0;
+    /* Up to the first Lua function, the edges depend on who resumes. */
+    bool is_anchored = false;
+    for (uint32_t at = 0; at < count; at++) {
+        const struct saved_frame *was = &saved->all.items[at];
+        struct frame *frame =
+            is_anchored ? lcg_stack_push(&tracer->stack, was->routine, was->edge, was->key)
+                        : lcg_follow_open(tracer, was->routine, was->key);
+        if (!frame) {
+            return false;
+        }
+        frame->line = frame->edge ? was->line : frame->line;
+        frame->is_tail = was->is_tail;
+        frame->marks = was->marks;
+        is_anchored |= was->edge && !was->routine->native;
+    }
+    return true;
+}
+
+static void note_running(struct tracer *tracer) {
+    struct active_thread thread =
+        tracer->threads.count ? ARRAY_LAST(tracer->threads) : (struct active_thread){0};
+    tracer->running = thread.L;
+    tracer->stack.base = thread.base;
+}
+
+/* Holding a thread keeps it from being collected before we have seen how it ended. */
+static bool is_held(const struct tracer *tracer) {
+    return tracer->threads.count <= MAX_HELD_THREADS;
+}
+
+static bool enter(struct tracer *tracer, lua_State *thread) {
+    const struct frame *base = lcg_stack_push(&tracer->stack, NULL, NULL, 0);
+    if (!base || !ARRAY_PUSH(tracer->threads, (struct active_thread){
+                                                  thread, lcg_stack_index(&tracer->stack, base)})) {
+        return lcg_tracing_fail(tracer);
+    }
+    if (is_held(tracer)) {
+        lua_pushthread(thread);
+        lcg_anchor_set(tracer->catalog->helper, ANCHOR_THREADS, tracer->threads.count - 1, thread);
+    }
+    note_running(tracer);
+    return true;
+}
+
+static void release(struct tracer *tracer, uint32_t slot) {
+    lua_pushnil(tracer->catalog->helper);
+    lua_rawseti(tracer->catalog->helper, ANCHOR_THREADS, (int)slot + 1);
+}
+
+static void check_hook(struct tracer *tracer, lua_State *thread) {
+    tracer->doubts |= lcg_hooks_are_ours(&tracer->hooks, thread) ? 0 : DOUBT_HOOK_TAKEN;
+}
+
+static bool leave(struct tracer *tracer) {
+    lua_State *thread = tracer->running;
+    bool ok = (is_held(tracer) && lua_status(thread) != LUA_YIELD) || save_frames(tracer, thread);
+    lcg_stack_unwind_to(&tracer->stack, tracer->stack.frames + tracer->stack.base - 1);
+    if (is_held(tracer)) {
+        check_hook(tracer, thread);
+        release(tracer, tracer->threads.count - 1);
+    }
+    tracer->threads.count--;
+    note_running(tracer);
+    return ok;
+}
+
+/* Makes the running thread's innermost real frame the top. */
+static bool catch_up(struct tracer *tracer) {
+    lua_Debug real;
+    return !lua_getstack(tracer->running, 0, &real) ||
+           lcg_follow_frame(tracer, tracer->running, &real, 0);
+}
+
+static bool is_entered(const struct tracer *tracer, lua_State *thread) {
+    for (uint32_t at = tracer->threads.count; at-- > 0;) {
+        if (tracer->threads.items[at].L == thread) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
+    bool ok = true;
+    if (is_entered(tracer, L)) {
+        while (tracer->running != L) {
+            ok &= leave(tracer);
+        }
+    } else {
+        /* A scheduler in C goes from one coroutine to the next with no event in between. */
+        while (tracer->running && is_held(tracer) && !lcg_vm_is_active(tracer->running)) {
+            ok &= leave(tracer);
+        }
+        ok = ok && (!tracer->running || !is_held(tracer) || catch_up(tracer)) && enter(tracer, L) &&
+             restore_frames(tracer, L, event);
+    }
+    lcg_hooks_select(&tracer->hooks, L);
+    return ok;
+}
+
+static lua_State *if_waited_for(const struct tracer *tracer, lua_State *thread, int index) {
+    lua_State *other = lua_tothread(thread, index);
+    return other && lcg_vm_is_active(other) && !is_entered(tracer, other) ? other : NULL;
+}
+
+/* A thread that waits for a coroutine has it on its stack, or as the upvalue of a wrap function. */
+static lua_State *resumed_by(const struct tracer *tracer, lua_State *thread) {
+    lua_State *found = NULL;
+    lua_Debug frame;
+    int top = lua_gettop(thread);
+    if (lua_getstack(thread, 0, &frame) && lua_getinfo(thread, "f", &frame) &&
+        lua_iscfunction(thread, -1) && lua_getupvalue(thread, -1, 1)) {
+        found = if_waited_for(tracer, thread, -1);
+    }
+    lua_settop(thread, top);
+    for (int index = 1; !found && index <= top; index++) {
+        found = if_waited_for(tracer, thread, index);
+    }
+    return found;
+}
+
+static bool adopt(struct tracer *tracer, lua_State *thread) {
+    return lcg_hooks_take(&tracer->hooks, thread) && enter(tracer, thread) && catch_up(tracer);
+}
+
+bool lcg_threads_begin(struct tracer *tracer, lua_State *L) {
+    enum { WORKING_ROOM = 8 };
+    tracer->suspended.width = (sizeof(struct saved_frames) + 7) / 8;
+    for (lua_State *thread = tracer->main_thread; thread && thread != L;
+         thread = resumed_by(tracer, thread)) {
+        if (!lua_checkstack(thread, WORKING_ROOM) || !adopt(tracer, thread)) {
+            return false;
+        }
+    }
+    bool ok = adopt(tracer, L);
+    lcg_hooks_select(&tracer->hooks, L);
+    return ok;
+}
+
+void lcg_threads_unhook(struct tracer *tracer) {
+    uint32_t held = MIN(tracer->threads.count, MAX_HELD_THREADS);
+    for (uint32_t at = 0; at < held; at++) {
+        check_hook(tracer, tracer->threads.items[at].L);
+    }
+    for (uint32_t at = 0; at < held; at++) {
+        lcg_hooks_give_back(&tracer->hooks, tracer->threads.items[at].L);
+        release(tracer, at);
+    }
+    if (tracer->main_thread) {
+        lcg_hooks_give_back(&tracer->hooks, tracer->main_thread);
+    }
+}
+
+void lcg_threads_end(struct tracer *tracer) {
+    lcg_stack_unwind_to(&tracer->stack, tracer->stack.frames);
+    tracer->threads.count = 0;
+    note_running(tracer);
+    forget_suspended(tracer);
+}

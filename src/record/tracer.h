@@ -1,0 +1,21 @@
+/* Starts and stops exact counting in a Lua state. */
+#ifndef LCG_RECORD_TRACER_H
+#define LCG_RECORD_TRACER_H
+
+#include "base/error.h"
+#include "record/tracing.h"
+
+/* The tracer must be all zeroes. May raise an error. */
+void lcg_tracer_init(struct tracer *tracer, lua_State *L, struct catalog *catalog,
+                     struct scan *scan);
+
+/* Adds to the graph from now on. After a failure nothing has changed. */
+bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
+                      struct error *error);
+
+/* Returns the doubts about what was added. L is NULL where Lua may not be used, as at exit. */
+unsigned lcg_tracer_stop(struct tracer *tracer, lua_State *L);
+
+void lcg_tracer_free(struct tracer *tracer, lua_State *L);
+
+#endif

@@ -1,0 +1,48 @@
+/* The state that the parts of the tracer share. There is one for each Lua state. */
+#ifndef LCG_RECORD_TRACING_H
+#define LCG_RECORD_TRACING_H
+
+#include "record/hooks.h"
+#include "record/scan.h"
+#include "record/stack.h"
+
+/* Reasons to doubt a profile. Each becomes a warning in its header. */
+enum doubt {
+    DOUBT_HOOK_TAKEN = 1 << 0,
+    DOUBT_DEEP_STACK = 1 << 1,
+    DOUBT_TAIL_CALLS_FORGOTTEN = 1 << 2,
+    DOUBT_NO_PROTOTYPES = 1 << 3,
+    DOUBT_OUT_OF_MEMORY = 1 << 4,
+};
+
+struct active_thread {
+    lua_State *L;
+    uint32_t base; /* the index of its base frame */
+};
+
+struct tracer {
+    struct stack stack;
+    struct hooks hooks;
+    lua_State *running; /* the thread on top of the stack */
+    bool on;
+    bool tail_calling; /* the last instruction of an exposed frame was a tail call */
+    bool jit_wanted;   /* by the program */
+    bool jit_unsure;   /* it may not be as it should: off while tracing, else as wanted */
+    bool fresh_graph;  /* no call that is found open can have been counted before */
+    unsigned doubts;
+
+    const struct vm *vm;
+    struct catalog *catalog;
+    struct scan *scan;
+    lua_State *main_thread;
+    ARRAY(struct active_thread) threads;
+    struct table suspended; /* thread: its frames, how many there are, and room for how many */
+};
+
+/* Returns false, for the caller to pass on. The hook stands down at its next event. */
+static inline bool lcg_tracing_fail(struct tracer *tracer) {
+    tracer->stack.failed = true;
+    return false;
+}
+
+#endif

@@ -1,0 +1,137 @@
+#include "vm/builtins.h"
+
+#include "base/text.h"
+
+static const struct builtin roles[] = {
+    {"coroutine.resume", ROLE_RESUME},
+    {"coroutine.close", ROLE_RESUME},
+    {"coroutine.wrap.resume", ROLE_WRAPPED},
+    {"tostring", ROLE_TOSTRING},
+    {"os.exit", ROLE_EXIT},
+    {"jit.on", ROLE_JIT_ON},
+    {"jit.off", ROLE_JIT_OFF},
+};
+
+/* Each source gives a function, or a table of functions whose keys follow the name. */
+static const struct {
+    const char *name, *source;
+} places[] = {
+    {"bit.", "return bit"},
+    {"bit32.", "return bit32"},
+    {"coroutine.", "return coroutine"},
+    {"debug.", "return debug"},
+    {"ffi.", "return require 'ffi'"},
+    {"ffi.", "return debug.getmetatable(require 'ffi'.new 'int')"},
+    {"ffi.C.", "return debug.getmetatable(require 'ffi'.C)"},
+    {"io.", "return io"},
+    {"file:", "return getmetatable(io.stdin).__index"},
+    {"jit.", "return jit"},
+    {"math.", "return math"},
+    {"os.", "return os"},
+    {"package.", "return package"},
+    {"string.", "return string"},
+    {"table.", "return table"},
+    {"utf8.", "return utf8"},
+    {"", "return _G"},
+    {"coroutine.wrap.resume", "return coroutine.wrap(function() end)"},
+    {"io.lines.iterator", "return io.stdin:lines()"},
+    {"ipairs.iterator", "return ipairs {}"},
+    {"string.gmatch.iterator", "return string.gmatch('', '')"},
+    {"utf8.codes.iterator", "return utf8.codes ''"},
+    {"table.new", "return require 'table.new'"},
+    {"table.clear", "return require 'table.clear'"},
+    {"package.searchers.", "local s = package.searchers or package.loaders"
+                           " return { preload = s[1], lua = s[2], c = s[3], croot = s[4] }"},
+};
+
+/* Second names of functions, which must not win over the first. */
+static const char *const aliases[] = {"loadstring", "math.atan2", "math.mod", "string.gfind"};
+
+static struct key key_of_source(const char *source) {
+    return lcg_key_of_words(lcg_hash_bytes(0, source, strlen(source)), 1);
+}
+
+static bool is_alias(const char *name) {
+    for (size_t at = 0; at < COUNT_OF(aliases); at++) {
+        if (lcg_equal(name, aliases[at])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct builtin find(const struct builtins *builtins, struct key key) {
+    uint32_t row = lcg_table_find(&builtins->by_code, key);
+    if (row == NONE) {
+        return (struct builtin){NULL, ROLE_FOREIGN};
+    }
+    const uint64_t *values = lcg_table_row(&builtins->by_code, row);
+    return (struct builtin){lcg_string(&builtins->names, (uint32_t)values[0]), values[1]};
+}
+
+/* Learns the function on top of the stack. */
+static void learn(struct builtins *builtins, const struct layout *layout, lua_State *L,
+                  const char *name) {
+    struct key key = {0};
+    if (lua_iscfunction(L, -1)) {
+        key = lcg_key_of_words(lcg_native_code(layout, L, -1), 0);
+    } else if (lua_isfunction(L, -1)) {
+        lua_Debug info;
+        lua_pushvalue(L, -1);
+        lua_getinfo(L, ">S", &info);
+        key = key_of_source(info.source);
+    }
+    const char *known = find(builtins, key).name;
+    if ((key.a == 0 && key.b == 0) || (known && !is_alias(known))) {
+        return;
+    }
+    uint32_t id = lcg_intern_text(&builtins->names, name);
+    uint64_t *values = id == NONE ? NULL : lcg_table_values(&builtins->by_code, key);
+    if (!values) {
+        luaL_error(L, OUT_OF_MEMORY);
+        return;
+    }
+    values[0] = id;
+    for (size_t at = 0; at < COUNT_OF(roles); at++) {
+        if (lcg_equal(name, roles[at].name)) {
+            values[1] = roles[at].role;
+        }
+    }
+}
+
+void lcg_builtins_learn(struct builtins *builtins, const struct layout *layout,
+                        lua_State *scratch) {
+    builtins->by_code.width = 2;
+    /* Nothing here may load a file. */
+    (void)luaL_dostring(scratch, "package.path, package.cpath = '', ''");
+    for (size_t at = 0; at < COUNT_OF(places); at++) {
+        lua_settop(scratch, 0);
+        if (luaL_loadstring(scratch, places[at].source) != 0 || lua_pcall(scratch, 0, 1, 0) != 0) {
+            continue; /* this VM does not have it */
+        }
+        if (!lua_istable(scratch, 1)) {
+            learn(builtins, layout, scratch, places[at].name);
+            continue;
+        }
+        for (lua_pushnil(scratch); lua_next(scratch, 1); lua_pop(scratch, 1)) {
+            if (lua_type(scratch, -2) == LUA_TSTRING) {
+                char name[64];
+                snprintf(name, sizeof name, "%s%s", places[at].name, lua_tostring(scratch, -2));
+                learn(builtins, layout, scratch, name);
+            }
+        }
+    }
+}
+
+struct builtin lcg_native_builtin(const struct builtins *builtins, uintptr_t code) {
+    return find(builtins, lcg_key_of_words(code, 0));
+}
+
+struct builtin lcg_bytecode_builtin(const struct builtins *builtins, const char *source) {
+    return find(builtins, key_of_source(source));
+}
+
+void lcg_builtins_free(struct builtins *builtins) {
+    lcg_strings_free(&builtins->names);
+    lcg_table_free(&builtins->by_code);
+}

@@ -1,0 +1,41 @@
+/* The standard library's functions, learnt from a scratch state that no program has changed. */
+#ifndef LCG_VM_BUILTINS_H
+#define LCG_VM_BUILTINS_H
+
+#include "base/strings.h"
+#include "vm/private/layout.h"
+
+/* What a recorder must know about a function. */
+enum role {
+    ROLE_PLAIN,
+    ROLE_FOREIGN, /* C that is not Lua's own: it may catch errors and resume coroutines */
+    ROLE_HIDDEN,  /* part of the profiler */
+    ROLE_RESUME,  /* runs the coroutine that is its first argument */
+    ROLE_WRAPPED, /* runs the coroutine that is its first upvalue */
+    ROLE_TOSTRING,
+    ROLE_EXIT,
+    ROLE_JIT_ON,
+    ROLE_JIT_OFF,
+};
+
+struct builtin {
+    const char *name; /* NULL for a function that is not built in */
+    enum role role;
+};
+
+struct builtins {
+    struct strings names;
+    struct table by_code; /* name, role */
+};
+
+/* May raise an error in `scratch`. */
+void lcg_builtins_learn(struct builtins *builtins, const struct layout *layout, lua_State *scratch);
+
+struct builtin lcg_native_builtin(const struct builtins *builtins, uintptr_t code);
+
+/* LuaJIT has a few built-ins in bytecode, whose source is a bare name such as "remove". */
+struct builtin lcg_bytecode_builtin(const struct builtins *builtins, const char *source);
+
+void lcg_builtins_free(struct builtins *builtins);
+
+#endif

@@ -1,0 +1,61 @@
+/* One spelling for what Lua's C API spells differently from version to version. */
+#ifndef LCG_VM_COMPAT_H
+#define LCG_VM_COMPAT_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "base/common.h"
+
+/* 501 covers LuaJIT too: the two share one module, and are told apart at run time. */
+enum { VM_API = LUA_VERSION_NUM };
+
+#if LUA_VERSION_NUM >= 502
+
+enum { EVENT_TAIL_CALL = LUA_HOOKTAILCALL };
+
+static inline void lcg_push_globals(lua_State *L) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS);
+}
+
+/* Calls `function` with `data` as its one argument. An error is left on the stack. */
+static inline int lcg_protected_call(lua_State *L, lua_CFunction function, void *data) {
+    lua_pushcfunction(L, function);
+    lua_pushlightuserdata(L, data);
+    return lua_pcall(L, 1, 0, 0);
+}
+
+#else
+
+enum { EVENT_TAIL_CALL = -1 };
+
+static inline void lcg_push_globals(lua_State *L) {
+    lua_pushvalue(L, LUA_GLOBALSINDEX);
+}
+
+static inline int lcg_protected_call(lua_State *L, lua_CFunction function, void *data) {
+    return lua_cpcall(L, function, data);
+}
+
+#endif
+
+static inline int lcg_dump(lua_State *L, lua_Writer writer, void *data) {
+#if LUA_VERSION_NUM >= 503
+    return lua_dump(L, writer, data, 0);
+#else
+    return lua_dump(L, writer, data);
+#endif
+}
+
+/* Pushes an integer where the VM has them and the value fits, and else a float. */
+static inline void lcg_push_count(lua_State *L, uint64_t count) {
+#if LUA_VERSION_NUM >= 503
+    if (count <= (uint64_t)LUA_MAXINTEGER) {
+        lua_pushinteger(L, (lua_Integer)count);
+        return;
+    }
+#endif
+    lua_pushnumber(L, (lua_Number)count);
+}
+
+#endif

@@ -1,0 +1,95 @@
+#include "vm/fingerprint.h"
+
+#include "vm/private/luajit_ops.h"
+
+/* Of one string, such as a chunk's name, which every function of the chunk repeats. */
+enum { MAX_HASHED_BYTES = 64 * 1024 };
+
+struct digest {
+    struct fingerprint print;
+    unsigned pieces;
+};
+
+struct cursor {
+    const uint8_t *at, *end;
+};
+
+static uint32_t next_byte(struct cursor *cursor) {
+    return cursor->at < cursor->end ? *cursor->at++ : 0;
+}
+
+static uint32_t next_varint(struct cursor *cursor) {
+    uint32_t value = 0, byte = 0x80;
+    for (unsigned shift = 0; byte & 0x80 && shift < 32; shift += 7) {
+        byte = next_byte(cursor);
+        value |= (byte & 0x7f) << shift;
+    }
+    return value;
+}
+
+/*
+ * LuaJIT writes a header and then one piece per prototype, innermost first. Left out is what
+ * differs between two copies: the flags, the two forms of a `pairs` loop, and the order of the
+ * keys in a constant table.
+ */
+static int digest_luajit(lua_State *L, const void *piece, size_t size, void *data) {
+    struct digest *digest = data;
+    struct cursor cursor = {piece, (const uint8_t *)piece + size};
+    if (digest->pieces++ == 0 || next_varint(&cursor) == 0) {
+        return 0;
+    }
+    (void)L;
+    next_byte(&cursor);
+    digest->print.parameters = next_byte(&cursor);
+    next_byte(&cursor);
+    next_byte(&cursor);
+    next_varint(&cursor);
+    next_varint(&cursor);
+    uint32_t instructions = next_varint(&cursor);
+    uint64_t hash = lcg_hash_word(digest->print.hash, digest->print.parameters);
+    if (next_varint(&cursor) > 0) { /* the first line and the number of lines */
+        hash = lcg_hash_word(hash, next_varint(&cursor));
+        hash = lcg_hash_word(hash, next_varint(&cursor));
+    }
+    bool has_table = false;
+    for (; instructions > 0 && cursor.end - cursor.at >= 4; instructions--, cursor.at += 4) {
+        uint32_t word;
+        memcpy(&word, cursor.at, sizeof word);
+        uint8_t op = word & 0xff;
+        has_table |= op == LJ_TDUP;
+        op = op == LJ_ITERN ? LJ_ITERC : op == LJ_ISNEXT ? LJ_JMP : op;
+        hash = lcg_hash_word(hash, (word & ~0xffU) | op);
+    }
+    uint64_t rest = 0;
+    while (has_table && cursor.at < cursor.end) {
+        rest += lcg_hash_word(lcg_hash_word(1, *cursor.at++), 0);
+    }
+    digest->print.hash = lcg_hash_bytes(hash + rest, cursor.at, (size_t)(cursor.end - cursor.at));
+    return 0;
+}
+
+static int digest_lua(lua_State *L, const void *piece, size_t size, void *data) {
+    /* Lua 5.1 tells the parameters nowhere else: after header, source, lines and upvalues. */
+    enum { PARAMETERS_PIECE = 7 };
+    struct digest *digest = data;
+    (void)L;
+    if (VM_API == 501 && ++digest->pieces == PARAMETERS_PIECE && size == 1) {
+        digest->print.parameters = *(const uint8_t *)piece;
+    }
+    digest->print.hash = lcg_hash_bytes(digest->print.hash, piece, MIN(size, MAX_HASHED_BYTES));
+    return 0;
+}
+
+struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L) {
+    struct digest digest = {.print.parameters = NONE};
+    int top = lua_gettop(L);
+    lcg_dump(L, vm->luajit ? digest_luajit : digest_lua, &digest);
+    lua_settop(L, top);
+#if LUA_VERSION_NUM >= 502
+    lua_Debug info;
+    lua_pushvalue(L, -1);
+    lua_getinfo(L, ">u", &info);
+    digest.print.parameters = info.nparams;
+#endif
+    return digest.print;
+}

@@ -1,0 +1,15 @@
+/* Recognises a Lua function's code when the same chunk is loaded again. */
+#ifndef LCG_VM_FINGERPRINT_H
+#define LCG_VM_FINGERPRINT_H
+
+#include "vm/vm.h"
+
+struct fingerprint {
+    uint64_t hash;
+    uint32_t parameters; /* with `self`; NONE if unknown */
+};
+
+/* Of the Lua function on top of the stack. */
+struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L);
+
+#endif

@@ -1,0 +1,164 @@
+#include "vm/private/layout.h"
+
+#include "vm/private/luajit_ops.h"
+
+/* A probe looks at memory that is not ours, on purpose. */
+#define UNCHECKED __attribute__((no_sanitize("address", "undefined", "thread")))
+
+static void run(lua_State *scratch, const char *source, int results) {
+    lua_settop(scratch, 0);
+    if (luaL_loadstring(scratch, source) != 0) {
+        lua_error(scratch);
+    }
+    lua_call(scratch, 0, results);
+}
+
+/* Two closures each of three functions. Their upvalues differ, and make them large enough. */
+static bool tells_prototypes_apart(const struct layout *layout, lua_State *scratch) {
+    run(scratch,
+        "local function make(a, b) return function() return a, b end,"
+        " function() return a, b end, function() return b, a end end"
+        " local a, b, c = make() return a, b, c, make()",
+        6);
+    const void *seen[6];
+    for (int at = 0; at < 6; at++) {
+        seen[at] = lcg_prototype(layout, lua_topointer(scratch, at + 1));
+    }
+    return seen[0] == seen[3] && seen[1] == seen[4] && seen[2] == seen[5] && seen[0] != seen[1] &&
+           seen[1] != seen[2] && seen[0] != seen[2];
+}
+
+static bool probe_prototype(struct layout *layout, lua_State *scratch) {
+    for (unsigned size = sizeof(void *); size >= 4; size /= 2) {
+        layout->narrow = size < sizeof(void *);
+        layout->prototype = size * (VM_API == 501 ? 4 : 3);
+        if (tells_prototypes_apart(layout, scratch)) {
+            return true;
+        }
+    }
+    *layout = (struct layout){0};
+    return false;
+}
+
+static int plain_function(lua_State *L) {
+    return lua_gettop(L);
+}
+
+static void probe_builtin_number(struct layout *layout, lua_State *scratch, unsigned offset) {
+    run(scratch,
+        "local function f() end if not coroutine then return end"
+        " return f, pcall, coroutine.wrap(f), coroutine.wrap(f)",
+        4);
+    lua_pushcfunction(scratch, plain_function);
+    uint8_t seen[5];
+    for (int at = 0; at < 5; at++) {
+        if (!lua_isfunction(scratch, at + 1)) {
+            return;
+        }
+        seen[at] = ((const uint8_t *)lua_topointer(scratch, at + 1))[offset];
+    }
+    if (seen[0] == 0 && seen[4] == 1 && seen[1] > 1 && seen[2] > 1 && seen[1] != seen[2] &&
+        seen[2] == seen[3]) {
+        layout->builtin_number = offset;
+    }
+}
+
+static void probe_main_thread(struct layout *layout, lua_State *scratch, unsigned size) {
+    lua_State *other = lua_newthread(scratch);
+    for (unsigned offset = size; offset <= 5 * size; offset += size) {
+        const char *global = lcg_read_reference(layout, scratch, offset);
+        uintptr_t distance = (uintptr_t)global - (uintptr_t)scratch;
+        if (distance > 0 && distance < 512 && global == lcg_read_reference(layout, other, offset)) {
+            layout->global = offset;
+            layout->main_to_global = (unsigned)distance;
+            return;
+        }
+    }
+}
+
+lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L) {
+    if (!layout->global) {
+        return NULL;
+    }
+    return (lua_State *)(lcg_read_reference(layout, L, layout->global) - layout->main_to_global);
+}
+
+struct pc_probe {
+    struct layout layout;
+    const uint32_t *expected;
+    unsigned matches;
+    bool saw_tail_call;
+};
+
+/* Looks in the thread for a pointer into the C stack, and there for the expected address. */
+UNCHECKED static void search_saved_pc(struct pc_probe *probe, lua_State *L) {
+    struct layout *layout = &probe->layout;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    for (unsigned field = 0; field <= (layout->narrow ? 48 : 10 * sizeof(void *));
+         field += sizeof(void *)) {
+        const char *frame = *(const char **)((char *)L + field);
+        if ((uintptr_t)frame - here > 4096 || (uintptr_t)frame & 3) {
+            continue;
+        }
+        for (unsigned offset = 4; offset < 256; offset += 4) {
+            uintptr_t held = layout->narrow ? *(const uint32_t *)(frame + offset)
+                                            : *(const uintptr_t *)(frame + offset);
+            if (held == (uintptr_t)(probe->expected + 1)) {
+                layout->c_frame = field;
+                layout->saved_pc = offset;
+                return;
+            }
+        }
+    }
+}
+
+static void pc_probe_hook(lua_State *L, lua_Debug *event) {
+    (void)event;
+    lua_getfield(L, LUA_REGISTRYINDEX, "probe");
+    struct pc_probe *probe = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    if (probe->matches == 0) {
+        search_saved_pc(probe, L);
+    }
+    if (probe->layout.saved_pc && lcg_luajit_instruction(&probe->layout, L) == probe->expected++) {
+        int callee = lcg_luajit_tail_callee(&probe->layout, L);
+        probe->matches++;
+        probe->saw_tail_call = callee && lua_tocfunction(L, callee) == plain_function;
+    }
+}
+
+static void probe_saved_pc(struct layout *layout, lua_State *scratch) {
+    enum { INSTRUCTIONS = 4 };
+    run(scratch, "return function(f) local a, b = 1, 2 return f() end", 1);
+    const uint32_t *header = lcg_prototype(layout, lua_topointer(scratch, 1));
+    struct pc_probe probe = {.layout = *layout, .expected = header + 1};
+    lua_pushlightuserdata(scratch, &probe);
+    lua_setfield(scratch, LUA_REGISTRYINDEX, "probe");
+    lua_pushcfunction(scratch, plain_function);
+    lua_sethook(scratch, pc_probe_hook, LUA_MASKCOUNT, 1);
+    int status = lua_pcall(scratch, 1, 0, 0);
+    lua_sethook(scratch, NULL, 0, 0);
+    if (status == 0 && probe.matches == INSTRUCTIONS && probe.saw_tail_call) {
+        *layout = probe.layout;
+    }
+}
+
+int lcg_luajit_tail_callee(const struct layout *layout, lua_State *L) {
+    uint32_t instruction = *lcg_luajit_instruction(layout, L);
+    uint8_t op = instruction & 0xff, slot = instruction >> 8 & 0xff;
+    return op == LJ_CALLT || op == LJ_CALLMT ? slot + 1 : 0;
+}
+
+void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
+    if (!probe_prototype(layout, scratch)) {
+        return;
+    }
+    unsigned size = layout->narrow ? 4 : sizeof(void *);
+    if (VM_API == 501) {
+        probe_main_thread(layout, scratch, size);
+    }
+    if (luajit) {
+        probe_builtin_number(layout, scratch, size + 2);
+        probe_saved_pc(layout, scratch);
+    }
+}

@@ -1,0 +1,70 @@
+/*
+ * The few facts that Lua's API does not give. Each comes from a private field, whose place is
+ * first proved in a scratch state. An offset of 0 means that the proof failed.
+ */
+#ifndef LCG_VM_PRIVATE_LAYOUT_H
+#define LCG_VM_PRIVATE_LAYOUT_H
+
+#include <string.h>
+
+#include "vm/compat.h"
+
+struct layout {
+    bool narrow;             /* references take 32 bits */
+    unsigned prototype;      /* in a closure; on LuaJIT it points at the bytecode */
+    unsigned builtin_number; /* in a LuaJIT function */
+    unsigned global;         /* in a thread */
+    unsigned main_to_global; /* the two are allocated together */
+    unsigned c_frame;        /* in a LuaJIT thread */
+    unsigned saved_pc;       /* in that C frame */
+};
+
+/* May raise an error in `scratch`. */
+void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit);
+
+ALWAYS_INLINE const char *lcg_read_pointer(const void *object, size_t offset) {
+    const char *pointer;
+    memcpy(&pointer, (const char *)object + offset, sizeof pointer);
+    return pointer;
+}
+
+ALWAYS_INLINE const char *lcg_read_reference(const struct layout *layout, const void *object,
+                                             size_t offset) {
+    if (UNLIKELY(layout->narrow)) {
+        uint32_t address;
+        memcpy(&address, (const char *)object + offset, sizeof address);
+        return (const char *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+    }
+    return lcg_read_pointer(object, offset);
+}
+
+/* What all closures of one Lua function share, or else the closure itself. */
+ALWAYS_INLINE const void *lcg_prototype(const struct layout *layout, const void *closure) {
+    return layout->prototype ? lcg_read_reference(layout, closure, layout->prototype) : closure;
+}
+
+/* What identifies the code of the C function at `index`. LuaJIT's built-ins have no address. */
+ALWAYS_INLINE uintptr_t lcg_native_code(const struct layout *layout, lua_State *L, int index) {
+    if (layout->builtin_number) {
+        uint8_t number = ((const uint8_t *)lua_topointer(L, index))[layout->builtin_number];
+        if (number > 1) {
+            return number;
+        }
+    }
+    return (uintptr_t)lua_tocfunction(L, index);
+}
+
+/* For Lua 5.1 and LuaJIT. NULL if it is unknown. */
+lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L);
+
+/* In LuaJIT's count hook: the instruction that is about to run. Needs `saved_pc`. */
+ALWAYS_INLINE const uint32_t *lcg_luajit_instruction(const struct layout *layout, lua_State *L) {
+    const char *frame = lcg_read_pointer(L, layout->c_frame);
+    frame -= (uintptr_t)frame & 3; /* flags */
+    return (const uint32_t *)lcg_read_reference(layout, frame, layout->saved_pc) - 1;
+}
+
+/* In LuaJIT's count hook: the stack index of the value about to be tail-called, or 0. */
+int lcg_luajit_tail_callee(const struct layout *layout, lua_State *L);
+
+#endif

@@ -1,0 +1,100 @@
+#include "vm/vm.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static int study(lua_State *scratch) {
+    struct vm *vm = lua_touserdata(scratch, 1);
+    if (vm->optional.open_libraries) {
+        vm->optional.open_libraries(scratch);
+    }
+    lua_settop(scratch, 0);
+    if (vm->luajit && luaL_dostring(scratch, "return jit.version, jit.status") == 0) {
+        snprintf(vm->name, sizeof vm->name, "%s", lua_tostring(scratch, 1));
+        vm->jit_status = lua_tocfunction(scratch, 2);
+    }
+    if (!getenv("LUA_CALLGRIND_PUBLIC_API")) {
+        lcg_layout_probe(&vm->layout, scratch, vm->luajit);
+    }
+    lcg_builtins_learn(&vm->builtins, &vm->layout, scratch);
+    return 0;
+}
+
+bool lcg_vm_study(struct vm *vm) {
+    *vm = (struct vm){.optional = lcg_optional_functions()};
+    vm->luajit = vm->optional.set_jit_mode != NULL;
+    vm->key_mask = vm->luajit ? 0xffff : UINTPTR_MAX; /* LuaJIT adds the frame's size above */
+    snprintf(vm->name, sizeof vm->name, "%s", vm->luajit ? "LuaJIT" : LUA_VERSION);
+
+    lua_State *scratch = luaL_newstate();
+    if (!scratch) {
+        return false;
+    }
+    bool studied = lcg_protected_call(scratch, study, vm) == 0;
+    lua_close(scratch);
+    if (!studied) {
+        lcg_vm_free(vm);
+    }
+    return studied;
+}
+
+void lcg_vm_free(struct vm *vm) {
+    lcg_builtins_free(&vm->builtins);
+}
+
+lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L) {
+#if LUA_VERSION_NUM >= 502
+    (void)vm;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+    lua_State *main = lua_tothread(L, -1);
+#else
+    lua_State *main = lua_pushthread(L) ? L : lcg_layout_main_thread(&vm->layout, L);
+#endif
+    lua_pop(L, 1);
+    return main;
+}
+
+bool lcg_vm_is_active(lua_State *thread) {
+    lua_Debug frame;
+    return lua_status(thread) == 0 && lua_getstack(thread, 0, &frame);
+}
+
+struct jit_request {
+    const struct vm *vm;
+    bool on;
+};
+
+static int ask_jit(lua_State *L) {
+    struct jit_request *request = lua_touserdata(L, 1);
+    request->vm->jit_status(L);
+    request->on = lua_toboolean(L, 1);
+    return 0;
+}
+
+static int set_jit(lua_State *L) {
+    enum { ENGINE_OFF = 0, ENGINE_ON = 0x100, ENGINE_FLUSH = 0x200 };
+    const struct jit_request *request = lua_touserdata(L, 1);
+    request->vm->optional.set_jit_mode(L, 0, request->on ? ENGINE_ON : ENGINE_OFF);
+    if (!request->on) {
+        request->vm->optional.set_jit_mode(L, 0, ENGINE_FLUSH);
+    }
+    return 0;
+}
+
+static bool request_jit(lua_State *L, lua_CFunction action, struct jit_request *request) {
+    if (lcg_protected_call(L, action, request) != 0) {
+        lua_pop(L, 1);
+        return false;
+    }
+    return true;
+}
+
+bool lcg_jit_is_on(const struct vm *vm, lua_State *L) {
+    struct jit_request request = {vm, false};
+    return vm->jit_status && request_jit(L, ask_jit, &request) && request.on;
+}
+
+bool lcg_jit_set(const struct vm *vm, lua_State *L, bool on) {
+    struct jit_request request = {vm, on};
+    return !vm->luajit || request_jit(L, set_jit, &request);
+}

@@ -1,0 +1,60 @@
+/* What we know about the VM that hosts us, and the ways in which VMs differ. */
+#ifndef LCG_VM_VM_H
+#define LCG_VM_VM_H
+
+#include "vm/builtins.h"
+#include "vm/optional.h"
+
+struct vm {
+    bool luajit;
+    char name[64];
+    struct optional optional;
+    struct layout layout;
+    struct builtins builtins;
+    lua_CFunction jit_status;
+    uintptr_t key_mask;
+};
+
+/* Studies a scratch state. False, with nothing to free, when memory runs out. */
+bool lcg_vm_study(struct vm *vm);
+void lcg_vm_free(struct vm *vm);
+
+/* NULL if it is unknown. */
+lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L);
+
+/* Whether a thread has frames that are neither suspended nor dead. */
+bool lcg_vm_is_active(lua_State *thread);
+
+/* LuaJIT has one hook for all threads; the others have one for each. */
+static inline bool lcg_vm_hooks_each_thread(const struct vm *vm) {
+    return !vm->luajit;
+}
+
+/* LuaJIT sends no return event for a C function, and reports a tail call as a plain call. */
+static inline bool lcg_vm_leaves_frames_silently(const struct vm *vm) {
+    return VM_API == 501 && vm->luajit;
+}
+
+/* Names a frame of a thread for as long as that frame lives. Never 0. */
+ALWAYS_INLINE uintptr_t lcg_frame_key(const struct vm *vm, const lua_Debug *frame) {
+    return VM_API == 501 ? (uintptr_t)frame->i_ci & vm->key_mask : (uintptr_t)frame->i_ci;
+}
+
+/* Moves `frame` from level - 1 to `level`. False when there is no such frame. */
+ALWAYS_INLINE bool lcg_vm_caller(const struct vm *vm, lua_State *L, int level, lua_Debug *frame) {
+#if LUA_VERSION_NUM == 501
+    /* Lua 5.1 invents a level for each tail call ever made. Its frames are numbered by depth. */
+    if (!vm->luajit) {
+        return --frame->i_ci > 0;
+    }
+#endif
+    (void)vm;
+    return lua_getstack(L, level, frame);
+}
+
+bool lcg_jit_is_on(const struct vm *vm, lua_State *L);
+
+/* Turning it off also drops all compiled code. False inside a finalizer, where LuaJIT refuses. */
+bool lcg_jit_set(const struct vm *vm, lua_State *L, bool on);
+
+#endif
