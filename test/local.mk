@@ -1,4 +1,4 @@
-EXTRA_DIST += test/run test/cases test/lib test/scenarios test/workloads .luacheckrc
+EXTRA_DIST += test/run test/cases test/lib test/samples test/scenarios test/workloads .luacheckrc
 
 # The Lua module "support". Without -rpath, libtool would make a convenience library of it.
 support_sources = test/support/support.c

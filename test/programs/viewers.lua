@@ -74,3 +74,17 @@ t.test("recursion never passes 100%", function()
   for name, cost in pairs(report.costs) do assert(cost <= report.total, name .. " passes 100%") end
   t.equal(viewers.kcachegrind(path).complaints, {})
 end)
+
+t.test("callgrind_annotate reads the sample of format version 1", function()
+  local path = t.source_dir .. "/test/samples/version-1.callgrind"
+  t.contains(t.read(path), "\n#lcg version 1\n")
+  local report = viewers.annotate(path, "--auto=no")
+  t.equal(report.complaints, {})
+  t.equal(report.total, 123)
+  t.equal(report.costs["main.lua:Player:move"], 58)
+  t.equal(report.costs["main.lua:depth"], 30)
+  local inclusive = viewers.annotate(path, "--auto=no", "--inclusive=yes")
+  t.equal(inclusive.complaints, {})
+  t.equal(inclusive.costs["main.lua:update"], 115)
+  t.equal(inclusive.costs["[C]:pcall <update>"], 58)
+end)
