@@ -13,17 +13,19 @@ core_sources = \
 lua_sources = \
 	src/module/module.c src/module/options.c src/module/options.h src/record/catalog.c \
 	src/record/catalog.h src/record/chunks.c src/record/chunks.h src/record/count_lines.c \
-	src/record/count_lines.h src/record/dispatch.c src/record/dispatch.h src/record/follow.c \
-	src/record/follow.h src/record/graph.c src/record/graph.h src/record/hooks.c \
-	src/record/hooks.h src/record/host.c src/record/host.h src/record/naming.c \
-	src/record/naming.h src/record/profiler.c src/record/profiler.h src/record/recording.c \
-	src/record/recording.h src/record/scan.c src/record/scan.h src/record/snapshot.c \
-	src/record/snapshot.h src/record/stack.c src/record/stack.h src/record/threads.c \
-	src/record/threads.h src/record/tracer.c src/record/tracer.h src/record/tracing.h \
-	src/record/workshop.h src/vm/anchors.c src/vm/anchors.h src/vm/builtins.c \
-	src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c src/vm/fingerprint.h \
-	src/vm/optional.c src/vm/optional.h src/vm/private/layout.c src/vm/private/layout.h \
-	src/vm/private/luajit_ops.h src/vm/vm.c src/vm/vm.h
+	src/record/count_lines.h src/record/count_runs.c src/record/count_runs.h \
+	src/record/dispatch.c src/record/dispatch.h src/record/follow.c src/record/follow.h \
+	src/record/graph.c src/record/graph.h src/record/hooks.c src/record/hooks.h \
+	src/record/host.c src/record/host.h src/record/naming.c src/record/naming.h \
+	src/record/profiler.c src/record/profiler.h src/record/recording.c src/record/recording.h \
+	src/record/scan.c src/record/scan.h src/record/snapshot.c src/record/snapshot.h \
+	src/record/stack.c src/record/stack.h src/record/steps.c src/record/steps.h \
+	src/record/threads.c src/record/threads.h src/record/tracer.c src/record/tracer.h \
+	src/record/tracing.h src/record/workshop.h src/vm/anchors.c src/vm/anchors.h \
+	src/vm/builtins.c src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c \
+	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/private/layout.c \
+	src/vm/private/layout.h src/vm/private/luajit_ops.h src/vm/private/opcodes.c \
+	src/vm/private/stepping.c src/vm/private/stepping.h src/vm/vm.c src/vm/vm.h
 
 noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = $(core_sources)

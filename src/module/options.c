@@ -22,12 +22,17 @@ static const char *read_overwrite(lua_State *L, struct options *options) {
     return read_flag(L, &options->overwrite);
 }
 
+static const char *read_portable(lua_State *L, struct options *options) {
+    return read_flag(L, &options->portable);
+}
+
 static const struct {
     const char *name;
     option_reader *read;
 } readers[] = {
     {"file", read_file},
     {"overwrite", read_overwrite},
+    {"portable", read_portable},
 };
 
 static void read_option(lua_State *L, const char *name, struct options *options) {

@@ -16,6 +16,7 @@ enum { SIGHTING_WINDOW = 8 };
 void lcg_catalog_init(struct catalog *catalog, const struct vm *vm, lua_State *helper) {
     catalog->vm = vm;
     catalog->helper = helper;
+    catalog->witnesses = vm->stepping.proved ? lcg_array_part(helper, ANCHOR_WITNESSES) : NULL;
     catalog->natives.width = 2;
     catalog->code_index.width = catalog->places.width = 1;
 }
@@ -25,6 +26,7 @@ void lcg_catalog_free(struct catalog *catalog) {
         free(catalog->routines.items[id]);
     }
     for (uint32_t id = 0; id < catalog->codes.count; id++) {
+        free(catalog->codes.items[id]->steps.items);
         free(catalog->codes.items[id]);
     }
     free(catalog->routines.items);
@@ -151,6 +153,7 @@ static struct code *add_code(struct catalog *catalog, const struct routine *mode
         free(code);
         return NULL;
     }
+    code->vararg = model->vararg;
     catalog->codes.items[catalog->codes.count++] = code;
     return code;
 }
@@ -184,13 +187,14 @@ static struct code *recognise(struct catalog *catalog, lua_State *L, const void 
     lua_Debug info;
     lua_pushvalue(L, -1);
     lua_getinfo(L, ">S", &info);
-    struct fingerprint print = lcg_fingerprint(catalog->vm, L);
+    struct fingerprint print = lcg_fingerprint(catalog->vm, L, info.source);
     struct routine model = {
         .main = info.what[0] == 'm',
         .address = prototype,
         .chunk = lcg_chunk_id(&catalog->chunks, info.source),
         .line = (uint32_t)MAX(info.linedefined, 0),
         .parameters = print.parameters,
+        .vararg = print.vararg,
         .one_line = info.linedefined == info.lastlinedefined,
         .rank = lcg_hash_word(print.hash, lcg_chunk_hash(info.source)),
     };
@@ -226,7 +230,7 @@ static uint32_t choose_slot(const struct catalog *catalog, uint32_t home, const 
 
 struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L) {
     const void *prototype = lcg_prototype(&catalog->vm->layout, lua_topointer(L, -1));
-    uint32_t home = lcg_hash_word(0, (uintptr_t)prototype) % MAX_WITNESSES;
+    uint32_t home = lcg_home_slot(prototype);
     for (uint32_t step = 0; step < SIGHTING_WINDOW; step++) {
         uint32_t slot = (home + step) % MAX_WITNESSES;
         if (catalog->sightings[slot].prototype == prototype &&

@@ -18,7 +18,7 @@ struct routine {
     const void *address;  /* a C function's value, or a Lua function's latest prototype */
     uint32_t chunk, line; /* these and the next three are for Lua functions */
     uint32_t parameters;
-    bool one_line;
+    bool one_line, vararg;
     uint64_t rank;    /* orders namesakes in the same way in every run */
     const char *name; /* NULL until it is settled */
     const char *call_site_name;
@@ -30,6 +30,9 @@ struct code {
     const void *prototype; /* the latest; it may be gone */
     uint32_t twins;        /* identical functions on its line, or 0 until that matters */
     uint32_t turn;         /* the twin that was last given a prototype */
+    bool vararg;
+    ARRAY(struct step) steps; /* see steps.h */
+    struct node *node;        /* that their counts are for, or NULL */
 };
 
 struct sighting {
@@ -40,6 +43,7 @@ struct sighting {
 struct catalog {
     const struct vm *vm;
     lua_State *helper;
+    const uint8_t *witnesses; /* their array, if the VM can be stepped */
     struct chunks chunks;
     struct strings names;
     ARRAY(struct routine *) routines;
@@ -60,6 +64,20 @@ bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function);
 /* These look at the function on top of the stack. NULL when memory runs out. */
 struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L);
 struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L);
+
+ALWAYS_INLINE uint32_t lcg_home_slot(const void *prototype) {
+    return (uint32_t)lcg_hash_word(0, (uintptr_t)prototype) % MAX_WITNESSES;
+}
+
+/* Only for a VM that can be stepped. NULL unless the code is at hand. */
+ALWAYS_INLINE struct code *lcg_catalog_code_quickly(const struct catalog *catalog,
+                                                    const void *prototype) {
+    uint32_t slot = lcg_home_slot(prototype);
+    return catalog->sightings[slot].prototype == prototype &&
+                   lcg_holds_lua_function(catalog->witnesses, slot)
+               ? catalog->sightings[slot].code
+               : NULL;
+}
 
 /* The function that a frame runs. NULL when memory runs out. */
 struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_Debug *frame);

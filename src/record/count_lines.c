@@ -44,7 +44,7 @@ static NO_INLINE void forward(struct tracer *tracer, lua_State *L, lua_Debug *ev
 }
 
 static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debug *event) {
-    if (!tracer && !(tracer = lcg_dispatch(L, event))) {
+    if (!tracer && !(tracer = lcg_dispatch(L, event, &lcg_line_counter))) {
         return;
     }
     struct stack *stack = &tracer->stack;
@@ -81,5 +81,9 @@ static void on_event(lua_State *L, lua_Debug *event) {
     on_any_event(tracer, L, event);
 }
 
-const struct hook lcg_line_counter = {on_event,
-                                      LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT, 1};
+static void settle(struct tracer *tracer) {
+    lcg_stack_settle(&tracer->stack);
+}
+
+const struct counting lcg_line_counter = {
+    {on_event, LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT, 1}, settle};

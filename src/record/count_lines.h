@@ -2,8 +2,8 @@
 #ifndef LCG_RECORD_COUNT_LINES_H
 #define LCG_RECORD_COUNT_LINES_H
 
-#include "record/hooks.h"
+#include "record/tracing.h"
 
-extern const struct hook lcg_line_counter;
+extern const struct counting lcg_line_counter;
 
 #endif

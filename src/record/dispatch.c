@@ -40,7 +40,7 @@ static void stand_down(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     lcg_hooks_forward(&tracer->hooks, L, event);
 }
 
-struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event) {
+struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting) {
     lua_pushlightuserdata(L, lcg_shortcuts);
     lua_rawget(L, LUA_REGISTRYINDEX);
     struct tracer *tracer = lua_touserdata(L, -1);
@@ -51,7 +51,15 @@ struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event) {
     }
     if (tracer->on && !tracer->stack.failed && tracer->running != L) {
         lcg_dispatch_drop_shortcut(tracer);
-        lcg_stack_settle(&tracer->stack);
+        if (counting->hook.function != tracer->hooks.ours.function &&
+            counting->hook.function != tracer->hooks.chaining.function) {
+            /* The hook is left over from a recording that counted in another way. */
+            lcg_hooks_take(&tracer->hooks, L);
+            lua_gethook(L)(L, event);
+            return NULL;
+        }
+        tracer->counting->settle(tracer);
+        tracer->counting = counting;
         lcg_threads_switch(tracer, L, event);
     }
     if (!tracer->on || tracer->stack.failed) {

@@ -30,7 +30,7 @@ ALWAYS_INLINE struct tracer *lcg_dispatch_quickly(lua_State *L) {
 }
 
 /* Finds the tracer and moves it to L. With nothing to trace, unhooks L and returns NULL. */
-struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event);
+struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting);
 
 /* Makes the tracer known to hooks in this state; NULL withdraws it. May raise an error. */
 void lcg_dispatch_register(lua_State *L, struct tracer *tracer);

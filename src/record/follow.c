@@ -153,15 +153,14 @@ static bool hook_coroutines(struct tracer *tracer, lua_State *L, lua_Debug *even
     int last =
         role == ROLE_FOREIGN ? MIN(lua_gettop(L), MAX_THREAD_ARGUMENTS) : role == ROLE_RESUME;
     for (int index = 1; ok && index <= last; index++) {
-        if (lua_isthread(L, index) && !lcg_vm_is_active(lua_tothread(L, index))) {
+        if (lua_isthread(L, index) && !lcg_vm_is_active(tracer->vm, lua_tothread(L, index))) {
             ok = lcg_hooks_take(&tracer->hooks, lua_tothread(L, index));
         }
     }
     return ok || lcg_tracing_fail(tracer);
 }
 
-/* What some C functions need before they run. */
-static bool prepare_native(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+bool lcg_follow_native(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct frame *frame = tracer->stack.top;
     enum role role = frame->routine->role;
     switch (role) {
@@ -234,7 +233,7 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     if (routine->retries && lua_type(L, 1) == LUA_TSTRING) {
         stack->top->marks |= MARK_STRING_FIRST;
     }
-    return routine->role == ROLE_PLAIN || prepare_native(tracer, L, event);
+    return routine->role == ROLE_PLAIN || lcg_follow_native(tracer, L, event);
 }
 
 bool lcg_follow_return(struct tracer *tracer, lua_State *L, const lua_Debug *event) {

@@ -21,6 +21,9 @@ enum frame_mark {
 bool lcg_follow_frame(struct tracer *tracer, lua_State *L, const lua_Debug *frame, int level);
 
 bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event);
+/* What the C function on top needs before it runs, if its role is not plain. */
+bool lcg_follow_native(struct tracer *tracer, lua_State *L, lua_Debug *event);
+
 bool lcg_follow_return(struct tracer *tracer, lua_State *L, const lua_Debug *event);
 
 /* For an instruction whose frame is not the top. */

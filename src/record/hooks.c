@@ -30,14 +30,20 @@ static struct hook own_hook(const struct hooks *hooks, lua_State *thread) {
 }
 
 bool lcg_hooks_are_ours(const struct hooks *hooks, lua_State *thread) {
-    return hooks->ours.function && hook_of(thread).function == hooks->ours.function;
+    lua_Hook function = lua_gethook(thread);
+    return function && (function == hooks->ours.function || function == hooks->chaining.function ||
+                        function == hooks->earlier);
 }
 
-void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours) {
+void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining) {
     lcg_hooks_give_back(hooks, L);
     hooks->exceptions.width = (sizeof(struct exception) + 7) / 8;
     hooks->usual = hook_of(L);
-    hooks->ours = ours;
+    if (hooks->ours.function != hooks->chaining.function) {
+        hooks->earlier = hooks->ours.function;
+    }
+    hooks->ours = hooks->usual.mask ? chaining : ours;
+    hooks->chaining = chaining;
     hooks->instructions = 0;
 }
 
@@ -57,13 +63,14 @@ static bool remember(struct hooks *hooks, lua_State *thread, struct hook hook) {
 }
 
 bool lcg_hooks_take(struct hooks *hooks, lua_State *thread) {
-    if (lcg_hooks_are_ours(hooks, thread)) {
+    if (lua_gethook(thread) == hooks->ours.function) {
         return true;
     }
-    if (!remember(hooks, thread, hook_of(thread))) {
+    if (!lcg_hooks_are_ours(hooks, thread) && !remember(hooks, thread, hook_of(thread))) {
         return false;
     }
-    lua_sethook(thread, hooks->ours.function, hooks->ours.mask, hooks->ours.count);
+    struct hook hook = own_hook(hooks, thread).mask ? hooks->chaining : hooks->ours;
+    lua_sethook(thread, hook.function, hook.mask, hook.count);
     return true;
 }
 

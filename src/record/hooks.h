@@ -12,14 +12,16 @@ struct hook {
 struct hooks {
     const struct vm *vm;
     struct hook ours;
+    struct hook chaining;    /* for a thread with a hook of its own: it gets every kind of event */
+    lua_Hook earlier;        /* `ours` in another recording, which coroutines may still have */
     struct hook usual;       /* what the first thread had, and its coroutines would inherit */
     struct table exceptions; /* thread: whether it had another hook, and that hook */
     struct hook displaced;   /* from the running thread */
     int instructions;        /* since its last count event */
 };
 
-/* Prepares to put `ours` in the place of L's hook. */
-void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours);
+/* Prepares to put one of these in the place of L's hook. */
+void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining);
 
 /* Hooks a thread if it is not hooked yet. False when memory runs out. */
 bool lcg_hooks_take(struct hooks *hooks, lua_State *thread);

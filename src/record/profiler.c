@@ -52,11 +52,13 @@ bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct op
         return false;
     }
     recording->graph.recordings++;
-    if (!lcg_tracer_start(&profiler->tracer, L, &recording->graph, error)) {
+    if (!lcg_tracer_start(&profiler->tracer, L, &recording->graph,
+                          options->portable || getenv("LUA_CALLGRIND_PORTABLE"), error)) {
         lcg_recording_free(recording);
         return false;
     }
     recording->jit_was_on = profiler->tracer.jit_wanted;
+    recording->stepped = lcg_tracer_steps(&profiler->tracer);
     profiler->current = recording;
     return true;
 }

@@ -87,6 +87,7 @@ static void add_header(const struct recording *recording, struct profile *profil
     profile->figures[FIGURE_RECORDINGS] = recording->graph.recordings;
     lcg_profile_add_note(profile, NOTE_VM, workshop->vm.name);
     lcg_profile_add_note(profile, NOTE_MODE, "trace");
+    lcg_profile_add_note(profile, "Counting", recording->stepped ? "stepping" : "portable");
     if (workshop->vm.luajit) {
         lcg_profile_add_note(profile, "JIT",
                              recording->jit_was_on ? "off while tracing, and on before" : "off");

@@ -10,14 +10,14 @@
 
 struct options {
     const char *file; /* NULL for none */
-    bool overwrite;
+    bool overwrite, portable;
 };
 
 struct recording {
     struct workshop *workshop;
     struct graph graph;
     unsigned doubts;
-    bool jit_was_on;
+    bool jit_was_on, stepped;
     bool has_file, wanted;
     struct destination destination;
     long process; /* the one that began it */

@@ -13,11 +13,14 @@ struct frame {
     struct routine *routine; /* NULL for a thread's base */
     struct edge *edge;       /* NULL for a frame that does not show: its caller stands in */
     struct node *node;
+    struct code *code; /* these two and the guard are for counting by runs */
+    const uint32_t *bytecode;
     uint32_t line;
-    bool is_tail;  /* it replaced the frame below, and they end together */
-    bool costly;   /* its node was not active already */
-    bool nested;   /* but another node of its routine was */
-    uint8_t marks; /* see follow.h */
+    bool guard;
+    bool is_tail;    /* it replaced the frame below, and they end together */
+    bool costly : 1; /* its node was not active already */
+    bool nested : 1; /* but another node of its routine was */
+    uint8_t marks;   /* see follow.h */
     struct costs entry;
 };
 

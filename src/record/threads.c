@@ -7,17 +7,8 @@
 /* We cannot see a coroutine being collected. One that we forget is read again from its stack. */
 enum { MAX_SUSPENDED = 65536 };
 
-struct saved_frame {
-    uintptr_t key;
-    struct routine *routine;
-    struct edge *edge;
-    uint32_t line;
-    bool is_tail;
-    uint8_t marks;
-};
-
 struct saved_frames {
-    ARRAY(struct saved_frame) all;
+    ARRAY(struct frame) all;
 };
 
 static struct saved_frames *saved_at(const struct tracer *tracer, uint32_t row) {
@@ -34,7 +25,7 @@ static bool forget_suspended(struct tracer *tracer) {
     for (uint32_t row = 0; row < tracer->suspended.count; row++) {
         struct saved_frames *saved = saved_at(tracer, row);
         for (uint32_t at = 0; at < saved->all.count; at++) {
-            const struct saved_frame *frame = &saved->all.items[at];
+            const struct frame *frame = &saved->all.items[at];
             had_tail_call |= frame->is_tail && !frame->routine->native;
         }
         free(saved->all.items);
@@ -43,24 +34,48 @@ static bool forget_suspended(struct tracer *tracer) {
     return had_tail_call;
 }
 
-static bool save_frames(struct tracer *tracer, lua_State *thread) {
-    if (tracer->suspended.count == MAX_SUSPENDED) {
+/* Drops the rows of coroutines that are not suspended. */
+static bool compact(struct tracer *tracer) {
+    struct table kept = {.width = tracer->suspended.width};
+    for (uint32_t row = 0; row < tracer->suspended.count; row++) {
+        if (saved_at(tracer, row)->all.count > 0) {
+            uint64_t *values = lcg_table_values(&kept, tracer->suspended.keys[row]);
+            if (!values) {
+                lcg_table_free(&kept);
+                return false;
+            }
+            memcpy(values, saved_at(tracer, row), sizeof(struct saved_frames));
+        }
+    }
+    for (uint32_t row = 0; row < tracer->suspended.count; row++) {
+        if (saved_at(tracer, row)->all.count == 0) {
+            free(saved_at(tracer, row)->all.items);
+        }
+    }
+    lcg_table_free(&tracer->suspended);
+    tracer->suspended = kept;
+    if (kept.count > MAX_SUSPENDED) {
         tracer->doubts |= forget_suspended(tracer) ? DOUBT_TAIL_CALLS_FORGOTTEN : 0;
         tracer->fresh_graph = false;
     }
+    tracer->next_compaction = 2 * tracer->suspended.count + 256;
+    return true;
+}
+
+static bool save_frames(struct tracer *tracer, lua_State *thread) {
     const struct frame *frames = tracer->stack.frames + tracer->stack.base + 1;
     uint32_t count = (uint32_t)(tracer->stack.top + 1 - frames);
-    uint32_t row = lcg_table_add(&tracer->suspended, key_of(thread));
+    uint32_t row = lcg_table_find(&tracer->suspended, key_of(thread));
+    if (row == NONE && (tracer->suspended.count < tracer->next_compaction || compact(tracer))) {
+        row = lcg_table_add(&tracer->suspended, key_of(thread));
+    }
     struct saved_frames *saved = row == NONE ? NULL : saved_at(tracer, row);
     if (!saved || !ARRAY_RESERVE(saved->all, count)) {
         return lcg_tracing_fail(tracer);
     }
-    for (uint32_t at = 0; at < count; at++) {
-        const struct frame *frame = &frames[at];
-        saved->all.items[at] = (struct saved_frame){frame->key,  frame->routine, frame->edge,
-                                                    frame->line, frame->is_tail, frame->marks};
+    for (saved->all.count = 0; saved->all.count < count; frames++) {
+        saved->all.items[saved->all.count++] = *frames;
     }
-    saved->all.count = count;
     return true;
 }
 
@@ -92,7 +107,7 @@ static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug 
     /* Up to the first Lua function, the edges depend on who resumes. */
     bool is_anchored = false;
     for (uint32_t at = 0; at < count; at++) {
-        const struct saved_frame *was = &saved->all.items[at];
+        const struct frame *was = &saved->all.items[at];
         struct frame *frame =
             is_anchored ? lcg_stack_push(&tracer->stack, was->routine, was->edge, was->key)
                         : lcg_follow_open(tracer, was->routine, was->key);
@@ -102,6 +117,9 @@ static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug 
         frame->line = frame->edge ? was->line : frame->line;
         frame->is_tail = was->is_tail;
         frame->marks = was->marks;
+        frame->code = was->code;
+        frame->bytecode = was->bytecode;
+        frame->guard = was->guard;
         is_anchored |= was->edge && !was->routine->native;
     }
     return true;
@@ -179,7 +197,8 @@ bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *ev
         }
     } else {
         /* A scheduler in C goes from one coroutine to the next with no event in between. */
-        while (tracer->running && is_held(tracer) && !lcg_vm_is_active(tracer->running)) {
+        while (tracer->running && is_held(tracer) &&
+               !lcg_vm_is_active(tracer->vm, tracer->running)) {
             ok &= leave(tracer);
         }
         ok = ok && (!tracer->running || !is_held(tracer) || catch_up(tracer)) && enter(tracer, L) &&
@@ -191,7 +210,8 @@ bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *ev
 
 static lua_State *if_waited_for(const struct tracer *tracer, lua_State *thread, int index) {
     lua_State *other = lua_tothread(thread, index);
-    return other && lcg_vm_is_active(other) && !is_entered(tracer, other) ? other : NULL;
+    return other && lcg_vm_is_active(tracer->vm, other) && !is_entered(tracer, other) ? other
+                                                                                      : NULL;
 }
 
 /* A thread that waits for a coroutine has it on its stack, or as the upvalue of a wrap function. */
@@ -247,4 +267,5 @@ void lcg_threads_end(struct tracer *tracer) {
     tracer->threads.count = 0;
     note_running(tracer);
     forget_suspended(tracer);
+    tracer->next_compaction = 0;
 }

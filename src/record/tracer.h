@@ -10,8 +10,11 @@ void lcg_tracer_init(struct tracer *tracer, lua_State *L, struct catalog *catalo
                      struct scan *scan);
 
 /* Adds to the graph from now on. After a failure nothing has changed. */
-bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
+bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph, bool portable,
                       struct error *error);
+
+/* Whether the latest start chose the fast way of counting. */
+bool lcg_tracer_steps(const struct tracer *tracer);
 
 /* Returns the doubts about what was added. L is NULL where Lua may not be used, as at exit. */
 unsigned lcg_tracer_stop(struct tracer *tracer, lua_State *L);

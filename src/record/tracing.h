@@ -20,8 +20,18 @@ struct active_thread {
     uint32_t base; /* the index of its base frame */
 };
 
+struct tracer;
+
+/* A way of counting. Threads may differ in it, and share everything else. */
+struct counting {
+    struct hook hook;
+    void (*settle)(struct tracer *tracer); /* before the running thread is left */
+};
+
 struct tracer {
     struct stack stack;
+    struct step *run_first, *run_last; /* of the run under way; the last is NULL if none is */
+    const struct counting *counting;   /* the running thread's */
     struct hooks hooks;
     lua_State *running; /* the thread on top of the stack */
     bool on;
@@ -35,8 +45,10 @@ struct tracer {
     struct catalog *catalog;
     struct scan *scan;
     lua_State *main_thread;
+    ARRAY(struct code *) stepped;
     ARRAY(struct active_thread) threads;
-    struct table suspended; /* thread: its frames, how many there are, and room for how many */
+    uint32_t next_compaction;
+    struct table suspended; /* thread: its saved frames */
 };
 
 /* Returns false, for the caller to pass on. The hook stands down at its next event. */

@@ -12,6 +12,8 @@ enum role {
     ROLE_HIDDEN,  /* part of the profiler */
     ROLE_RESUME,  /* runs the coroutine that is its first argument */
     ROLE_WRAPPED, /* runs the coroutine that is its first upvalue */
+    ROLE_PCALL,
+    ROLE_XPCALL,
     ROLE_TOSTRING,
     ROLE_EXIT,
     ROLE_JIT_ON,

@@ -2,12 +2,12 @@
 
 #include "vm/private/luajit_ops.h"
 
-/* Of one string, such as a chunk's name, which every function of the chunk repeats. */
-enum { MAX_HASHED_BYTES = 64 * 1024 };
+enum { LUAJIT_VARARG_FLAG = 2 };
 
 struct digest {
     struct fingerprint print;
     unsigned pieces;
+    const char *source; /* which every function of a chunk repeats, however long it is */
 };
 
 struct cursor {
@@ -39,14 +39,15 @@ static int digest_luajit(lua_State *L, const void *piece, size_t size, void *dat
         return 0;
     }
     (void)L;
-    next_byte(&cursor);
+    digest->print.vararg = next_byte(&cursor) & LUAJIT_VARARG_FLAG;
     digest->print.parameters = next_byte(&cursor);
     next_byte(&cursor);
     next_byte(&cursor);
     next_varint(&cursor);
     next_varint(&cursor);
     uint32_t instructions = next_varint(&cursor);
-    uint64_t hash = lcg_hash_word(digest->print.hash, digest->print.parameters);
+    uint64_t hash =
+        lcg_hash_word(digest->print.hash, digest->print.parameters * 2 + digest->print.vararg);
     if (next_varint(&cursor) > 0) { /* the first line and the number of lines */
         hash = lcg_hash_word(hash, next_varint(&cursor));
         hash = lcg_hash_word(hash, next_varint(&cursor));
@@ -76,12 +77,13 @@ static int digest_lua(lua_State *L, const void *piece, size_t size, void *data) 
     if (VM_API == 501 && ++digest->pieces == PARAMETERS_PIECE && size == 1) {
         digest->print.parameters = *(const uint8_t *)piece;
     }
-    digest->print.hash = lcg_hash_bytes(digest->print.hash, piece, MIN(size, MAX_HASHED_BYTES));
+    digest->print.hash =
+        lcg_hash_bytes(digest->print.hash, piece, piece == digest->source ? 0 : size);
     return 0;
 }
 
-struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L) {
-    struct digest digest = {.print.parameters = NONE};
+struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L, const char *source) {
+    struct digest digest = {.source = source, .print.parameters = NONE};
     int top = lua_gettop(L);
     lcg_dump(L, vm->luajit ? digest_luajit : digest_lua, &digest);
     lua_settop(L, top);
@@ -90,6 +92,7 @@ struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L) {
     lua_pushvalue(L, -1);
     lua_getinfo(L, ">u", &info);
     digest.print.parameters = info.nparams;
+    digest.print.vararg = info.isvararg;
 #endif
     return digest.print;
 }

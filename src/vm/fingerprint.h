@@ -7,9 +7,10 @@
 struct fingerprint {
     uint64_t hash;
     uint32_t parameters; /* with `self`; NONE if unknown */
+    bool vararg;         /* not known on Lua 5.1 */
 };
 
 /* Of the Lua function on top of the stack. */
-struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L);
+struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L, const char *source);
 
 #endif

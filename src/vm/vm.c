@@ -15,6 +15,7 @@ static int study(lua_State *scratch) {
     }
     if (!getenv("LUA_CALLGRIND_PUBLIC_API")) {
         lcg_layout_probe(&vm->layout, scratch, vm->luajit);
+        lcg_stepping_probe(&vm->stepping, &vm->layout, scratch);
     }
     lcg_builtins_learn(&vm->builtins, &vm->layout, scratch);
     return 0;
@@ -54,9 +55,11 @@ lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L) {
     return main;
 }
 
-bool lcg_vm_is_active(lua_State *thread) {
+bool lcg_vm_is_active(const struct vm *vm, lua_State *thread) {
     lua_Debug frame;
-    return lua_status(thread) == 0 && lua_getstack(thread, 0, &frame);
+    int status = lua_status(thread);
+    bool in_handler = vm->luajit && status == LUA_ERRERR;
+    return (status == 0 || in_handler) && lua_getstack(thread, 0, &frame);
 }
 
 struct jit_request {

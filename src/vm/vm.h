@@ -4,12 +4,14 @@
 
 #include "vm/builtins.h"
 #include "vm/optional.h"
+#include "vm/private/stepping.h"
 
 struct vm {
     bool luajit;
     char name[64];
     struct optional optional;
     struct layout layout;
+    struct stepping stepping;
     struct builtins builtins;
     lua_CFunction jit_status;
     uintptr_t key_mask;
@@ -23,7 +25,7 @@ void lcg_vm_free(struct vm *vm);
 lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L);
 
 /* Whether a thread has frames that are neither suspended nor dead. */
-bool lcg_vm_is_active(lua_State *thread);
+bool lcg_vm_is_active(const struct vm *vm, lua_State *thread);
 
 /* LuaJIT has one hook for all threads; the others have one for each. */
 static inline bool lcg_vm_hooks_each_thread(const struct vm *vm) {

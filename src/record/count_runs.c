@@ -1,0 +1,318 @@
+/*
+ * At the start of a run we charge all of it, and set the VM's countdown to its length. A call in
+ * the middle, of a metamethod or a message handler, takes back what has not run. There are no
+ * return events: the next event's frame shows what has returned.
+ */
+#include "record/count_runs.h"
+
+#include "record/dispatch.h"
+#include "record/follow.h"
+#include "record/steps.h"
+
+ALWAYS_INLINE void begin_run(struct tracer *tracer, lua_State *L, struct step *step, bool guard,
+                             int already_counted) {
+    struct run run = step->runs[guard];
+    step->begun[guard]++;
+    tracer->stack.now.of[COUNTER_INSTRUCTIONS] += run.length;
+    tracer->run_first = step;
+    tracer->run_last = step + run.last;
+    *lcg_countdown(&tracer->vm->stepping, L) = run.length + 1 - already_counted;
+}
+
+/* Ends the run under way at the instruction `reached`. */
+static void cut_run(struct tracer *tracer, const struct step *reached) {
+    struct step *step = tracer->run_first, *last = tracer->run_last;
+    uint64_t *now = &tracer->stack.now.of[COUNTER_INSTRUCTIONS];
+    for (tracer->run_last = NULL; step <= last; step += step->width) {
+        /* An arithmetic instruction that fails runs its fallback as one more. */
+        int change = step > reached ? -1 : step->width == 2 && step + 1 == reached;
+        step->adjustment += change;
+        *now += (uint64_t)(int64_t)change;
+        tracer->run_last = step <= reached ? step : tracer->run_last;
+    }
+}
+
+/* On Lua 5.4 a finalizer runs the countdown down, so there we ask the frame, which must live. */
+ALWAYS_INLINE void cut_run_here(struct tracer *tracer, lua_State *L) {
+    const struct frame *top = tracer->stack.top;
+    ptrdiff_t left = STEPS_LUAJIT ? *lcg_countdown(&tracer->vm->stepping, L) - 1
+                                  : (tracer->run_last - top->code->steps.items) -
+                                        (lcg_instruction_of_frame(top->key) - top->bytecode);
+    if (UNLIKELY(left > 0)) {
+        cut_run(tracer, tracer->run_last - left);
+    }
+}
+
+/* Whether an error in the top frame might call no message handler. LuaJIT only. */
+static bool needs_guard(const struct tracer *tracer, lua_State *L) {
+    const struct frame *frame = tracer->stack.top - 1;
+    if (lua_status(L) != 0) { /* inside a handler */
+        return GUARDED;
+    }
+    for (; frame[1].is_tail || (frame->routine && !frame->routine->native); frame--) {
+        if (frame->code) {
+            return frame->guard;
+        }
+    }
+    enum role role = frame->routine ? frame->routine->role : ROLE_FOREIGN;
+    if (role == ROLE_PCALL || role == ROLE_XPCALL) {
+        return role == ROLE_PCALL;
+    }
+    enum handler handler = lcg_handler(&tracer->vm->layout, L);
+    if (handler == HANDLER_INHERITED && frame->routine && frame[-1].code) {
+        return frame[-1].guard;
+    }
+    return handler != HANDLER_SET;
+}
+
+ALWAYS_INLINE bool guard_of(const struct tracer *tracer, lua_State *L, const struct frame *frame) {
+    return STEPS_LUAJIT ? frame->guard : !lcg_thread_has_handler(&tracer->vm->stepping, L);
+}
+
+/* Tells the top frame, which is the event's and runs Lua, what its code is. */
+static bool attach_code(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    struct frame *top = tracer->stack.top;
+    const void *prototype = lcg_callee(L, event).prototype;
+    struct code *code = lcg_catalog_code_quickly(tracer->catalog, prototype);
+    if (!code) {
+        lua_getinfo(L, "f", event);
+        code = lcg_catalog_code(tracer->catalog, L);
+        lua_pop(L, 1);
+    }
+    if (!code || (!code->node && !ARRAY_PUSH(tracer->stepped, code))) {
+        return lcg_tracing_fail(tracer);
+    }
+    code->node = code->node ? code->node : top->node;
+    top->guard = STEPS_LUAJIT && needs_guard(tracer, L);
+    top->bytecode = lcg_bytecode(prototype, code->vararg);
+    top->code = code;
+    return true;
+}
+
+/* The step at that index if the run from it is known, and else NULL. */
+ALWAYS_INLINE struct step *known_run(const struct code *code, size_t index, bool guard) {
+    return index < code->steps.count && code->steps.items[index].runs[guard].length
+               ? &code->steps.items[index]
+               : NULL;
+}
+
+static void stop_if_failed(struct tracer *tracer) {
+    if (UNLIKELY(tracer->stack.failed)) {
+        lcg_dispatch_drop_shortcut(tracer);
+    }
+}
+
+static void learn_instruction(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    const struct frame *top = tracer->stack.top;
+    const uint32_t *instruction = lcg_instruction(&tracer->vm->layout, L, event);
+    bool guard = guard_of(tracer, L, top);
+    lua_getinfo(L, "l", event);
+    struct step *step = lcg_steps_learn(top->code, (uint32_t)(instruction - top->bytecode),
+                                        *instruction, (uint32_t)MAX(event->currentline, 0), guard);
+    if (!step) {
+        lcg_tracing_fail(tracer);
+    } else if (step->runs[guard].length) {
+        begin_run(tracer, L, step, guard, 1);
+    } else {
+        step->adjustment++;
+        tracer->stack.now.of[COUNTER_INSTRUCTIONS]++;
+        tracer->run_first = tracer->run_last = step;
+    }
+    if (STEPS_LUAJIT && top->marks & MARK_EXPOSED) {
+        lcg_follow_exposed(tracer, L);
+    }
+}
+
+ALWAYS_INLINE bool begin_known_run(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
+    const struct frame *top = tracer->stack.top;
+    bool guard = guard_of(tracer, L, top);
+    size_t index = (size_t)(lcg_instruction(&tracer->vm->layout, L, event) - top->bytecode);
+    struct step *step = top->code ? known_run(top->code, index, guard) : NULL;
+    if (LIKELY(step)) {
+        begin_run(tracer, L, step, guard, 1);
+    }
+    return step;
+}
+
+static NO_INLINE void on_any_instruction(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    tracer->run_last = NULL;
+    if ((tracer->stack.top->key == lcg_frame_key(tracer->vm, event) ||
+         lcg_follow_instruction(tracer, L, event)) &&
+        !begin_known_run(tracer, L, event) && attach_code(tracer, L, event) &&
+        !begin_known_run(tracer, L, event)) {
+        learn_instruction(tracer, L, event);
+    }
+    stop_if_failed(tracer);
+}
+
+/* The usual return: the frame below goes on. */
+static NO_INLINE void on_other_frame(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    struct stack *stack = &tracer->stack;
+    if (LIKELY(stack->top->routine && stack->top[-1].key == lcg_frame_key(tracer->vm, event) &&
+               !tracer->jit_unsure)) {
+        lcg_stack_pop(stack);
+        if (LIKELY(begin_known_run(tracer, L, event))) {
+            return;
+        }
+    }
+    on_any_instruction(tracer, L, event);
+}
+
+/* A call event can begin the function's first run, unless the frame has yet to move. */
+ALWAYS_INLINE void begin_function(struct tracer *tracer, lua_State *L, const struct frame *frame) {
+    bool guard = guard_of(tracer, L, frame);
+    struct step *step = known_run(frame->code, 0, guard);
+    if (LIKELY(step && !(STEPS_LUAJIT && frame->code->vararg))) {
+        begin_run(tracer, L, step, guard, 0);
+    }
+}
+
+static NO_INLINE void on_any_call(struct tracer *tracer, lua_State *L, lua_Debug *event,
+                                  struct step *site) {
+    struct stack *stack = &tracer->stack;
+    const struct node *caller = stack->top->node;
+    if (STEPS_LUAJIT && site && site->kind == STEP_RETURN) {
+        lcg_stack_return(stack);
+    }
+    if (!site || site->kind != STEP_TAIL_CALL || !stack->top->guard) {
+        tracer->tail_calling = site && site->kind == STEP_TAIL_CALL;
+    }
+    if (lcg_follow_call(tracer, L, event)) {
+        struct edge *edge = stack->top->edge;
+        if (site && edge && edge->caller == caller && edge->line == site->line) {
+            site->edge = edge;
+        }
+        if (!stack->top->routine->native && attach_code(tracer, L, event)) {
+            begin_function(tracer, L, stack->top);
+        }
+    }
+    stop_if_failed(tracer);
+}
+
+ALWAYS_INLINE bool is_native(const struct routine *routine, struct callee callee) {
+    return routine->native_code == callee.native_code &&
+           (routine->builtin || routine->address == callee.value);
+}
+
+/* Repeats the last call that was made from this place. False if this one is different. */
+ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *event,
+                               struct edge *edge, bool is_tail) {
+    struct stack *stack = &tracer->stack;
+    struct routine *routine = edge->callee->routine;
+    struct callee callee = lcg_callee(L, event);
+    struct code *code = NULL;
+    if (callee.prototype) {
+        code = lcg_catalog_code_quickly(tracer->catalog, callee.prototype);
+    }
+    if (callee.prototype ? !code || code->node != edge->callee : !is_native(routine, callee)) {
+        return false;
+    }
+    struct frame *frame = lcg_stack_push(stack, routine, edge, lcg_frame_key(tracer->vm, event));
+    if (UNLIKELY(!frame)) {
+        return false;
+    }
+    edge->calls++;
+    if (code) {
+        frame->code = code;
+        frame->bytecode = lcg_bytecode(callee.prototype, code->vararg);
+        frame->guard = frame[-1].guard;
+    }
+    if (UNLIKELY(is_tail)) {
+        frame->marks = code ? frame[-1].marks : 0;
+        lcg_stack_make_tail(stack, frame->key);
+    }
+    if (code) {
+        begin_function(tracer, L, stack->top);
+    } else if (routine->role != ROLE_PLAIN) {
+        lcg_follow_native(tracer, L, event);
+        stop_if_failed(tracer);
+    }
+    return true;
+}
+
+static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    struct frame *top = tracer->stack.top;
+    bool is_child = false;
+    if (LIKELY(tracer->run_last)) {
+        is_child = lcg_is_called_from(L, event, top->key,
+                                      top->bytecode + (tracer->run_last - top->code->steps.items));
+        if (STEPS_LUAJIT || is_child) {
+            cut_run_here(tracer, L);
+        }
+    }
+    struct step *site = tracer->run_last;
+    tracer->run_last = NULL;
+    *lcg_countdown(&tracer->vm->stepping, L) = 1;
+    if (LIKELY(site)) {
+        top->line = site->line;
+        bool is_tail = top->key == lcg_frame_key(tracer->vm, event) &&
+                       (STEPS_LUAJIT ? site->kind == STEP_TAIL_CALL && !top->guard
+                                     : event->event == EVENT_TAIL_CALL);
+        if (LIKELY(site->edge && (is_child || is_tail) &&
+                   repeat_call(tracer, L, event, site->edge, is_tail))) {
+            return;
+        }
+    }
+    on_any_call(tracer, L, event, site);
+}
+
+/* On Lua 5.4, a finalizer may resume a coroutine while a run is under way. */
+static void leave_run(struct tracer *tracer) {
+    enum { NEAR_THE_TOP = 64 };
+    lua_Debug real;
+    for (int level = 0; !STEPS_LUAJIT && tracer->run_first != tracer->run_last &&
+                        level < NEAR_THE_TOP && lua_getstack(tracer->running, level, &real);
+         level++) {
+        if (level > 0 && lcg_frame_key(tracer->vm, &real) == tracer->stack.top->key) {
+            cut_run_here(tracer, tracer->running);
+            break;
+        }
+    }
+    tracer->stack.top->line = tracer->run_last ? tracer->run_last->line : tracer->stack.top->line;
+}
+
+static NO_INLINE void on_other_thread(lua_State *L, lua_Debug *event) {
+    struct tracer *tracer = lcg_dispatch(L, event, &lcg_run_counter);
+    if (tracer && event->event == LUA_HOOKCOUNT) {
+        on_other_frame(tracer, L, event);
+    } else if (tracer) {
+        on_call(tracer, L, event);
+    }
+}
+
+static void on_event(lua_State *L, lua_Debug *event) {
+    struct tracer *tracer = lcg_dispatch_quickly(L);
+    if (UNLIKELY(!tracer)) {
+        on_other_thread(L, event);
+    } else if (event->event != LUA_HOOKCOUNT) {
+        on_call(tracer, L, event);
+    } else if (tracer->stack.top->key != lcg_frame_key(tracer->vm, event)) {
+        on_other_frame(tracer, L, event);
+    } else if (UNLIKELY(!begin_known_run(tracer, L, event))) {
+        on_any_instruction(tracer, L, event);
+    }
+}
+
+/* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
+static void settle(struct tracer *tracer) {
+    if (tracer->run_last && tracer->on) {
+        leave_run(tracer);
+    }
+    tracer->run_last = NULL;
+    tracer->stack.settled = tracer->stack.now;
+}
+
+const struct counting lcg_run_counter = {{on_event, LUA_MASKCALL | LUA_MASKCOUNT, 1}, settle};
+
+void lcg_count_runs_fold(struct tracer *tracer) {
+    for (uint32_t at = 0; at < tracer->stepped.count; at++) {
+        tracer->stack.failed |= !lcg_steps_fold(tracer->stepped.items[at]);
+    }
+}
+
+void lcg_count_runs_end(struct tracer *tracer) {
+    lcg_count_runs_fold(tracer);
+    for (; tracer->stepped.count > 0; tracer->stepped.count--) {
+        ARRAY_LAST(tracer->stepped)->node = NULL;
+    }
+}
