@@ -1,5 +1,7 @@
-/* The Lua module "support": an oracle for instruction counts, and stand-ins for a C host.
+/* The Lua module "support": oracles for instruction counts and edges, and stand-ins for a C host.
  * It is as plain as it can be, uses only Lua's public API and shares no code with the product. */
+#include "walk.h"
+
 #include <lauxlib.h>
 #include <lua.h>
 #include <stdlib.h>
@@ -70,6 +72,7 @@ static int pcall_each(lua_State *L) {
     for (int i = 1; i <= functions; i++) {
         lua_pushvalue(L, i);
         failures += lua_pcall(L, 0, 0, 0) != 0;
+        walk_note_host();
         lua_settop(L, functions);
     }
     lua_pushinteger(L, failures);
@@ -83,14 +86,22 @@ static int resume_each(lua_State *L) {
         lua_State *coroutine = lua_tothread(L, i);
 #if LUA_VERSION_NUM >= 504
         int results;
-        lua_resume(coroutine, L, 0, &results);
+        int status = lua_resume(coroutine, L, 0, &results);
 #elif LUA_VERSION_NUM >= 502
-        lua_resume(coroutine, L, 0);
+        int status = lua_resume(coroutine, L, 0);
 #else
-        lua_resume(coroutine, 0);
+        int status = lua_resume(coroutine, 0);
 #endif
+        if (status == 0) /* With its results in place, it would pass for a new one. */
+            lua_settop(coroutine, 0);
     }
     return 0;
+}
+
+/* zero(...): returns 0, and so can be any metamethod. */
+static int zero(lua_State *L) {
+    lua_pushinteger(L, 0);
+    return 1;
 }
 
 static int do_nothing(lua_State *L) {
@@ -113,6 +124,8 @@ int luaopen_support(lua_State *L) {
         {"new_function", new_function},
         {"pcall_each", pcall_each},
         {"resume_each", resume_each},
+        {"walk", walk},
+        {"zero", zero},
     };
     lua_newtable(L);
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {

@@ -1,0 +1,158 @@
+-- For generated programs, the tracer's lines are those of a count hook of 1, and its edges those of
+-- the real stack. LCG_SEEDS=FIRST-LAST, or one seed, chooses the programs.
+local generate = require "lib.generate"
+local support = require "support"
+local t = require "lib.harness"
+local trace = require "lib.trace"
+
+local MAX_FAILURES = 3
+
+local seeds = os.getenv "LCG_SEEDS" or "1-200"
+local first, last = seeds:match "^(%d+)%-(%d+)$"
+first = assert(tonumber(first or seeds:match "^%d+$"), "LCG_SEEDS is not FIRST-LAST")
+last = tonumber(last) or first
+
+-- The compiler rewrites loops at random.
+if t.luajit then jit.off() end
+
+-- Each step of the collector is to be a whole cycle, so that finalizers run in small programs.
+if t.version == "5.4" then
+  collectgarbage("incremental", 400, 1000, 30)
+else
+  collectgarbage("setpause", 400)
+  collectgarbage("setstepmul", 1000000)
+end
+
+-- The oracle knows a Lua function by its line, and the others by these negative labels.
+local names, labels = { [-1] = "coroutine.wrap.resume" }, {}
+do
+  local lowest = -1
+  local function label(name, fn)
+    if type(fn) ~= "function" or labels[fn] then return end
+    lowest = lowest - 1
+    names[lowest], labels[fn] = name, lowest
+  end
+  for name, fn in pairs(_G) do label(name, fn) end
+  for _, library in ipairs { "coroutine", "math", "string", "support", "table" } do
+    for name, fn in pairs(package.loaded[library]) do label(library .. "." .. name, fn) end
+  end
+  for name, fn in pairs(getmetatable "") do label(name, fn) end -- 5.4's coercions
+  label("ipairs.iterator", (ipairs {}))
+  label("next", (pairs {}))
+end
+
+-- The C functions that programs have called twice with no instruction between.
+local repeaters = { [rawequal] = true, [string.upper] = true, [support.zero] = true }
+
+-- Objects that have a finalizer once the program gives them one.
+local function doom(doomed)
+  if newproxy then
+    doomed[1] = newproxy(true)
+    doomed[2], doomed.metatable = newproxy(doomed[1]), getmetatable(doomed[1])
+  else
+    doomed.metatable = { __gc = true }
+    for i = 1, 2 do doomed[i] = setmetatable({}, doomed.metatable) end
+  end
+end
+
+-- Passes a new copy of the program to `observe`, since LuaJIT changes bytecode as it runs.
+local function run(source, file, observe, ...)
+  local doomed = {}
+  -- A coroutine makes them, so that no stale register of this thread keeps one alive.
+  coroutine.wrap(doom)(doomed)
+  package.loaded.doomed = doomed
+  local result = observe(assert(trace.load(source, "=" .. file)), ...)
+  doomed.metatable.__gc = nil
+  return result
+end
+
+local function add(edges, caller, line, callee, calls, cost)
+  local key = caller .. " -> " .. callee .. " at line " .. line
+  local edge = edges[key]
+  if edge then
+    edge.calls, edge.cost = edge.calls + calls, edge.cost + cost
+  else
+    edges[key] = { calls = calls, cost = cost }
+  end
+end
+
+local function walked_edges(walked)
+  local edges = {}
+  for _, edge in ipairs(walked) do
+    add(edges, names[edge[1]] or edge[1], edge[2], names[edge[3]] or edge[3], edge[4], edge[5])
+  end
+  return edges
+end
+
+local function traced_edges(profile, file)
+  local known_as, edges = {}, {}
+  for _, fn in ipairs(profile.functions) do
+    if fn.file == file then
+      known_as[fn] = fn.into[1].target
+    elseif fn.file == "[C]" or fn.file == "[builtin]" then
+      known_as[fn] = fn.name:match "^%S+"
+    end
+  end
+  -- What is below the program's main chunk.
+  local queue, seen = {}, {}
+  for fn, name in pairs(known_as) do
+    if name == 0 then queue[1] = fn end
+  end
+  for _, fn in ipairs(queue) do
+    for _, edge in ipairs(fn.out) do
+      local callee = edge.callee
+      add(edges, known_as[fn] or fn.name, edge.line, known_as[callee] or callee.name, edge.calls,
+        edge.cost.Instructions)
+      if not seen[callee] then seen[callee], queue[#queue + 1] = true, callee end
+    end
+  end
+  return edges
+end
+
+local function same_edges(traced, walked)
+  local function show(edge)
+    return edge and ("%d calls costing %d"):format(edge.calls, edge.cost) or "none"
+  end
+  local differences = {}
+  local function compare(key)
+    local a, b = walked[key], traced[key]
+    if a and b and a.calls == b.calls and a.cost == b.cost then return end
+    differences[#differences + 1] = ("%s: expected %s, got %s"):format(key, show(a), show(b))
+  end
+  for key in pairs(walked) do compare(key) end
+  for key in pairs(traced) do
+    if not walked[key] then compare(key) end
+  end
+  table.sort(differences)
+  if #differences > 0 then error(table.concat(differences, "\n"), 0) end
+end
+
+local function check(source, file)
+  local lines = run(source, file, trace.oracle)
+  local walked = run(source, file, support.walk, labels, repeaters)
+  local profile = run(source, file, trace.call)
+  trace.same_lines(profile, lines)
+  same_edges(traced_edges(profile, file), walked_edges(walked))
+end
+
+local function numbered(source)
+  local number = 0
+  return (source:gsub("[^\n]*\n", function(line)
+    number = number + 1
+    return ("%4d  %s"):format(number, line)
+  end))
+end
+
+t.test("seeds " .. seeds, function()
+  local failures = {}
+  for seed = first, last do
+    local source = generate(seed)
+    local ok, problem = pcall(check, source, "seed" .. seed)
+    if not ok then
+      pcall(require("callgrind").stop)
+      failures[#failures + 1] = ("seed %d: %s\n%s"):format(seed, problem, numbered(source))
+      if #failures == MAX_FAILURES then break end
+    end
+  end
+  if #failures > 0 then error(table.concat(failures, "\n"), 0) end
+end)
