@@ -1,0 +1,60 @@
+#include "report/heading.h"
+
+#include "base/text.h"
+
+/* NULL if the note is not a warning. */
+static const char *warning_at(const struct profile *profile, uint32_t at) {
+    struct note note = profile->notes.items[at];
+    return lcg_equal(lcg_text(profile, note.key), NOTE_WARNING) ? lcg_text(profile, note.value)
+                                                                : NULL;
+}
+
+void lcg_put_profile_heading(struct output *out, struct style style,
+                             const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    const char *unit = lcg_event_unit(profile, summary->event);
+    const char *vm = lcg_profile_note(profile, NOTE_VM);
+    uint64_t recordings = profile->figures[FIGURE_RECORDINGS];
+
+    lcg_put_remark(out, style, TONE_STRONG, "Total: %s %s", lcg_format_count(summary->total).text,
+                   unit);
+    if (recordings > 1) {
+        lcg_put_remark(out, style, TONE_PLAIN, "Per recording: %s %s, over %s recordings",
+                       lcg_format_ratio(summary->total, recordings).text, unit,
+                       lcg_format_count(recordings).text);
+    }
+    lcg_put_remark(out, style, TONE_PLAIN, "Event: %s; mode: %s; VM: %s",
+                   lcg_text(profile, profile->events[summary->event].name),
+                   lcg_profile_mode(profile), vm ? vm : "unknown");
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        if (warning_at(profile, at)) {
+            lcg_put_remark(out, style, TONE_WORSE, "Warning: %s", warning_at(profile, at));
+        }
+    }
+}
+
+void lcg_json_profile_heading(struct json *json, const struct summary *summary) {
+    const struct profile *profile = summary->profile;
+    lcg_json_text(json, "event", lcg_text(profile, profile->events[summary->event].name));
+    lcg_json_text(json, "unit", lcg_event_unit(profile, summary->event));
+    lcg_json_count(json, "total", summary->total);
+    lcg_json_text(json, "mode", lcg_profile_mode(profile));
+    lcg_json_text(json, "vm", lcg_profile_note(profile, NOTE_VM));
+    lcg_json_text(json, "command", profile->command ? lcg_text(profile, profile->command) : NULL);
+    lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
+
+    lcg_json_open(json, "totals", '{');
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        lcg_json_count(json, lcg_text(profile, profile->events[event].name),
+                       profile->totals[event]);
+    }
+    lcg_json_close(json, '}');
+
+    lcg_json_open(json, "warnings", '[');
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        if (warning_at(profile, at)) {
+            lcg_json_text(json, NULL, warning_at(profile, at));
+        }
+    }
+    lcg_json_close(json, ']');
+}

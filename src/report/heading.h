@@ -1,0 +1,14 @@
+/* What every report begins with: the unit, the total, the mode, the VM and any warnings. */
+#ifndef LCG_REPORT_HEADING_H
+#define LCG_REPORT_HEADING_H
+
+#include "base/json.h"
+#include "model/summary.h"
+#include "report/sheet.h"
+
+void lcg_put_profile_heading(struct output *out, struct style style, const struct summary *summary);
+
+/* The same as members of an object that is open. */
+void lcg_json_profile_heading(struct json *json, const struct summary *summary);
+
+#endif

@@ -1,0 +1,99 @@
+#include "report/top.h"
+
+#include <stdlib.h>
+
+#include "report/selection.h"
+#include "report/top_layout.h"
+
+enum { DETAILED_FUNCTIONS = 3 };
+
+uint32_t lcg_top_cut(const struct top *top, struct row_list list) {
+    uint32_t limit = top->options->limit, count = 0;
+    while (count < list.count && (limit == 0 || count < limit) &&
+           lcg_reaches(list.items[count].cost, top->summary.total, top->options->threshold)) {
+        count++;
+    }
+    return count;
+}
+
+/* A table need not list /usr, /usr/share and /usr/share/lua for one library. */
+static void drop_leading_folders(struct rows *rows) {
+    uint32_t kept = 0;
+    for (uint32_t at = 0; at < rows->all.count; at++) {
+        if (!rows->all.items[at].only_leads_on) {
+            rows->all.items[kept++] = rows->all.items[at];
+        }
+    }
+    rows->all.count = kept;
+}
+
+static bool gather_rows(struct top *top, const bool *selected) {
+    static const enum row_kind kinds[] = {[BY_FUNCTION] = ROWS_FUNCTIONS,
+                                          [BY_LINE] = ROWS_LINES,
+                                          [BY_FILE] = ROWS_FILES,
+                                          [BY_FOLDER] = ROWS_FOLDERS};
+    const struct top_options *options = top->options;
+    struct row_request request = {.kind = options->function ? ROWS_FUNCTIONS : kinds[options->by],
+                                  .selected = selected,
+                                  .by_inclusive = options->by_inclusive};
+    if (!lcg_rows_make(&top->rows, &top->summary, request)) {
+        return false;
+    }
+    if (options->style.notation != NOTATION_JSON) {
+        drop_leading_folders(&top->rows);
+    }
+    for (uint32_t id = 0; id < top->summary.profile->functions.count; id++) {
+        top->selected_cost += selected[id] ? top->summary.totals[id].self : 0;
+    }
+    /* A function that was asked for by name is shown however little it costs. */
+    top->shown =
+        options->function ? top->rows.all.count : lcg_top_cut(top, lcg_rows_of(&top->rows, 0));
+    if (request.kind == ROWS_FUNCTIONS && !options->brief) {
+        bool all = options->function || options->style.notation == NOTATION_JSON;
+        top->detailed = all ? top->shown : MIN(top->shown, DETAILED_FUNCTIONS);
+    }
+    return true;
+}
+
+static bool gather_details(struct top *top) {
+    bool *wanted = lcg_array_new(top->summary.profile->functions.count, sizeof *wanted);
+    if (!wanted) {
+        return false;
+    }
+    for (uint32_t at = 0; at < top->detailed; at++) {
+        wanted[top->rows.all.items[at].function] = true;
+    }
+    struct row_request request = {.kind = ROWS_CALLERS, .selected = wanted, .by_owner = true};
+    bool made = lcg_rows_make(&top->callers, &top->summary, request);
+    request.kind = ROWS_CALLEES;
+    made = made && lcg_rows_make(&top->callees, &top->summary, request);
+    request.kind = ROWS_LINES;
+    made = made && (!top->options->function || lcg_rows_make(&top->lines, &top->summary, request));
+    free(wanted);
+    return made;
+}
+
+bool lcg_report_top(struct output *out, const struct profile *profile,
+                    const struct top_options *options) {
+    struct top top = {.options = options};
+    bool *selected = lcg_summarise(&top.summary, profile, options->event)
+                         ? lcg_select_functions(&top.summary, options)
+                         : NULL;
+    bool found = true;
+    if (!selected || !gather_rows(&top, selected) || (top.detailed > 0 && !gather_details(&top))) {
+        lcg_output_fail(out);
+    } else if (options->function && top.shown == 0) {
+        found = false;
+    } else if (options->style.notation == NOTATION_JSON) {
+        lcg_top_as_json(out, &top);
+    } else {
+        lcg_top_as_tables(out, &top);
+    }
+    free(selected);
+    lcg_rows_free(&top.rows);
+    lcg_rows_free(&top.callers);
+    lcg_rows_free(&top.callees);
+    lcg_rows_free(&top.lines);
+    lcg_summary_free(&top.summary);
+    return found;
+}

@@ -1,0 +1,31 @@
+/* Where the cost is: by function, caller, line, file and folder. */
+#ifndef LCG_REPORT_TOP_H
+#define LCG_REPORT_TOP_H
+
+#include "model/summary.h"
+#include "report/sheet.h"
+
+enum grouping { BY_FUNCTION, BY_LINE, BY_FILE, BY_FOLDER };
+
+struct patterns {
+    const char *const *items;
+    uint32_t count;
+};
+
+struct top_options {
+    struct style style;
+    uint32_t event;
+    enum grouping by;
+    bool by_inclusive;    /* else by own cost */
+    double threshold;     /* percent of the total; smaller rows are left out */
+    uint32_t limit;       /* rows, or 0 for all */
+    const char *function; /* show its callers, callees and lines instead */
+    struct patterns focus, ignore;
+    bool brief; /* the heading and the table alone */
+};
+
+/* False, with nothing written, if `function` matches none. Other failures are left in `out`. */
+bool lcg_report_top(struct output *out, const struct profile *profile,
+                    const struct top_options *options);
+
+#endif

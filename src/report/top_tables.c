@@ -1,0 +1,189 @@
+#include "report/heading.h"
+#include "report/places.h"
+#include "report/top_layout.h"
+
+/* How many callers and callees a function shows when it was not asked for by name. */
+enum { FEW_NEIGHBOURS = 5 };
+
+struct page {
+    struct output *out;
+    const struct top *top;
+    const struct summary *summary;
+    struct style style;
+    uint64_t recordings;
+    struct sheet sheet;
+    struct output name, place;
+};
+
+static void begin_table(struct page *page) {
+    page->sheet = (struct sheet){.style = page->style};
+}
+
+static void column(struct page *page, enum alignment alignment, const char *title) {
+    lcg_sheet_column(&page->sheet, alignment, title);
+}
+
+static void cell(struct page *page, enum tone tone, const char *text) {
+    lcg_sheet_cell(&page->sheet, tone, "%s", text);
+}
+
+static void cost_columns(struct page *page, const char *title, bool per_recording) {
+    column(page, ALIGN_RIGHT, title);
+    column(page, ALIGN_RIGHT, "%");
+    if (per_recording && page->recordings > 1) {
+        column(page, ALIGN_RIGHT, "Per recording");
+    }
+}
+
+static void cost_cells(struct page *page, uint64_t cost, bool per_recording) {
+    cell(page, TONE_PLAIN, lcg_format_count(cost).text);
+    cell(page, TONE_FAINT, lcg_format_share(cost, page->summary->total).text);
+    if (per_recording && page->recordings > 1) {
+        cell(page, TONE_PLAIN, lcg_format_ratio(cost, page->recordings).text);
+    }
+}
+
+static void function_columns(struct page *page, const char *title) {
+    if (page->summary->counts_calls) {
+        column(page, ALIGN_RIGHT, "Calls");
+        column(page, ALIGN_RIGHT, "Per call");
+    }
+    column(page, ALIGN_LEFT, title);
+    column(page, ALIGN_LEFT, "Where");
+}
+
+/* The cost per call is left out if `inclusive` is NULL. */
+static void function_cells(struct page *page, const struct row *row, const uint64_t *inclusive) {
+    if (page->summary->counts_calls) {
+        cell(page, TONE_PLAIN, lcg_format_count(row->calls).text);
+        cell(page, TONE_PLAIN,
+             inclusive && row->calls ? lcg_format_ratio(*inclusive, row->calls).text : "-");
+    }
+    lcg_sheet_cell(&page->sheet, TONE_STRONG, "%s%s",
+                   lcg_spell_function(&page->name, page->summary, row->function),
+                   inclusive ? "" : " (recursive)");
+    cell(page, TONE_FAINT,
+         lcg_spell_definition(&page->place, page->summary->profile, row->function));
+}
+
+static void end_table(struct page *page, uint32_t omitted) {
+    lcg_sheet_finish(&page->sheet, page->out);
+    if (omitted > 0) {
+        lcg_put(page->out, page->style.notation == NOTATION_MARKDOWN ? "\n" : "");
+        lcg_put_remark(page->out, page->style, TONE_FAINT, "%s more not shown",
+                       lcg_format_count(omitted).text);
+    }
+}
+
+static void put_functions(struct page *page, struct row_list list, uint32_t shown) {
+    bool by_inclusive = page->top->options->by_inclusive;
+    begin_table(page);
+    cost_columns(page, "Self", !by_inclusive);
+    cost_columns(page, "Inclusive", by_inclusive);
+    function_columns(page, "Function");
+    for (uint32_t at = 0; at < shown; at++) {
+        const struct function_total *total = &page->summary->totals[list.items[at].function];
+        cost_cells(page, total->self, !by_inclusive);
+        cost_cells(page, total->inclusive, by_inclusive);
+        function_cells(page, &list.items[at], &total->inclusive);
+    }
+    end_table(page, list.count - shown);
+}
+
+static void put_own_costs(struct page *page, enum grouping by, struct row_list list,
+                          uint32_t shown) {
+    begin_table(page);
+    cost_columns(page, "Self", true);
+    column(page, ALIGN_LEFT, by == BY_LINE ? "Line" : by == BY_FILE ? "File" : "Folder");
+    if (by == BY_LINE) {
+        column(page, ALIGN_LEFT, "Function");
+    }
+    for (uint32_t at = 0; at < shown; at++) {
+        const struct row *row = &list.items[at];
+        cost_cells(page, row->cost, true);
+        cell(page, TONE_STRONG, lcg_spell_place(&page->place, row->file, row->line));
+        if (by == BY_LINE) {
+            cell(page, TONE_PLAIN, lcg_spell_function(&page->name, page->summary, row->function));
+        }
+    }
+    end_table(page, list.count - shown);
+}
+
+static uint32_t neighbours_shown(const struct page *page, struct row_list list) {
+    return page->top->options->function ? lcg_top_cut(page->top, list)
+                                        : MIN(list.count, FEW_NEIGHBOURS);
+}
+
+/* Returns how many are left out. */
+static uint32_t neighbour_cells(struct page *page, const char *role, struct row_list list) {
+    uint32_t shown = neighbours_shown(page, list);
+    for (uint32_t at = 0; at < shown; at++) {
+        const struct row *row = &list.items[at];
+        cell(page, TONE_PLAIN, role);
+        cost_cells(page, row->cost, true);
+        function_cells(page, row, row->function == row->owner ? NULL : &row->cost);
+    }
+    return list.count - shown;
+}
+
+static void put_details(struct page *page, uint32_t id) {
+    const struct top *top = page->top;
+    struct row_list callers = lcg_rows_of(&top->callers, id);
+    struct row_list callees = lcg_rows_of(&top->callees, id);
+    struct row_list lines = lcg_rows_of(&top->lines, id);
+    const char *name = lcg_spell_function(&page->name, page->summary, id);
+    const char *place = lcg_spell_definition(&page->place, page->summary->profile, id);
+    if (callers.count + callees.count > 0) {
+        lcg_put_heading(page->out, page->style, "Callers and callees of %s (%s)", name, place);
+        begin_table(page);
+        column(page, ALIGN_LEFT, "Role");
+        cost_columns(page, "Inclusive", true);
+        function_columns(page, "Function");
+        uint32_t omitted = neighbour_cells(page, "caller", callers);
+        omitted += neighbour_cells(page, "callee", callees);
+        end_table(page, omitted);
+    }
+    if (lines.count > 0) {
+        lcg_put_heading(page->out, page->style, "Lines of %s (%s)",
+                        lcg_spell_function(&page->name, page->summary, id),
+                        lcg_spell_definition(&page->place, page->summary->profile, id));
+        put_own_costs(page, BY_LINE, lines, lcg_top_cut(top, lines));
+    }
+}
+
+void lcg_top_as_tables(struct output *out, const struct top *top) {
+    static const char *const titles[] = {[BY_FUNCTION] = "Functions by own cost",
+                                         [BY_LINE] = "Lines by own cost",
+                                         [BY_FILE] = "Files by own cost",
+                                         [BY_FOLDER] = "Folders by own cost, with subfolders"};
+    const struct top_options *options = top->options;
+    struct page page = {.out = out,
+                        .top = top,
+                        .summary = &top->summary,
+                        .style = options->style,
+                        .recordings = top->summary.profile->figures[FIGURE_RECORDINGS]};
+    struct row_list list = lcg_rows_of(&top->rows, 0);
+    enum grouping by = options->function ? BY_FUNCTION : options->by;
+
+    lcg_put_profile_heading(out, page.style, page.summary);
+    if (options->focus.count + options->ignore.count > 0) {
+        lcg_put_remark(out, page.style, TONE_PLAIN, "Selected: %s (%s of the total)",
+                       lcg_format_count(top->selected_cost).text,
+                       lcg_format_share(top->selected_cost, top->summary.total).text);
+    }
+    lcg_put_heading(out, page.style, "%s",
+                    by == BY_FUNCTION && options->by_inclusive ? "Functions by inclusive cost"
+                                                               : titles[by]);
+    if (list.count == 0) {
+        lcg_put_remark(out, page.style, TONE_PLAIN, "Nothing to show.");
+    } else if (by == BY_FUNCTION) {
+        put_functions(&page, list, top->shown);
+    } else {
+        put_own_costs(&page, by, list, top->shown);
+    }
+    for (uint32_t at = 0; at < top->detailed; at++) {
+        put_details(&page, top->rows.all.items[at].function);
+    }
+    lcg_finish_spelling(&page.name, out);
+    lcg_finish_spelling(&page.place, out);
+}

@@ -1,0 +1,66 @@
+#include "report/annotate.h"
+
+#include <stdlib.h>
+
+#include "cli.h"
+#include "repeated.h"
+
+enum { CONTEXT_LINES = 3 };
+
+static int annotate(const struct arguments *arguments) {
+    const char *threshold = cli_value(arguments, "threshold");
+    uint32_t source_count = (uint32_t)arguments->operand_count - 1;
+    struct annotate_options options = {
+        .colour = cli_style(arguments, stdout).colour,
+        .sources = {(const char *const *)arguments->operands + 1, source_count},
+        .context =
+            cli_count(arguments, "context", source_count && !threshold ? NONE : CONTEXT_LINES),
+        .threshold = threshold ? cli_percentage("threshold", threshold) : 0,
+    };
+    const char **roots = cli_values(arguments, "root", &options.roots.count);
+    options.roots.items = roots;
+    /* A mistyped root would otherwise quietly give the recorded folder's source. */
+    for (uint32_t at = 0; at < options.roots.count; at++) {
+        enum file_kind kind;
+        if (lcg_file_kind(roots[at], &kind) != 0 || kind != FILE_FOLDER) {
+            cli_die("--root: '%s' is not a folder", roots[at]);
+        }
+    }
+
+    struct profile profile;
+    cli_load(&profile, arguments->operands[0]);
+    options.event = cli_event(arguments, &profile);
+    struct output out = {.file = stdout};
+    const char *lacking = lcg_annotate(&out, &profile, &options);
+    if (lacking) {
+        cli_die("%s has nothing from '%s'; 'report --by=file' lists its files",
+                arguments->operands[0], lacking);
+    }
+    cli_flush(&out);
+    lcg_profile_free(&profile);
+    free(roots);
+    return STATUS_DONE;
+}
+
+static const struct flag flags[] = {
+    {"root", 0, "FOLDER", "look for source here first; may be repeated"},
+    {"event", 0, "NAME", "the cost to show (default: the profile's first)"},
+    {"context", 0, "LINES", "lines to show around each line that ran (default 3)"},
+    {"threshold", 0, "PERCENT", "leave out lines below this share of the total"},
+    {0},
+};
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .summary = "show source with the cost of each line",
+    .operands = "FILE [SOURCE...]",
+    .fewest_operands = 1,
+    .most_operands = -1,
+    .flags = flags,
+    .details = "Without SOURCE, shows what ran of every file, dearest file first. A SOURCE is\n"
+               "shown whole unless --context or --threshold is given. Source is looked for in\n"
+               "each --root, in the folder that the profile records, and in the working folder.\n",
+    .examples = "lua-callgrind annotate callgrind.out.000001 main.lua\n"
+                "lua-callgrind annotate --threshold=1 --root=../game callgrind.out.000001\n",
+    .run = annotate,
+};

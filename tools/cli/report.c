@@ -1,0 +1,95 @@
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cli.h"
+#include "repeated.h"
+#include "report/top.h"
+
+enum { TABLE_ROWS = 20 };
+
+static enum grouping grouping_of(const struct arguments *arguments) {
+    static const char *const names[] = {
+        [BY_FUNCTION] = "function", [BY_LINE] = "line", [BY_FILE] = "file", [BY_FOLDER] = "folder"};
+    const char *by = cli_value(arguments, "by");
+    for (size_t at = 0; at < COUNT_OF(names); at++) {
+        if (!by || lcg_equal(by, names[at])) {
+            return (enum grouping)at;
+        }
+    }
+    cli_misuse(arguments, "--by must be function, line, file or folder, not '%s'", by);
+}
+
+static bool sorts_by_inclusive(const struct arguments *arguments) {
+    const char *sort = cli_value(arguments, "sort");
+    if (sort && !lcg_equal(sort, "self") && !lcg_equal(sort, "inclusive")) {
+        cli_misuse(arguments, "--sort must be self or inclusive, not '%s'", sort);
+    }
+    return sort && lcg_equal(sort, "inclusive");
+}
+
+static int report(const struct arguments *arguments) {
+    const char *threshold = cli_value(arguments, "threshold");
+    struct top_options options = {
+        .style = cli_style(arguments, stdout),
+        .by = grouping_of(arguments),
+        .by_inclusive = sorts_by_inclusive(arguments),
+        .threshold = threshold ? cli_percentage("threshold", threshold) : 0,
+        .function = cli_value(arguments, "function"),
+    };
+    bool all_rows = threshold || options.style.notation == NOTATION_JSON;
+    options.limit = cli_count(arguments, "limit", all_rows ? 0 : TABLE_ROWS);
+    if (options.by != BY_FUNCTION && options.by_inclusive) {
+        cli_misuse(arguments, "only functions have an inclusive cost to sort by");
+    }
+    if (options.by != BY_FUNCTION && options.function) {
+        cli_misuse(arguments, "--function does not go with --by=%s; try --focus",
+                   cli_value(arguments, "by"));
+    }
+    const char **focus = cli_values(arguments, "focus", &options.focus.count);
+    const char **ignore = cli_values(arguments, "ignore", &options.ignore.count);
+    options.focus.items = focus;
+    options.ignore.items = ignore;
+
+    struct profile profile;
+    cli_load(&profile, arguments->operands[0]);
+    options.event = cli_event(arguments, &profile);
+    struct output out = {.file = stdout};
+    if (!lcg_report_top(&out, &profile, &options)) {
+        cli_die("no function in %s matches '%s'", arguments->operands[0], options.function);
+    }
+    cli_flush(&out);
+    lcg_profile_free(&profile);
+    free(focus);
+    free(ignore);
+    return STATUS_DONE;
+}
+
+static const struct flag flags[] = {
+    {"event", 0, "NAME", "the cost to show (default: the profile's first)"},
+    {"sort", 0, "COST", "self (default) or inclusive"},
+    {"by", 0, "GROUP", "function (default), line, file or folder"},
+    {"function", 0, "NAME", "the callers, callees and lines of one function"},
+    {"threshold", 0, "PERCENT", "leave out rows below this share of the total"},
+    {"limit", 'n', "ROWS", "show at most this many rows; 0 for all"},
+    {"focus", 0, "PATTERN", "keep only functions that match; may be repeated"},
+    {"ignore", 0, "PATTERN", "leave out functions that match; may be repeated"},
+    {"format", 0, "FORMAT", "text (default), json or markdown"},
+    {0},
+};
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "show where the cost is",
+    .operands = "FILE",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .flags = flags,
+    .details = "A table has 20 rows unless --limit or --threshold is given; JSON has all.\n"
+               "A pattern is a part of a function's name or file, or with * the whole of one.\n"
+               "--function takes a name, FILE:LINE of a definition, or a pattern of a name.\n",
+    .examples = "lua-callgrind report callgrind.out.000001\n"
+                "lua-callgrind report --by=folder callgrind.out.000001\n"
+                "lua-callgrind report --function=Player:update callgrind.out.000001\n"
+                "lua-callgrind report --focus='mods/*' --format=json callgrind.out.000001\n",
+    .run = report,
+};
