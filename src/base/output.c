@@ -61,17 +61,27 @@ void lcg_put_number(struct output *out, uint64_t number) {
     lcg_put_bytes(out, digits + first, sizeof digits - first);
 }
 
+void lcg_vprintf(struct output *out, const char *format, va_list arguments) {
+    enum { USUAL_LENGTH = 64 };
+    for (size_t needed = USUAL_LENGTH; reserve(out, needed);) {
+        size_t room = out->capacity - out->length;
+        va_list copy;
+        va_copy(copy, arguments);
+        int length = vsnprintf(out->data + out->length, room, format, copy);
+        va_end(copy);
+        needed = (size_t)MAX(length, 0);
+        if (needed < room) {
+            out->length += needed;
+            return;
+        }
+    }
+}
+
 void lcg_printf(struct output *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    lcg_vprintf(out, format, arguments);
     va_end(arguments);
-    if (length > 0 && reserve(out, (size_t)length)) {
-        va_start(arguments, format);
-        vsnprintf(out->data + out->length, (size_t)length + 1, format, arguments);
-        va_end(arguments);
-        out->length += (size_t)length;
-    }
 }
 
 void lcg_output_fail(struct output *out) {

@@ -2,6 +2,7 @@
 #ifndef LCG_BASE_OUTPUT_H
 #define LCG_BASE_OUTPUT_H
 
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/common.h"
@@ -21,6 +22,7 @@ void lcg_put_number(struct output *out, uint64_t number);
 
 /* Not for floating point, which would follow the host's locale. */
 void lcg_printf(struct output *out, const char *format, ...) PRINTF_LIKE(2, 3);
+void lcg_vprintf(struct output *out, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 /* Records that a writer ran out of memory. */
 void lcg_output_fail(struct output *out);

@@ -84,8 +84,7 @@ size_t lcg_utf8_decode(const char *text, uint32_t *code_point) {
     return length;
 }
 
-/* Besides C0 and C1, the characters that break a line or reorder the text around them. */
-static bool is_control(uint32_t code) {
+bool lcg_is_control(uint32_t code) {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
 }
@@ -105,7 +104,7 @@ void lcg_put_escaped_also(struct output *out, const char *text, const char *also
         uint32_t code;
         size_t length = lcg_utf8_decode(at, &code);
         bool outer_space = *at == ' ' && (at == text || !at[1]);
-        if (length > 0 && !is_control(code) && !outer_space && !escaped_byte(at) &&
+        if (length > 0 && !lcg_is_control(code) && !outer_space && !escaped_byte(at) &&
             !(*also && strchr(also, *at))) {
             at += length;
             continue;

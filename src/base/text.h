@@ -22,6 +22,9 @@ int lcg_hex_digit(int character);
 /* Decodes one UTF-8 character and returns its length, or 0 if the bytes are not valid. */
 size_t lcg_utf8_decode(const char *text, uint32_t *code_point);
 
+/* Besides C0 and C1, the characters that break a line or reorder the text around them. */
+bool lcg_is_control(uint32_t code);
+
 /* Writes valid UTF-8 with no control character and no space at either end: all else is \xHH. */
 void lcg_put_escaped(struct output *out, const char *text);
 

@@ -4,16 +4,22 @@
  *   #lcg version 1
  *   #lcg function ID LINE TWIN CONTEXT NAME_BYTES
  *   #lcg nested ID COST...
+ *   #lcg stacks [lines]
+ *   #lcg stack PARENT ID LINE COST...
  */
 #ifndef LCG_FORMAT_CALLGRIND_H
 #define LCG_FORMAT_CALLGRIND_H
 
 #include "base/output.h"
+#include "format/lines.h"
 #include "model/profile.h"
 
 #define CALLGRIND_CREATOR "lua-callgrind"
 enum { CALLGRIND_EXTENSION_VERSION = 1 };
 
 void lcg_write_callgrind(struct output *out, const struct profile *profile);
+
+/* False after rejecting a line. The profile may have failed either way. */
+bool lcg_read_callgrind(struct lines *lines, struct profile *profile, bool *proved_whole);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "model/labels.h"
+#include "model/stacks.h"
 
 /* Compressed names: each is spelt once, and is a small number from then on. */
 struct aliases {
@@ -71,6 +72,9 @@ static void number_functions(struct writer *writer) {
     }
     for (uint32_t row = 0; row < profile->edges.count; row++) {
         numbers[profile->edges.keys[row].a] = numbers[profile->edges.keys[row].d] = 1;
+    }
+    for (uint32_t row = 0; row < profile->stacks.count; row++) {
+        numbers[profile->stacks.keys[row].b] = 1;
     }
     for (uint32_t at = 0, last = 0; at < profile->functions.count; at++) {
         uint32_t id = writer->labels.order[at];
@@ -239,6 +243,29 @@ static void put_body(struct writer *writer, const uint32_t *lines, const uint32_
     }
 }
 
+/* Stacks are numbered from 1 in the order of their lines. */
+static void put_stacks(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    struct stack_links *links = lcg_link_stacks(profile, writer->labels.rank);
+    uint32_t *numbers = lcg_array_new(profile->stacks.count, sizeof *numbers), last = 0;
+    if (!links || !numbers) {
+        lcg_output_fail(writer->out);
+    }
+    lcg_put(writer->out, profile->stacks_by_line ? "\n#lcg stacks lines\n" : "\n#lcg stacks\n");
+    for (struct stack_walk walk = {profile, links, NONE, false};
+         links && numbers && lcg_walk_stacks(&walk);) {
+        struct key frame = profile->stacks.keys[walk.node];
+        if (!walk.leaving) {
+            numbers[walk.node] = ++last;
+            lcg_printf(writer->out, "#lcg stack %u %u %u", frame.a == NONE ? 0 : numbers[frame.a],
+                       writer->numbers[frame.b], frame.c);
+            put_costs(writer, lcg_table_row(&profile->stacks, walk.node));
+        }
+    }
+    free(links);
+    free(numbers);
+}
+
 void lcg_write_callgrind(struct output *out, const struct profile *profile) {
     struct writer writer = {.out = out, .profile = profile};
     uint32_t *lines = NULL, *edges = NULL;
@@ -256,6 +283,9 @@ void lcg_write_callgrind(struct output *out, const struct profile *profile) {
         put_header(&writer);
         put_function_details(&writer);
         put_body(&writer, lines, edges);
+        if (profile->has_stacks) {
+            put_stacks(&writer);
+        }
         lcg_put(out, "\ntotals:");
         put_costs(&writer, profile->totals);
     } else {

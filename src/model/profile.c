@@ -33,6 +33,7 @@ void lcg_profile_free(struct profile *profile) {
     lcg_table_free(&profile->lines);
     lcg_table_free(&profile->edges);
     lcg_table_free(&profile->nested);
+    lcg_table_free(&profile->stacks);
     *profile = (struct profile){0};
 }
 
@@ -64,7 +65,7 @@ void lcg_profile_add_event(struct profile *profile, const char *name, const char
     struct event *event = &profile->events[profile->event_count++];
     event->name = lcg_profile_string(profile, name);
     event->description = description ? lcg_profile_string(profile, description) : 0;
-    profile->lines.width = profile->nested.width = profile->event_count;
+    profile->lines.width = profile->nested.width = profile->stacks.width = profile->event_count;
     profile->edges.width = EDGE_COSTS + profile->event_count;
 }
 
@@ -145,6 +146,14 @@ bool lcg_profile_is_root(const struct profile *profile, uint32_t function) {
            lcg_equal(lcg_text(profile, held->file), FILE_NATIVE);
 }
 
+bool lcg_profile_has_root(const struct profile *profile) {
+    struct function root = {.context = NONE};
+    root.name = lcg_strings_find(&profile->strings, NAME_ROOT, strlen(NAME_ROOT));
+    root.file = lcg_strings_find(&profile->strings, FILE_NATIVE, strlen(FILE_NATIVE));
+    return lcg_strings_find(&profile->function_index, &root, offsetof(struct function, plain)) !=
+           NONE;
+}
+
 void lcg_profile_sum(struct profile *profile, uint64_t *sums, const uint64_t *values,
                      uint32_t count) {
     if (!sums) {
@@ -186,4 +195,14 @@ void lcg_profile_add_call(struct profile *profile, struct place site, uint32_t c
 
 void lcg_profile_add_nested(struct profile *profile, uint32_t function, const uint64_t *costs) {
     add_row(profile, &profile->nested, (struct key){.a = function}, costs);
+}
+
+uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_t function,
+                               uint32_t line, const uint64_t *costs) {
+    uint32_t node = profile->failure
+                        ? NONE
+                        : lcg_table_add(&profile->stacks, (struct key){parent, function, line, 0});
+    lcg_profile_sum(profile, node == NONE ? NULL : lcg_table_row(&profile->stacks, node), costs,
+                    profile->event_count);
+    return node;
 }

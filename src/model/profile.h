@@ -11,6 +11,9 @@
 
 enum { MAX_EVENTS = 32 };
 
+/* C may call C without end, as in pcall(pcall, pcall, ...). Deeper calls share a context. */
+enum { MAX_CONTEXT_DEPTH = 4 };
+
 #define EVENT_INSTRUCTIONS "Instructions"
 #define EVENT_ALLOCATED "Allocated"
 #define EVENT_NATIVE_TIME "NativeTime"
@@ -72,6 +75,14 @@ struct profile {
     /* Function: cost into that node while another node of the same function was active. */
     struct table nested;
 
+    /*
+     * Parent or NONE, function, line: own costs. Each row is a node in the tree of whole call
+     * stacks, and comes after its parent. The line is the one that the frame was at, or 0.
+     */
+    struct table stacks;
+    bool has_stacks;
+    bool stacks_by_line; /* the names of frames should show their lines */
+
     const char *failure;
 };
 
@@ -108,10 +119,17 @@ uint32_t lcg_profile_named_function(struct profile *profile, const char *name, c
 
 bool lcg_profile_is_root(const struct profile *profile, uint32_t function);
 
+/* Whether it is one of ours, in which recursion counts once. */
+bool lcg_profile_has_root(const struct profile *profile);
+
 void lcg_profile_add_cost(struct profile *profile, struct place place, const uint64_t *costs);
 void lcg_profile_add_call(struct profile *profile, struct place site, uint32_t callee,
                           uint64_t calls, const uint64_t *costs);
 void lcg_profile_add_nested(struct profile *profile, uint32_t function, const uint64_t *costs);
+
+/* Returns the node. This adds nothing to the lines or the totals. */
+uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_t function,
+                               uint32_t line, const uint64_t *costs);
 
 /* Adds `count` values to `sums`, failing the profile on overflow. */
 void lcg_profile_sum(struct profile *profile, uint64_t *sums, const uint64_t *values,

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-/* C may call C without end, as in pcall(pcall, pcall, ...). Deeper calls share a context. */
-enum { MAX_CONTEXT_DEPTH = 4 };
+#include "model/profile.h"
 
 static struct node *find_or_add_node(struct graph *graph, struct routine *routine,
                                      struct node *context) {

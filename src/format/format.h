@@ -1,0 +1,21 @@
+/* A format that profiles can be written in. */
+#ifndef LCG_FORMAT_FORMAT_H
+#define LCG_FORMAT_FORMAT_H
+
+#include "base/output.h"
+#include "model/profile.h"
+
+/* A profile, and the choices that some formats offer. */
+struct export {
+    const struct profile *profile;
+    uint32_t event; /* for a format that holds only one */
+};
+
+struct format {
+    const char *name;
+    const char *ending; /* of a file name that asks for it, or "" */
+    bool needs_stacks;
+    void (*write)(struct output *out, const void *export);
+};
+
+#endif

@@ -1,0 +1,100 @@
+#include "model/stacks.h"
+
+#include <stdlib.h>
+
+struct sibling_order {
+    const struct table *stacks;
+    const uint32_t *rank;
+};
+
+static int compare_siblings(const void *context, uint32_t a, uint32_t b) {
+    const struct sibling_order *order = context;
+    struct key x = order->stacks->keys[a], y = order->stacks->keys[b];
+    return x.b != y.b && order->rank ? COMPARE(order->rank[x.b], order->rank[y.b])
+                                     : COMPARE(x.c, y.c);
+}
+
+struct stack_links *lcg_link_stacks(const struct profile *profile, const uint32_t *rank) {
+    uint32_t count = profile->stacks.count;
+    struct stack_links *links = lcg_array_new((size_t)count + 1, sizeof *links);
+    uint32_t *order =
+        lcg_sorted_ids(count, compare_siblings, &(struct sibling_order){&profile->stacks, rank});
+    if (links && order) {
+        memset(links, 0xff, ((size_t)count + 1) * sizeof *links);
+        for (uint32_t at = count; at-- > 0;) {
+            struct stack_links *parent = &links[MIN(profile->stacks.keys[order[at]].a, count)];
+            links[order[at]].sibling = parent->child;
+            parent->child = order[at];
+        }
+    } else {
+        free(links);
+        links = NULL;
+    }
+    free(order);
+    return links;
+}
+
+bool lcg_walk_stacks(struct stack_walk *walk) {
+    const struct stack_links *links = &walk->links[MIN(walk->node, walk->profile->stacks.count)];
+    uint32_t next = walk->leaving ? links->sibling : links->child;
+    if (next != NONE) {
+        walk->node = next;
+    } else if (walk->leaving) {
+        walk->node = walk->profile->stacks.keys[walk->node].a;
+    }
+    walk->leaving = next == NONE;
+    return walk->node != NONE;
+}
+
+/* How many frames of the stack being walked are this node, and this function under any context. */
+struct activity {
+    uint32_t node, plain;
+};
+
+static void add_frame(struct profile *profile, uint32_t root, uint32_t node, uint64_t *inclusive,
+                      bool is_repeat, bool is_nested) {
+    static const uint64_t nothing[MAX_EVENTS];
+    struct key frame = profile->stacks.keys[node];
+    struct key caller = frame.a == NONE ? (struct key){.b = root} : profile->stacks.keys[frame.a];
+    const struct function *functions = profile->functions.items;
+    const uint64_t *own = lcg_table_row(&profile->stacks, node);
+    uint64_t *costs = inclusive + (size_t)node * profile->event_count;
+
+    lcg_profile_add_cost(profile, (struct place){frame.b, functions[frame.b].file, frame.c}, own);
+    lcg_profile_sum(profile, costs, own, profile->event_count);
+    if (frame.a != NONE) {
+        lcg_profile_sum(profile, inclusive + (size_t)frame.a * profile->event_count, costs,
+                        profile->event_count);
+    }
+    lcg_profile_add_call(profile, (struct place){caller.b, functions[caller.b].file, caller.c},
+                         frame.b, 1, is_repeat ? nothing : costs);
+    if (is_nested && !is_repeat) {
+        lcg_profile_add_nested(profile, frame.b, costs);
+    }
+}
+
+void lcg_derive_graph(struct profile *profile) {
+    uint32_t root = lcg_profile_named_function(profile, NAME_ROOT, FILE_NATIVE, 0);
+    struct stack_links *links = lcg_link_stacks(profile, NULL);
+    struct activity *active = lcg_array_new(profile->functions.count, sizeof *active);
+    uint64_t *inclusive =
+        lcg_array_new(profile->stacks.count, profile->event_count * sizeof *inclusive);
+    if (!links || !active || !inclusive) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+    for (struct stack_walk walk = {profile, links, NONE, false};
+         links && active && inclusive && !profile->failure && lcg_walk_stacks(&walk);) {
+        uint32_t id = profile->stacks.keys[walk.node].b, plain = profile->functions.items[id].plain;
+        active[id].node += walk.leaving ? -1 : 1;
+        active[plain].plain += walk.leaving ? -1 : 1;
+        if (walk.leaving) {
+            add_frame(profile, root, walk.node, inclusive, active[id].node, active[plain].plain);
+        }
+    }
+    for (uint32_t row = 0; row < profile->edges.count; row++) {
+        lcg_table_row(&profile->edges, row)[EDGE_CALLS] = 1;
+    }
+    free(links);
+    free(active);
+    free(inclusive);
+}

@@ -1,0 +1,47 @@
+#include "report/formats.h"
+
+#include "base/text.h"
+#include "format/callgrind.h"
+#include "format/folded.h"
+
+static void write_callgrind(struct output *out, const void *data) {
+    const struct export *export = data;
+    lcg_write_callgrind(out, export->profile);
+}
+
+static void write_folded(struct output *out, const void *data) {
+    const struct export *export = data;
+    lcg_write_folded(out, export->profile, export->event);
+}
+
+static const struct format formats[] = {
+    {"callgrind", "", false, write_callgrind},
+    {"folded", ".folded", true, write_folded},
+};
+
+const struct format *lcg_format_named(const char *name) {
+    for (size_t at = 0; at < COUNT_OF(formats); at++) {
+        if (lcg_equal(name, formats[at].name)) {
+            return &formats[at];
+        }
+    }
+    return NULL;
+}
+
+const struct format *lcg_format_of_path(const char *path) {
+    for (size_t at = 0; path && at < COUNT_OF(formats); at++) {
+        if (*formats[at].ending && lcg_ends_with(path, formats[at].ending)) {
+            return &formats[at];
+        }
+    }
+    return &formats[0];
+}
+
+bool lcg_format_accepts(const struct format *format, const struct profile *profile,
+                        struct error *error) {
+    return !format->needs_stacks || profile->has_stacks ||
+           lcg_fail(error,
+                    "the format %s needs whole call stacks, and this profile has only calls. "
+                    "Record it with start{ stacks = true } or run --stacks",
+                    format->name);
+}

@@ -1,0 +1,21 @@
+/* The bytes of a file or of stdin, as UTF-8, whether or not it is gzipped or UTF-16. */
+#ifndef LCG_CLI_BYTES_H
+#define LCG_CLI_BYTES_H
+
+#include <stdio.h>
+
+#include "format/lines.h"
+
+struct bytes;
+
+/* NULL when memory runs out. The file stays the caller's. */
+struct bytes *cli_bytes_new(FILE *file);
+void cli_bytes_free(struct bytes *bytes);
+
+/* A byte_source, whose context is a struct bytes. */
+ptrdiff_t cli_bytes_read(void *context, char *buffer, size_t size, struct error *error);
+
+/* How much of the file itself has been read. */
+uint64_t cli_bytes_consumed(const struct bytes *bytes);
+
+#endif

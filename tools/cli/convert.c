@@ -1,0 +1,33 @@
+#include "cli.h"
+#include "report/formats.h"
+
+const struct flag cli_export_flags[] = {
+    {"output", 'o', "FILE", "the file to write or replace; - is stdout"},
+    {"to", 0, "FORMAT", FORMAT_NAMES},
+    {"event", 'e', "NAME", "for a format that holds one event (default: the first)"},
+    {0},
+};
+
+static int convert(const struct arguments *arguments) {
+    const char *path = cli_value(arguments, "output");
+    struct profile profile;
+    cli_format(arguments, path);
+    cli_load(&profile, arguments->operands[0]);
+    cli_write_profile(arguments, path, &profile);
+    lcg_profile_free(&profile);
+    return STATUS_DONE;
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .summary = "write a profile in another format",
+    .operands = "-o FILE FILE",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .flags = cli_export_flags,
+    .details = "Writes a profile in the format that --to names, or else the output's ending.\n"
+               "What the input cannot truly give, such as stacks from calls alone, is refused.\n",
+    .examples = "  lua-callgrind convert -o callgrind.out.perf perf.folded\n"
+                "  lua-callgrind convert --to=folded -o - draw.out | flamegraph.pl >draw.svg\n",
+    .run = convert,
+};
