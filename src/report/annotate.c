@@ -77,6 +77,12 @@ static bool add_marks(struct annotation *self) {
                                        .calls = values[EDGE_CALLS],
                                        .recursive = recursive});
     }
+    for (uint32_t at = 0; added && at < self->marks.count; at++) {
+        struct mark *mark = &self->marks.items[at];
+        if (mark->callee != NONE) {
+            mark->cost = lcg_cost_of_calls(&self->summary, mark->callee, mark->cost);
+        }
+    }
     return added;
 }
 

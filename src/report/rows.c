@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "report/places.h"
 
 /* Each level holds a copy of the path so far, which a bad file could make quadratic. */
@@ -76,19 +77,24 @@ static uint32_t add_folder(struct maker *maker, const char *path, size_t length,
     return at;
 }
 
-static void add_folders_of(struct maker *maker, const char *path, uint64_t cost) {
-    if (!lcg_names_a_file(path)) {
+static void add_folders_of(struct maker *maker, const char *file, uint64_t cost) {
+    if (!lcg_names_a_file(file)) {
         add_path(maker, NO_FOLDER, strlen(NO_FOLDER), cost);
         return;
     }
-    size_t end = strcspn(path, "/\\");
-    bool outside = path[end] && (end == 0 || path[end - 1] == ':' || strncmp(path, "..", end) == 0);
+    char *path = lcg_direct_path(file);
+    if (!path) {
+        maker->failed = true;
+        return;
+    }
+    size_t end = strcspn(path, "/");
+    bool outside = path[end] && (end == 0 || path[end - 1] == ':' || lcg_starts_with(path, "../"));
     uint32_t parent = outside ? NONE : add_path(maker, ".", 1, cost);
     for (uint32_t depth = 0; path[end] && depth < MAX_FOLDER_DEPTH; depth++) {
         parent = add_folder(maker, path, MAX(end, 1), cost, parent);
-        end += strspn(path + end, "/\\");
-        end += strcspn(path + end, "/\\");
+        end += 1 + strcspn(path + end + 1, "/");
     }
+    free(path);
 }
 
 static void mark_leading_folders(struct maker *maker) {
@@ -166,7 +172,11 @@ static void add_calls(struct maker *maker) {
         row.calls = values[EDGE_CALLS];
         /* Other tools give a function's calls to itself a cost, which is counted already. */
         row.cost = far == owner ? 0 : values[EDGE_COSTS + maker->summary->event];
-        add(maker, (struct key){.a = owner, .b = far}, row);
+        uint32_t added = add(maker, (struct key){.a = owner, .b = far}, row);
+        if (added != NONE) {
+            struct row *held = &maker->rows->all.items[added];
+            held->cost = lcg_cost_of_calls(maker->summary, edge.d, held->cost);
+        }
     }
 }
 

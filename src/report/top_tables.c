@@ -69,7 +69,6 @@ static void function_cells(struct page *page, const struct row *row, const uint6
 static void end_table(struct page *page, uint32_t omitted) {
     lcg_sheet_finish(&page->sheet, page->out);
     if (omitted > 0) {
-        lcg_put(page->out, page->style.notation == NOTATION_MARKDOWN ? "\n" : "");
         lcg_put_remark(page->out, page->style, TONE_FAINT, "%s more not shown",
                        lcg_format_count(omitted).text);
     }

@@ -85,10 +85,10 @@ events: Ticks
 fl=/usr/share/a/x.lua
 fn=f
 1 40
-fl=/usr/share/b/x.lua
+fl=/usr/share/a/.././/b/x.lua
 fn=f
 1 30
-fl=../lib/x.lua
+fl=src/../../lib/x.lua
 fn=f
 1 20
 fl=[string "a/b"]
@@ -138,6 +138,13 @@ t.test("stacks have no calls to show", function()
   local stacks = t.write("stacks.folded", "a;b 3\na 1\n")
   t.contains(text(stacks), "\n1 25.0% 4 100.0% a ")
   t.equal(query("[.functions[].calls]", stacks), "[null,null]")
+end)
+
+t.test("another tool's mutual recursion does not pass the total", function()
+  local cycle = t.write("cycle", "events: Ticks\nfl=a\nfn=even\n1 3\ncfn=odd\ncalls=3 2\n1 9\n"
+    .. "fn=odd\n2 3\ncfn=even\ncalls=2 1\n2 6\n")
+  t.equal(query("[.total, ([.. | .inclusive? | numbers] | max)]", cycle), "[6,6]")
+  t.contains(reports.output("annotate", cycle), "3 calls, 6 inclusive")
 end)
 
 t.test("bad requests are refused with their cause", function()

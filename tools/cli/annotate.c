@@ -60,7 +60,7 @@ const struct command annotate_command = {
     .details = "Without SOURCE, shows what ran of every file, dearest file first. A SOURCE is\n"
                "shown whole unless --context or --threshold is given. Source is looked for in\n"
                "each --root, in the folder that the profile records, and in the working folder.\n",
-    .examples = "lua-callgrind annotate callgrind.out.000001 main.lua\n"
-                "lua-callgrind annotate --threshold=1 --root=../game callgrind.out.000001\n",
+    .examples = "  lua-callgrind annotate callgrind.out.000001 main.lua\n"
+                "  lua-callgrind annotate --threshold=1 --root=../game callgrind.out.000001\n",
     .run = annotate,
 };

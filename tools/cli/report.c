@@ -87,9 +87,9 @@ const struct command report_command = {
     .details = "A table has 20 rows unless --limit or --threshold is given; JSON has all.\n"
                "A pattern is a part of a function's name or file, or with * the whole of one.\n"
                "--function takes a name, FILE:LINE of a definition, or a pattern of a name.\n",
-    .examples = "lua-callgrind report callgrind.out.000001\n"
-                "lua-callgrind report --by=folder callgrind.out.000001\n"
-                "lua-callgrind report --function=Player:update callgrind.out.000001\n"
-                "lua-callgrind report --focus='mods/*' --format=json callgrind.out.000001\n",
+    .examples = "  lua-callgrind report callgrind.out.000001\n"
+                "  lua-callgrind report --by=folder callgrind.out.000001\n"
+                "  lua-callgrind report --function=Player:update callgrind.out.000001\n"
+                "  lua-callgrind report --focus='mods/*' --format=json callgrind.out.000001\n",
     .run = report,
 };
