@@ -52,6 +52,13 @@ AC_SUBST([ABI51_CFLAGS])
 AM_CONDITIONAL([HAVE_ABI51], [test -z "$HAVE_LUA51_TRUE" || test -z "$HAVE_LUAJIT_TRUE"])
 
 AC_SEARCH_LIBS([dlopen], [dl])
+
+dnl Only the command links zlib, so it stays out of LIBS.
+AC_CHECK_HEADER([zlib.h], [AC_CHECK_LIB([z], [inflate], [ZLIB_LIBS=-lz])])
+AS_IF([test -z "$ZLIB_LIBS"],
+  [AC_MSG_ERROR([the command needs zlib: install its headers (zlib1g-dev on Debian)])])
+AC_SUBST([ZLIB_LIBS])
+
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 

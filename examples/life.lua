@@ -1,6 +1,4 @@
--- Conway's Game of Life, profiled. Usage: lua life.lua [PROFILE]
-local callgrind = require "callgrind"
-
+-- Conway's Game of Life, to try the profiler on: lua-callgrind run life.lua
 local Grid = {}
 Grid.__index = Grid
 
@@ -51,9 +49,7 @@ for _, cell in ipairs { { 20, 5 }, { 21, 5 }, { 19, 6 }, { 20, 6 }, { 20, 7 } } 
   grid.cells[grid:index(cell[1], cell[2])] = true
 end
 
-callgrind.start { file = arg[1], overwrite = arg[1] ~= nil }
 for _ = 1, 30 do
   grid:step()
 end
 show(grid)
-print("wrote " .. assert(callgrind.stop()))

@@ -1,4 +1,18 @@
-EXTRA_DIST += tools/quickstart tools/lint tools/bench
+EXTRA_DIST += tools/quickstart tools/lint tools/manual tools/bench
+
+cli_sources = \
+	tools/cli/cli.h tools/cli/process.c tools/cli/process.h tools/cli/run.c tools/cli/view.c
+
+bin_PROGRAMS = lua-callgrind
+lua_callgrind_SOURCES = $(cli_sources)
+lua_callgrind_CPPFLAGS = $(AM_CPPFLAGS) -DLCG_LIBDIR='"$(libdir)"'
+lua_callgrind_LDADD = libcore.la $(ZLIB_LIBS)
+
+dist_man1_MANS = tools/cli/lua-callgrind.1
+
+# bash-completion loads NAME.bash for the command NAME.
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = tools/cli/lua-callgrind.bash
 
 # `make bench` runs every section in tools/bench/sections, and `make bench BENCH=name` runs one.
 # The probe module is built for it alone.

@@ -1,13 +1,18 @@
 /* The Lua module `callgrind`. */
+#include "module/module.h"
+
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "module/options.h"
-#include "record/profiler.h"
 
 /* Lives in the registry. Its finalizer runs when the state closes. */
 struct holder {
     struct profiler *profiler; /* made at the first start */
     bool ready, closed;
+    const char *owner; /* who records in the program's place, or NULL */
+    char *owners_file;
+    bool told_of_owner;
 };
 
 static const char holder_key;
@@ -35,6 +40,8 @@ static int close_holder(lua_State *L) {
     struct holder *holder = lua_touserdata(L, 1);
     holder->closed = true;
     drop_profiler(L, holder);
+    free(holder->owners_file);
+    holder->owners_file = NULL;
     return 0;
 }
 
@@ -44,8 +51,7 @@ static int running(lua_State *L);
 
 static const luaL_Reg functions[] = {{"start", start}, {"stop", stop}, {"running", running}};
 
-static struct profiler *profiler_of(lua_State *L) {
-    struct holder *holder = holder_of(L);
+static struct profiler *profiler_of(lua_State *L, struct holder *holder) {
     if (holder->closed) {
         raise_as_is(L, "callgrind cannot start as the Lua state is closing.");
     }
@@ -69,13 +75,25 @@ static bool is_running(lua_State *L) {
     return holder_of(L)->ready && holder_of(L)->profiler->current;
 }
 
+static bool defers_to_owner(struct holder *holder) {
+    if (holder->owner && !holder->told_of_owner) {
+        holder->told_of_owner = true;
+        lcg_notice("%s is recording, so the program's own start and stop do nothing.",
+                   holder->owner);
+    }
+    return holder->owner != NULL;
+}
+
 static int start(lua_State *L) {
     struct error error;
+    if (defers_to_owner(holder_of(L))) {
+        return 0;
+    }
     if (is_running(L)) {
         return raise_as_is(L, "callgrind cannot start as it has already started.");
     }
     struct options options = lcg_read_options(L, 1);
-    if (!lcg_profiler_start(profiler_of(L), L, &options, &error)) {
+    if (!lcg_profiler_start(profiler_of(L, holder_of(L)), L, &options, &error)) {
         return luaL_error(L, "callgrind cannot start: %s", error.message);
     }
     return 0;
@@ -84,10 +102,15 @@ static int start(lua_State *L) {
 static int stop(lua_State *L) {
     struct error error;
     char *path = NULL;
+    if (defers_to_owner(holder_of(L))) {
+        /* Programs assert this result, and print it. */
+        lua_pushstring(L, holder_of(L)->owners_file ? holder_of(L)->owners_file : "");
+        return 1;
+    }
     if (!is_running(L)) {
         return raise_as_is(L, "callgrind cannot stop as it has not started.");
     }
-    bool ok = lcg_profiler_stop(profiler_of(L), L, &path, &error);
+    bool ok = lcg_profiler_stop(profiler_of(L, holder_of(L)), L, &path, &error);
     if (!ok) {
         lua_pushnil(L);
         lua_pushstring(L, error.message);
@@ -121,7 +144,23 @@ static void push_holder(lua_State *L) {
     }
 }
 
-__attribute__((visibility("default"))) int luaopen_callgrind(lua_State *L);
+static struct holder *find_holder(lua_State *L) {
+    push_holder(L);
+    struct holder *holder = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return holder;
+}
+
+struct profiler *lcg_module_profiler(lua_State *L) {
+    return profiler_of(L, find_holder(L));
+}
+
+void lcg_module_reserve(lua_State *L, const char *owner, const char *file) {
+    struct holder *holder = find_holder(L);
+    free(holder->owners_file);
+    holder->owners_file = file ? lcg_copy_text(file) : NULL;
+    holder->owner = owner;
+}
 
 int luaopen_callgrind(lua_State *L) {
     lua_newtable(L);

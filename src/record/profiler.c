@@ -5,8 +5,8 @@
 #include "os/system.h"
 #include "record/host.h"
 
-/* L is NULL at exit. A forked child leaves the recording to its parent. */
-static void finish(struct profiler *profiler, lua_State *L) {
+/* A forked child leaves the recording to its parent. */
+void lcg_profiler_finish(struct profiler *profiler, lua_State *L) {
     struct error error;
     char *path = NULL;
     if (profiler->current) {
@@ -17,7 +17,7 @@ static void finish(struct profiler *profiler, lua_State *L) {
 }
 
 static void finish_at_exit(void *profiler) {
-    finish(profiler, NULL);
+    lcg_profiler_finish(profiler, NULL);
 }
 
 void lcg_profiler_init(struct profiler *profiler, lua_State *L) {
@@ -37,7 +37,7 @@ void lcg_profiler_init(struct profiler *profiler, lua_State *L) {
 void lcg_profiler_close(struct profiler *profiler, lua_State *L) {
     struct workshop *workshop = &profiler->workshop;
     lcg_at_exit_remove(&profiler->exit_duty);
-    finish(profiler, L);
+    lcg_profiler_finish(profiler, L);
     lcg_tracer_free(&profiler->tracer, L);
     lcg_catalog_free(&workshop->catalog);
     lcg_scan_free(&workshop->scan);
@@ -65,6 +65,9 @@ bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct op
 
 bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, char **path, struct error *error) {
     struct recording *recording = profiler->current;
+    if (profiler->onlooker) {
+        profiler->onlooker->before_stop();
+    }
     profiler->current = NULL;
     recording->doubts |= lcg_tracer_stop(&profiler->tracer, L);
     lcg_recording_name(recording, L != NULL);
@@ -75,6 +78,9 @@ bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, char **path, str
     if (!ok && !profiler->warned_of_write) {
         profiler->warned_of_write = true;
         lcg_notice("%s", error->message);
+    }
+    if (profiler->onlooker) {
+        profiler->onlooker->after_stop(recording, *path);
     }
     lcg_recording_free(recording);
     return ok;

@@ -1,0 +1,78 @@
+#include "module/interrupt.h"
+
+#include "os/signals.h"
+#include "vm/private/stepping.h"
+
+struct diversion {
+    lua_State *thread;
+    struct hook hook; /* the one that it had */
+};
+
+static struct profiler *watched;
+static struct diversion main_thread, coroutine;
+
+static void on_safe_point(lua_State *L, lua_Debug *event);
+
+/* The tracer's countdown goes on, so that the next event is one that it expects. */
+static void swap_hook(lua_State *thread, struct hook hook) {
+    const struct vm *vm = &watched->workshop.vm;
+    int left = vm->stepping.proved ? *lcg_countdown(&vm->stepping, thread) : 0;
+    bool was_counting = lua_gethookmask(thread) & LUA_MASKCOUNT && lua_gethookcount(thread) == 1;
+    lua_sethook(thread, hook.function, hook.mask, hook.count);
+    if (left > 0 && was_counting && hook.count == 1) {
+        *lcg_countdown(&vm->stepping, thread) = left;
+    }
+}
+
+static void divert(struct diversion *diversion) {
+    lua_State *thread = diversion->thread;
+    if (thread && lua_gethook(thread) != on_safe_point) {
+        diversion->hook =
+            (struct hook){lua_gethook(thread), lua_gethookmask(thread), lua_gethookcount(thread)};
+        swap_hook(thread, (struct hook){on_safe_point, diversion->hook.mask | LUA_MASKCOUNT, 1});
+    }
+}
+
+static void undo(lua_State *thread, const struct diversion *diversion) {
+    if (thread && lua_gethook(thread) == on_safe_point) {
+        swap_hook(thread, diversion->hook);
+    }
+}
+
+/* Runs in the signal handler. As in the interpreter, an interrupt is for the main thread. */
+static void alert(enum request request) {
+    divert(&main_thread);
+    if (request == REQUEST_END) {
+        coroutine.thread = watched->tracer.running;
+        divert(&coroutine);
+    }
+}
+
+static void on_safe_point(lua_State *L, lua_Debug *event) {
+    struct tracer *tracer = &watched->tracer;
+    undo(main_thread.thread, &main_thread);
+    undo(coroutine.thread, &coroutine);
+    undo(L, &main_thread); /* a new coroutine may have inherited this hook */
+    enum request request = watched->current ? lcg_signals_take() : REQUEST_NONE;
+    if (request == REQUEST_END) {
+        lcg_profiler_finish(watched, L);
+    } else if (request == REQUEST_INTERRUPT) {
+        tracer->counting->settle(tracer);
+        lua_sethook(L, lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L));
+        /* Word for word what each interpreter raises. */
+        luaL_where(L, tracer->vm->luajit ? 0 : 1);
+        lua_pushliteral(L, "interrupted!");
+        lua_concat(L, 2);
+        lua_error(L);
+    } else if (lua_gethook(L)) {
+        lua_gethook(L)(L, event);
+    }
+}
+
+void lcg_interrupt_watch(struct profiler *profiler, lua_State *L) {
+    watched = profiler;
+    main_thread.thread = L;
+    /* The tracer must not take it for another tool's hook. */
+    profiler->tracer.hooks.earlier = on_safe_point;
+    lcg_signals_catch(alert);
+}

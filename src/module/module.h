@@ -1,0 +1,20 @@
+/* The Lua module `callgrind`, as the rest of this folder sees it. */
+#ifndef LCG_MODULE_MODULE_H
+#define LCG_MODULE_MODULE_H
+
+#include "record/profiler.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED int luaopen_callgrind(lua_State *L);
+
+/* The state's one profiler. May raise an error. */
+struct profiler *lcg_module_profiler(lua_State *L);
+
+/*
+ * Makes the program's own start and stop do nothing, but for one notice that names `owner`, which
+ * must be a constant. Its stop returns `file`. A NULL owner undoes this.
+ */
+void lcg_module_reserve(lua_State *L, const char *owner, const char *file);
+
+#endif

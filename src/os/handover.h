@@ -1,0 +1,38 @@
+/*
+ * What `lua-callgrind run` tells the module in the Lua that it starts. It travels in environment
+ * variables, so none of it is ever read as code, and the module takes them all away again.
+ */
+#ifndef LCG_OS_HANDOVER_H
+#define LCG_OS_HANDOVER_H
+
+#include "base/common.h"
+
+#define HANDOVER_PREFIX "LUA_CALLGRIND_RUN_"
+
+/* An existing file. It gets the path of the profile, a NUL and the top list. */
+#define HANDOVER_RECEIPT "RECEIPT"
+#define HANDOVER_COLOUR "COLOUR"
+
+/* Followed by 0, 1 and so on. Each is an option of `start`: its kind, its name, "=" and a value. */
+#define HANDOVER_OPTION "OPTION_"
+
+enum option_kind {
+    OPTION_SWITCH = 'b',
+    OPTION_TEXT = 's',
+    OPTION_NUMBER = 'n',
+    OPTION_LIST = 'l', /* with commas between the items */
+};
+
+/* These return false when memory runs out. */
+
+/* Sets the user's LUA_INIT and its versioned forms aside, and puts `bootstrap` in their place. */
+bool lcg_handover_begin(const char *bootstrap);
+bool lcg_handover_set(const char *key, const char *value);
+
+/* Makes the environment what it was before the handover. */
+bool lcg_handover_end(void);
+
+/* NULL if it is not set. The text lasts until the handover ends. */
+const char *lcg_handover_get(const char *key);
+
+#endif

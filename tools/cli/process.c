@@ -1,0 +1,177 @@
+/* The POSIX form of process.h. */
+#include "process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include "base/text.h"
+#include "cli.h"
+
+static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+
+static volatile sig_atomic_t child;
+static char *scratch_folder, *scratch_file;
+
+bool process_can_find(const char *name) {
+    bool found = false;
+    for (const char *rest = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"; rest && !found;) {
+        size_t length = strcspn(rest, ":");
+        char *folder = lcg_copy(rest, length), *path = lcg_path_join(folder, name);
+        found = path && process_stamp(path).number && access(path, X_OK) == 0;
+        free(path);
+        free(folder);
+        rest = rest[length] ? rest + length + 1 : NULL;
+    }
+    return found;
+}
+
+char *process_own_folder(void) {
+    char *path = realpath("/proc/self/exe", NULL);
+    if (path) {
+        strrchr(path, '/')[1] = '\0';
+    }
+    return path;
+}
+
+static void pass_on(int number, siginfo_t *info, void *context) {
+    (void)context;
+    int saved_errno = errno;
+    bool from_process = info->si_code == SI_USER || info->si_code == SI_QUEUE;
+    /* The terminal sends its keys to the child as well. */
+    bool has_it = from_process ? info->si_pid == child : number == SIGINT || number == SIGQUIT;
+    if (child && !has_it) {
+        kill(child, number);
+    }
+    errno = saved_errno;
+}
+
+/* Reports a failure through `pipe_end`, which a successful exec closes. */
+static _Noreturn void become(char *const *argv, const char *folder, int pipe_end) {
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot pass on */
+#endif
+    if (!folder || chdir(folder) == 0) {
+        execvp(argv[0], argv);
+    }
+    int error = errno;
+    _exit(write(pipe_end, &error, sizeof error) < 0 ? 126 : 127);
+}
+
+static int wait_for(pid_t process, int pipe_end, struct ending *ending) {
+    int error = 0, status = 0;
+    if (read(pipe_end, &error, sizeof error) != sizeof error) {
+        error = 0;
+    }
+    if (waitpid(process, &status, 0) < 0) {
+        error = errno;
+    }
+    child = 0;
+    *ending = WIFSIGNALED(status) ? (struct ending){128 + WTERMSIG(status), WTERMSIG(status)}
+                                  : (struct ending){WEXITSTATUS(status), 0};
+    return error;
+}
+
+int process_run(char *const *argv, const char *folder, struct ending *ending) {
+    int ends[2];
+    if (pipe(ends) != 0) {
+        return errno;
+    }
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+
+    /* Our handlers come after the fork, so that the child inherits what we did. */
+    struct sigaction passing = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigset_t mask;
+    sigemptyset(&passing.sa_mask);
+    for (size_t at = 0; at < COUNT_OF(passed_on); at++) {
+        sigaddset(&passing.sa_mask, passed_on[at]);
+    }
+    sigprocmask(SIG_BLOCK, &passing.sa_mask, &mask);
+    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
+    pid_t process = fork();
+    int error = process < 0 ? errno : 0;
+    if (process == 0) {
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &mask, NULL);
+        become(argv, folder, ends[1]);
+    }
+    child = MAX(process, 0);
+    for (size_t at = 0; at < COUNT_OF(passed_on); at++) {
+        sigaction(passed_on[at], &passing, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN); /* A closed stderr must not change the status. */
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+
+    close(ends[1]);
+    error = error ? error : wait_for(process, ends[0], ending);
+    close(ends[0]);
+    return error;
+}
+
+int process_end_as(struct ending ending) {
+    process_drop_scratch();
+    if (ending.signal) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* Ours would replace the child's. */
+        signal(ending.signal, SIG_DFL);
+        raise(ending.signal);
+    }
+    return ending.status;
+}
+
+const char *process_scratch(const char *name) {
+    const char *places[] = {getenv("TMPDIR"), "/tmp", "."};
+    for (size_t at = 0; at < COUNT_OF(places) && !scratch_folder; at++) {
+        char *place = places[at] ? realpath(places[at], NULL) : NULL;
+        scratch_folder = place ? lcg_path_join(place, "lua-callgrind.XXXXXX") : NULL;
+        free(place);
+        if (scratch_folder && !mkdtemp(scratch_folder)) {
+            free(scratch_folder);
+            scratch_folder = NULL;
+        }
+    }
+    if (!scratch_folder) {
+        cli_die("cannot make a temporary folder: set TMPDIR to a folder that can be written");
+    }
+    atexit(process_drop_scratch);
+    if (!(scratch_file = lcg_path_join(scratch_folder, name))) {
+        cli_die(OUT_OF_MEMORY);
+    }
+    return scratch_file;
+}
+
+void process_drop_scratch(void) {
+    if (scratch_file) {
+        unlink(scratch_file);
+    }
+    if (scratch_folder) {
+        rmdir(scratch_folder);
+    }
+    free(scratch_file);
+    free(scratch_folder);
+    scratch_file = scratch_folder = NULL;
+}
+
+bool process_link(const char *target, const char *name) {
+    char *absolute = realpath(target, NULL);
+    bool ok = absolute && symlink(absolute, name) == 0;
+    free(absolute);
+    return ok;
+}
+
+struct file_stamp process_stamp(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return (struct file_stamp){0};
+    }
+    return (struct file_stamp){status.st_dev, status.st_ino, (uint64_t)status.st_mtime};
+}

@@ -1,0 +1,293 @@
+/*
+ * `run` starts the user's Lua on the script just as the user would. A bootstrap in LUA_INIT loads
+ * the module, whose side of this is src/module/whole_run.c.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli.h"
+#include "os/destination.h"
+#include "os/handover.h"
+#include "process.h"
+
+/* The build names the folder that the modules are installed under. */
+#ifndef LCG_LIBDIR
+#define LCG_LIBDIR "/usr/local/lib"
+#endif
+
+/* Options of `start` that are flags of the same name: kind, name, what the value is called, help.
+ */
+#define START_OPTIONS(X)                                                                           \
+    X(OPTION_SWITCH, "portable", NULL, "count through Lua's public API alone, which is slower")
+
+#define AS_FLAG(kind, name, value, help) {name, 0, value, help},
+#define AS_OPTION(kind, name, value, help) {kind, name},
+
+static const struct flag flags[] = {
+    {"lua", 0, "PROGRAM", "the interpreter (default: the first Lua on the PATH)"},
+    {"output", 'o', "FILE", "replace FILE (default: the next free callgrind.out.NNNNNN)"},
+    {"quiet", 'q', NULL, "leave out the top list and the next command"},
+    START_OPTIONS(AS_FLAG){0},
+};
+
+static const struct {
+    enum option_kind kind;
+    const char *name;
+} start_options[] = {START_OPTIONS(AS_OPTION)};
+
+static const char *const versions[] = {"5.1", "5.2", "5.3", "5.4"};
+static const char *const interpreters[] = {"lua", "luajit", "lua5.4", "lua5.3", "lua5.2", "lua5.1"};
+
+/* A constant: whatever varies comes through the environment. */
+static const char bootstrap[] =
+    "local path = os.getenv('" HANDOVER_PREFIX "MODULE_' .. _VERSION:sub(5):gsub('%.', '_'))\n"
+    "for template in package.cpath:gmatch '[^;]+' do\n"
+    "  local candidate = template:gsub('%?', 'callgrind')\n"
+    "  local file = not path and candidate ~= template and io.open(candidate)\n"
+    "  if file then path = file:close() and candidate end\n"
+    "end\n"
+    "local begin, problem = nil, 'it is neither beside lua-callgrind nor on package.cpath'\n"
+    "if path then begin, problem = package.loadlib(path, 'luaopen_callgrind_run') end\n"
+    "if not begin then\n"
+    "  io.stderr:write('lua-callgrind: cannot load callgrind.so for ', _VERSION, ': ',\n"
+    "    (problem:gsub('%c', '?')), '\\n')\n"
+    "  os.exit(2)\n"
+    "end\n"
+    "begin()\n";
+
+static void hand_over(const char *key, struct output *value) {
+    if (value->error || !lcg_handover_set(key, lcg_output_text(value))) {
+        cli_die(OUT_OF_MEMORY);
+    }
+    lcg_output_close(value);
+}
+
+static void hand_over_text(const char *key, const char *text) {
+    struct output value = {0};
+    lcg_put(&value, text);
+    hand_over(key, &value);
+}
+
+static void hand_over_option(enum option_kind kind, const char *name, const char *text) {
+    static int count;
+    char key[32];
+    struct output value = {0};
+    snprintf(key, sizeof key, HANDOVER_OPTION "%d", count++);
+    lcg_printf(&value, "%c%s=%s", kind, name, text ? text : "");
+    hand_over(key, &value);
+}
+
+/* In a build tree, in an installed tree that may have moved, and where it was installed. */
+static void hand_over_module(const char *own_folder, const char *version) {
+    const char *places[][3] = {
+        {own_folder, "mod/", "/.libs"},
+        {own_folder, "../lib/lua/", ""},
+        {LCG_LIBDIR, "/lua/", ""},
+    };
+    char key[32];
+    snprintf(key, sizeof key, "MODULE_%c_%s", version[0], version + 2);
+    for (size_t at = 0; at < COUNT_OF(places) && !lcg_handover_get(key); at++) {
+        struct output path = {0};
+        if (places[at][0]) {
+            lcg_printf(&path, "%s%s%s%s/callgrind.so", places[at][0], places[at][1], version,
+                       places[at][2]);
+        }
+        if (process_stamp(lcg_output_text(&path)).number) {
+            hand_over_text(key, lcg_output_text(&path));
+        }
+        lcg_output_close(&path);
+    }
+}
+
+/* As for every command, -o is a plain name. It is tried now, before the script has done anything.
+ */
+static void hand_over_output(const char *output) {
+    struct output pattern = {0};
+    struct destination destination;
+    struct error error;
+    for (const char *at = output; at && *at; at++) {
+        lcg_put_bytes(&pattern, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
+    }
+    const char *file = output ? lcg_output_text(&pattern) : "callgrind.out.%n";
+    if (!lcg_destination_open(&destination, file, 0, output != NULL, &error)) {
+        cli_die("%s", error.message);
+    }
+    lcg_destination_free(&destination);
+    if (output) {
+        hand_over_option(OPTION_TEXT, "file", file);
+        hand_over_option(OPTION_SWITCH, "overwrite", NULL);
+    }
+    lcg_output_close(&pattern);
+}
+
+static void write_nothing(struct output *out, const void *context) {
+    (void)out;
+    (void)context;
+}
+
+/* Returns the path of the receipt. */
+static const char *prepare(const struct arguments *arguments, const char *output) {
+    if (!lcg_handover_begin(bootstrap)) {
+        cli_die(OUT_OF_MEMORY);
+    }
+    hand_over_output(output);
+    for (size_t at = 0; at < COUNT_OF(start_options); at++) {
+        const char *name = start_options[at].name;
+        if (cli_has(arguments, name)) {
+            hand_over_option(start_options[at].kind, name, cli_value(arguments, name));
+        }
+    }
+    char *own_folder = process_own_folder();
+    for (size_t at = 0; at < COUNT_OF(versions); at++) {
+        hand_over_module(own_folder, versions[at]);
+    }
+    free(own_folder);
+    /* With no flags, since a --format of this command would be the profile's. */
+    if (cli_style(&(struct arguments){.command = arguments->command}, stderr).colour) {
+        hand_over_text(HANDOVER_COLOUR, "yes");
+    }
+    const char *receipt = process_scratch("receipt");
+    cli_write(receipt, write_nothing, NULL);
+    hand_over_text(HANDOVER_RECEIPT, receipt);
+    return receipt;
+}
+
+static const char *choose_lua(const struct arguments *arguments) {
+    const char *lua = cli_value(arguments, "lua");
+    for (size_t at = 0; !lua && at < COUNT_OF(interpreters); at++) {
+        lua = process_can_find(interpreters[at]) ? interpreters[at] : NULL;
+    }
+    if (!lua) {
+        cli_die("found no Lua on the PATH: name one with --lua=PROGRAM");
+    }
+    return lua;
+}
+
+static struct ending run_lua(const char *lua, const struct arguments *arguments) {
+    struct ending ending;
+    size_t count = (size_t)arguments->operand_count;
+    char **argv = calloc(count + 2, sizeof *argv);
+    if (!argv) {
+        cli_die(OUT_OF_MEMORY);
+    }
+    argv[0] = (char *)lua;
+    memcpy((void *)(argv + 1), (void *)arguments->operands, count * sizeof *argv);
+    int error = process_run(argv, NULL, &ending);
+    free((void *)argv);
+    if (error) {
+        lcg_notice("cannot start '%s': %s", lua, strerror(error));
+        return (struct ending){.status = STATUS_BAD_INPUT};
+    }
+    return ending;
+}
+
+/* One word for a shell, with no control character for the terminal. */
+static void put_shell_word(struct output *out, const char *word) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
+    struct output escaped = {0};
+    lcg_put_escaped(&escaped, word);
+    lcg_put(out, word[0] == '-' ? "./" : "");
+    if (!word[strspn(word, plain)]) {
+        lcg_put(out, word);
+    } else if (lcg_equal(lcg_output_text(&escaped), word) && !strchr(word, '\'')) {
+        lcg_printf(out, "'%s'", word);
+    } else {
+        lcg_put_char(out, '\'');
+        for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
+            if (*at == '\'') {
+                lcg_put(out, "'\\''");
+            } else if (*at < ' ' || *at > '~') {
+                lcg_printf(out, "'$'\\x%02x''", *at);
+            } else {
+                lcg_put_char(out, *at);
+            }
+        }
+        lcg_put_char(out, '\'');
+    }
+    lcg_output_close(&escaped);
+}
+
+static void show_summary(const char *path, const char *top_list) {
+    struct output out = {.file = stderr};
+    enum file_kind kind;
+    lcg_printf(&out, "\n%s", top_list);
+    if (lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR) {
+        lcg_put(&out, "\nNext: lua-callgrind report ");
+        put_shell_word(&out, path);
+        lcg_put_char(&out, '\n');
+    }
+    lcg_output_close(&out);
+}
+
+static bool is_still(const char *path, struct file_stamp before) {
+    struct file_stamp now = process_stamp(path);
+    return before.number && memcmp(&now, &before, sizeof now) == 0;
+}
+
+/* A later step must not take the last run's profile for this one's. */
+static void remove_stale(const char *output, struct file_stamp before) {
+    enum file_kind kind;
+    if (is_still(output, before) && lcg_file_kind(output, &kind) == 0 && kind == FILE_REGULAR) {
+        char *target = lcg_follow_links(output);
+        lcg_remove_file(target ? target : output);
+        free(target);
+        lcg_notice(is_still(output, before) ? "'%s' is from an earlier run"
+                                            : "removed '%s', which was from an earlier run",
+                   output);
+    }
+}
+
+static void explain_no_profile(const char *lua, struct ending ending) {
+    if (ending.signal) {
+        lcg_notice("no profile was written: '%s' was ended by signal %d (%s)", lua, ending.signal,
+                   strsignal(ending.signal));
+    } else if (ending.status) {
+        lcg_notice("no profile was written");
+    } else {
+        lcg_notice("no profile was written. That needs a writable file, and a '%s' that honours "
+                   "LUA_INIT and ends through exit.",
+                   lua);
+    }
+}
+
+static int run(const struct arguments *arguments) {
+    const char *lua = choose_lua(arguments), *output = cli_value(arguments, "output");
+    output = output && lcg_equal(output, "-") ? "/dev/stdout" : output;
+    struct file_stamp before = process_stamp(output ? output : "");
+    if (is_still(arguments->operands[0], before)) {
+        cli_die("'%s' is the script itself: give -o another file", output);
+    }
+    const char *receipt_path = prepare(arguments, output);
+    struct ending ending = run_lua(lua, arguments);
+
+    struct output receipt = {0};
+    lcg_read_file(receipt_path, SIZE_MAX, &receipt);
+    const char *path = lcg_output_text(&receipt);
+    if (receipt.error || strlen(path) >= receipt.length) {
+        explain_no_profile(lua, ending);
+        remove_stale(output ? output : "", before);
+        ending.status = ending.status ? ending.status : STATUS_BAD_INPUT;
+    } else if (!cli_has(arguments, "quiet")) {
+        show_summary(path, path + strlen(path) + 1);
+    }
+    lcg_output_close(&receipt);
+    return process_end_as(ending);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "profile an unchanged script",
+    .operands = "SCRIPT [ARGS...]",
+    .fewest_operands = 1,
+    .most_operands = -1,
+    .flags_come_first = true,
+    .flags = flags,
+    .details =
+        "Everything after SCRIPT goes to the script, which keeps its stdin, stdout and exit\n"
+        "status. The profile is kept when the script fails, exits or is interrupted.\n",
+    .examples = "  lua-callgrind run main.lua input.txt\n"
+                "  lua-callgrind run --lua=luajit -o before.out main.lua\n",
+    .run = run,
+};
