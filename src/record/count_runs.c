@@ -168,9 +168,9 @@ ALWAYS_INLINE void begin_function(struct tracer *tracer, lua_State *L, const str
 }
 
 static NO_INLINE void on_any_call(struct tracer *tracer, lua_State *L, lua_Debug *event,
-                                  struct step *site) {
+                                  struct step *site, bool is_from_site) {
     struct stack *stack = &tracer->stack;
-    const struct node *caller = stack->top->node;
+
     if (STEPS_LUAJIT && site && site->kind == STEP_RETURN) {
         lcg_stack_return(stack);
     }
@@ -178,9 +178,8 @@ static NO_INLINE void on_any_call(struct tracer *tracer, lua_State *L, lua_Debug
         tracer->tail_calling = site && site->kind == STEP_TAIL_CALL;
     }
     if (lcg_follow_call(tracer, L, event)) {
-        struct edge *edge = stack->top->edge;
-        if (site && edge && edge->caller == caller && edge->line == site->line) {
-            site->edge = edge;
+        if (site && is_from_site) {
+            site->edge = stack->top->edge;
         }
         if (!stack->top->routine->native && attach_code(tracer, L, event)) {
             begin_function(tracer, L, stack->top);
@@ -232,7 +231,7 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
 
 static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct frame *top = tracer->stack.top;
-    bool is_child = false;
+    bool is_child = false, is_tail = false;
     if (LIKELY(tracer->run_last)) {
         is_child = lcg_is_called_from(L, event, top->key,
                                       top->bytecode + (tracer->run_last - top->code->steps.items));
@@ -245,15 +244,15 @@ static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *ev
     *lcg_countdown(&tracer->vm->stepping, L) = 1;
     if (LIKELY(site)) {
         top->line = site->line;
-        bool is_tail = top->key == lcg_frame_key(tracer->vm, event) &&
-                       (STEPS_LUAJIT ? site->kind == STEP_TAIL_CALL && !top->guard
-                                     : event->event == EVENT_TAIL_CALL);
+        is_tail = top->key == lcg_frame_key(tracer->vm, event) &&
+                  (STEPS_LUAJIT ? site->kind == STEP_TAIL_CALL && !top->guard
+                                : event->event == EVENT_TAIL_CALL);
         if (LIKELY(site->edge && (is_child || is_tail) &&
                    repeat_call(tracer, L, event, site->edge, is_tail))) {
             return;
         }
     }
-    on_any_call(tracer, L, event, site);
+    on_any_call(tracer, L, event, site, is_child || is_tail);
 }
 
 /* On Lua 5.4, a finalizer may resume a coroutine while a run is under way. */

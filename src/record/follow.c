@@ -217,6 +217,11 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
         if (caller && !is_tail) {
             lcg_stack_unwind_to(stack, caller);
         }
+        /* A generic `for` goes to its first call with no event, and maybe to another line. */
+        if (VM_API >= 504 && stack->top->edge && !stack->top->routine->native) {
+            lua_getinfo(L, "l", &real);
+            stack->top->line = (uint32_t)MAX(real.currentline, 0);
+        }
     }
 
     struct frame *frame = open_frame(tracer, routine, key);
