@@ -40,7 +40,7 @@ static void gather(struct aligner *aligner, enum side side) {
     const struct diff *diff = aligner->diff;
     const struct profile *profile = diff->summaries[side].profile;
     uint32_t *owners = lcg_array_new(profile->functions.count, sizeof *owners); /* plus one */
-    struct table seen = {.width = 1};
+    struct table sums = {.width = 1};
     aligner->failed |= !owners;
     for (uint32_t at = 0; owners && at < diff->functions.count; at++) {
         if (diff->functions.items[at].ids[side] != NONE) {
@@ -54,21 +54,23 @@ static void gather(struct aligner *aligner, enum side side) {
         if (key.a == 0 || cost == 0) {
             continue;
         }
-        struct line line = {key.a - 1, lcg_match_file_key(&diff->match, side, key.b), key.b, key.c,
-                            0};
-        uint32_t at = lcg_table_add(&seen, key);
-        if (at == NONE ||
-            (at == aligner->lines[side].count && !ARRAY_PUSH(aligner->lines[side], line))) {
-            aligner->failed = true;
-        } else {
-            aligner->lines[side].items[at].cost += cost * diff->scales[side];
+        uint64_t *sum = lcg_table_values(&sums, key);
+        aligner->failed |= !sum;
+        if (sum) {
+            *sum += cost * diff->scales[side];
         }
+    }
+    for (uint32_t row = 0; row < sums.count && !aligner->failed; row++) {
+        struct key key = sums.keys[row];
+        struct line line = {key.a - 1, lcg_match_file_key(&diff->match, side, key.b), key.b, key.c,
+                            *lcg_table_row(&sums, row)};
+        aligner->failed = !ARRAY_PUSH(aligner->lines[side], line);
     }
     if (aligner->lines[side].count > 0) {
         qsort(aligner->lines[side].items, aligner->lines[side].count, sizeof(struct line),
               compare_lines);
     }
-    lcg_table_free(&seen);
+    lcg_table_free(&sums);
     free(owners);
 }
 

@@ -223,13 +223,14 @@ local function record(vm, source, absolute)
   return folder .. "/out"
 end
 
-local function job(steps, statement)
-  return ("jobs[#jobs + 1] = { function()\n  local x = 0\n  for i = 1, %d do %s end\nend }\n")
-    :format(steps, statement or "x = x + i")
+local function job(steps)
+  return ("jobs[#jobs + 1] = { function()\n  local x = 0\n  for i = 1, %d do x = x + i end\nend }\n")
+    :format(steps)
 end
 
 local function script(...)
-  return "local jobs = {}\n" .. table.concat { ... } .. "for i = 1, #jobs do pcall(jobs[i][1]) end\n"
+  return "local jobs = {}\n" .. table.concat { ... }
+    .. "for i = 1, #jobs do pcall(jobs[i][1]) end\n"
 end
 
 local JOBS = [[.functions[] | select(.line > 0) | "\(.old_line)>\(.line) \(.status)"]]
@@ -251,7 +252,7 @@ end
 
 t.test("namesakes that changed places are told apart, with doubt", function()
   local function helper(steps, call)
-    return ("do\n  local function helper()\n    for _ = 1, %d do %s(1) end\n  end\n  helper()\nend\n")
+    return ("do\nlocal function helper()\nfor _ = 1, %d do %s(1) end\nend\nhelper()\nend\n")
       :format(steps, call)
   end
   t.equal(query(JOBS, record(t.vm, helper(5, "type") .. helper(9, "tostring")),
