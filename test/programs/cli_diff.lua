@@ -224,7 +224,7 @@ local function record(vm, source, absolute)
 end
 
 local function job(steps)
-  return ("jobs[#jobs + 1] = { function()\n  local x = 0\n  for i = 1, %d do x = x + i end\nend }\n")
+  return ("jobs[#jobs + 1] = { function()\nlocal x = 0\nfor i = 1, %d do x = x + i end\nend }\n")
     :format(steps)
 end
 
