@@ -1,17 +1,32 @@
 # Code that does not see Lua is compiled once.
 core_sources = \
 	src/base/array.c src/base/array.h src/base/common.h src/base/error.c src/base/error.h \
-	src/base/hash.h src/base/output.c src/base/output.h src/base/strings.c src/base/strings.h \
-	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/version.h \
-	src/format/callgrind.h src/format/callgrind_write.c src/model/labels.c src/model/labels.h \
-	src/model/profile.c src/model/profile.h src/os/at_exit.c src/os/at_exit.h \
-	src/os/destination.c src/os/destination.h src/os/draft.c src/os/draft.h src/os/file.c \
-	src/os/file.h src/os/system.c src/os/system.h src/source/definitions.c \
+	src/base/hash.h src/base/json.c src/base/json.h src/base/output.c src/base/output.h \
+	src/base/strings.c src/base/strings.h src/base/table.c src/base/table.h src/base/text.c \
+	src/base/text.h src/base/version.h src/format/callgrind.h src/format/callgrind_header.c \
+	src/format/callgrind_read.c src/format/callgrind_reader.h src/format/callgrind_write.c \
+	src/format/folded.h src/format/folded_read.c src/format/folded_write.c src/format/format.h \
+	src/format/lines.c src/format/lines.h src/format/numbers.h src/format/read.c \
+	src/format/read.h src/model/cycles.c src/model/cycles.h src/model/diff.c src/model/diff.h \
+	src/model/diff_lines.c src/model/labels.c src/model/labels.h src/model/match.c \
+	src/model/match.h src/model/match_files.c src/model/match_files.h src/model/merge.c \
+	src/model/merge.h src/model/profile.c src/model/profile.h src/model/stacks.c \
+	src/model/stacks.h src/model/summary.c src/model/summary.h src/os/at_exit.c \
+	src/os/at_exit.h src/os/destination.c src/os/destination.h src/os/draft.c src/os/draft.h \
+	src/os/file.c src/os/file.h src/os/handover.c src/os/handover.h src/os/signals.c \
+	src/os/signals.h src/os/system.c src/os/system.h src/report/annotate.c \
+	src/report/annotate.h src/report/changes.c src/report/changes.h src/report/formats.c \
+	src/report/formats.h src/report/heading.c src/report/heading.h src/report/listing.c \
+	src/report/listing.h src/report/places.c src/report/places.h src/report/rows.c \
+	src/report/rows.h src/report/selection.c src/report/selection.h src/report/sheet.c \
+	src/report/sheet.h src/report/top.c src/report/top.h src/report/top_json.c \
+	src/report/top_layout.h src/report/top_tables.c src/source/definitions.c \
 	src/source/definitions.h src/source/source.c src/source/source.h
 
 # This is compiled for each Lua version.
 lua_sources = \
-	src/module/module.c src/module/options.c src/module/options.h src/record/catalog.c \
+	src/module/interrupt.c src/module/interrupt.h src/module/module.c src/module/module.h \
+	src/module/options.c src/module/options.h src/module/whole_run.c src/record/catalog.c \
 	src/record/catalog.h src/record/chunks.c src/record/chunks.h src/record/count_lines.c \
 	src/record/count_lines.h src/record/count_runs.c src/record/count_runs.h \
 	src/record/dispatch.c src/record/dispatch.h src/record/follow.c src/record/follow.h \
