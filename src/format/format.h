@@ -2,7 +2,7 @@
 #ifndef LCG_FORMAT_FORMAT_H
 #define LCG_FORMAT_FORMAT_H
 
-#include "base/output.h"
+#include "base/text.h"
 #include "model/profile.h"
 
 /* A profile, and the choices that some formats offer. */
@@ -17,5 +17,10 @@ struct format {
     bool needs_stacks;
     void (*write)(struct output *out, const void *export);
 };
+
+/* An index that is added to a file's name goes before this many bytes. */
+static inline size_t lcg_ending_length(const struct format *format, const char *path) {
+    return lcg_ends_with(path, format->ending) ? strlen(format->ending) : 0;
+}
 
 #endif

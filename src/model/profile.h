@@ -23,6 +23,7 @@ enum { MAX_CONTEXT_DEPTH = 4 };
 #define NAME_MAIN "(main)"
 #define NAME_ANONYMOUS "(anonymous)"
 #define NAME_NATIVE "(native)"
+#define NAME_DROPPED "(dropped)" /* stands for frames that a stack had no room for */
 #define FILE_NATIVE "[C]"
 #define FILE_UNKNOWN "???"
 

@@ -57,7 +57,7 @@ static void on_safe_point(lua_State *L, lua_Debug *event) {
     if (request == REQUEST_END) {
         lcg_profiler_finish(watched, L);
     } else if (request == REQUEST_INTERRUPT) {
-        tracer->counting->settle(tracer);
+        tracer->counting->settle(tracer, NULL);
         lua_sethook(L, lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L));
         /* Word for word what each interpreter raises. */
         luaL_where(L, tracer->vm->luajit ? 0 : 1);

@@ -4,78 +4,31 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "module/holder.h"
 #include "module/options.h"
+#include "module/profile_object.h"
 
-/* Lives in the registry. Its finalizer runs when the state closes. */
-struct holder {
-    struct profiler *profiler; /* made at the first start */
-    bool ready, closed;
-    const char *owner; /* who records in the program's place, or NULL */
-    char *owners_file;
-    bool told_of_owner;
-};
-
-static const char holder_key;
-
-static struct holder *holder_of(lua_State *L) {
-    return lua_touserdata(L, lua_upvalueindex(1));
+/* The profiler if a recording is under way, and else NULL. */
+static struct profiler *if_running(lua_State *L) {
+    const struct holder *holder = lcg_holder(L);
+    return holder->ready && holder->profiler->current ? holder->profiler : NULL;
 }
 
-static int raise_as_is(lua_State *L, const char *message) {
-    lua_pushstring(L, message);
-    return lua_error(L);
+static struct profiler *check_running(lua_State *L, const char *action) {
+    if (!if_running(L)) {
+        lcg_raise(L, lua_pushfstring(L, "callgrind cannot %s as it has not started.", action));
+    }
+    return if_running(L);
 }
 
-static void drop_profiler(lua_State *L, struct holder *holder) {
-    struct profiler *profiler = holder->profiler;
-    holder->profiler = NULL;
-    holder->ready = false;
-    if (profiler) {
-        lcg_profiler_close(profiler, L);
-        free(profiler);
+static void check_idle(lua_State *L) {
+    if (if_running(L)) {
+        lcg_raise(L, "callgrind cannot start as it has already started.");
     }
 }
 
-static int close_holder(lua_State *L) {
-    struct holder *holder = lua_touserdata(L, 1);
-    holder->closed = true;
-    drop_profiler(L, holder);
-    free(holder->owners_file);
-    holder->owners_file = NULL;
-    return 0;
-}
-
-static int start(lua_State *L);
-static int stop(lua_State *L);
-static int running(lua_State *L);
-
-static const luaL_Reg functions[] = {{"start", start}, {"stop", stop}, {"running", running}};
-
-static struct profiler *profiler_of(lua_State *L, struct holder *holder) {
-    if (holder->closed) {
-        raise_as_is(L, "callgrind cannot start as the Lua state is closing.");
-    }
-    if (!holder->ready) {
-        drop_profiler(L, holder);
-        if (!(holder->profiler = calloc(1, sizeof *holder->profiler))) {
-            raise_as_is(L, OUT_OF_MEMORY);
-        }
-        lcg_profiler_init(holder->profiler, L);
-        for (size_t at = 0; at < COUNT_OF(functions); at++) {
-            if (!lcg_catalog_hide(&holder->profiler->workshop.catalog, functions[at].func)) {
-                raise_as_is(L, OUT_OF_MEMORY);
-            }
-        }
-        holder->ready = true;
-    }
-    return holder->profiler;
-}
-
-static bool is_running(lua_State *L) {
-    return holder_of(L)->ready && holder_of(L)->profiler->current;
-}
-
-static bool defers_to_owner(struct holder *holder) {
+static bool defers_to_owner(lua_State *L) {
+    struct holder *holder = lcg_holder(L);
     if (holder->owner && !holder->told_of_owner) {
         holder->told_of_owner = true;
         lcg_notice("%s is recording, so the program's own start and stop do nothing.",
@@ -84,90 +37,177 @@ static bool defers_to_owner(struct holder *holder) {
     return holder->owner != NULL;
 }
 
-static int start(lua_State *L) {
+/* Programs assert what `stop` returns, and print it. */
+static int push_owners_file(lua_State *L) {
+    const char *file = lcg_holder(L)->owners_file;
+    lua_pushstring(L, file ? file : "");
+    return 1;
+}
+
+static void begin(lua_State *L, const struct options *options) {
     struct error error;
-    if (defers_to_owner(holder_of(L))) {
-        return 0;
+    if (!lcg_profiler_start(lcg_module_profiler(L), L, options, &error)) {
+        luaL_error(L, "callgrind cannot start: %s", error.message);
     }
-    if (is_running(L)) {
-        return raise_as_is(L, "callgrind cannot start as it has already started.");
-    }
-    struct options options = lcg_read_options(L, 1);
-    if (!lcg_profiler_start(profiler_of(L, holder_of(L)), L, &options, &error)) {
-        return luaL_error(L, "callgrind cannot start: %s", error.message);
+}
+
+static int start(lua_State *L) {
+    if (!defers_to_owner(L)) {
+        check_idle(L);
+        struct options options = lcg_read_options(L, 1);
+        begin(L, &options);
     }
     return 0;
 }
 
-static int stop(lua_State *L) {
-    struct error error;
-    char *path = NULL;
-    if (defers_to_owner(holder_of(L))) {
-        /* Programs assert this result, and print it. */
-        lua_pushstring(L, holder_of(L)->owners_file ? holder_of(L)->owners_file : "");
-        return 1;
-    }
-    if (!is_running(L)) {
-        return raise_as_is(L, "callgrind cannot stop as it has not started.");
-    }
-    bool ok = lcg_profiler_stop(profiler_of(L, holder_of(L)), L, &path, &error);
-    if (!ok) {
+static int push_outcome(lua_State *L, struct recording *recording, const struct error *error) {
+    if (error) {
         lua_pushnil(L);
-        lua_pushstring(L, error.message);
-    } else if (path) {
-        lua_pushstring(L, path);
+        lua_pushstring(L, error->message);
+        return 2;
+    }
+    if (recording->path) {
+        lua_pushstring(L, recording->path);
     } else {
         lua_pushboolean(L, true);
     }
-    free(path);
-    return ok ? 1 : 2;
+    lcg_push_profile(L, recording);
+    return 2;
+}
+
+static int stop(lua_State *L) {
+    struct error error;
+    if (defers_to_owner(L)) {
+        return push_owners_file(L);
+    }
+    struct profiler *profiler = check_running(L, "stop");
+    bool ok = lcg_profiler_stop(profiler, L, &error);
+    return push_outcome(L, profiler->last, ok ? NULL : &error);
+}
+
+static int dump(lua_State *L) {
+    struct error error;
+    if (defers_to_owner(L)) {
+        return push_owners_file(L);
+    }
+    struct profiler *profiler = check_running(L, "dump");
+    bool ok = lcg_profiler_dump(profiler, &error);
+    return push_outcome(L, profiler->current, ok ? NULL : &error);
+}
+
+static int pause_recording(lua_State *L) {
+    if (!defers_to_owner(L)) {
+        lcg_profiler_pause(check_running(L, "pause"), L);
+    }
+    return 0;
+}
+
+static int resume_recording(lua_State *L) {
+    struct error error;
+    if (!defers_to_owner(L) && !lcg_profiler_resume(check_running(L, "resume"), L, &error)) {
+        luaL_error(L, "callgrind cannot resume: %s", error.message);
+    }
+    return 0;
 }
 
 static int running(lua_State *L) {
-    lua_pushboolean(L, is_running(L));
+    lua_pushboolean(L, if_running(L) != NULL);
     return 1;
 }
 
-static void push_holder(lua_State *L) {
-    lua_pushlightuserdata(L, (void *)&holder_key);
-    lua_rawget(L, LUA_REGISTRYINDEX);
-    if (lua_isnil(L, -1)) {
-        lua_pop(L, 1);
-        *(struct holder *)lua_newuserdata(L, sizeof(struct holder)) = (struct holder){0};
-        lua_newtable(L);
-        lua_pushcfunction(L, close_holder);
-        lua_setfield(L, -2, "__gc");
-        lua_setmetatable(L, -2);
-        lua_pushlightuserdata(L, (void *)&holder_key);
-        lua_pushvalue(L, -2);
-        lua_rawset(L, LUA_REGISTRYINDEX);
+static int last(lua_State *L) {
+    const struct holder *holder = lcg_holder(L);
+    if (holder->ready && holder->profiler->last) {
+        lcg_push_profile(L, holder->profiler->last);
+    } else {
+        lua_pushnil(L);
     }
+    return 1;
 }
 
-static struct holder *find_holder(lua_State *L) {
-    push_holder(L);
-    struct holder *holder = lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return holder;
+/* Makes room for calls, so that a function that allocates nothing is not charged for that. */
+static int warm_up(lua_State *L) { /* NOLINT(misc-no-recursion) */
+    enum { SLOTS = 400 };
+    lua_Integer levels = lua_tointeger(L, 1);
+    lua_checkstack(L, SLOTS);
+    if (levels > 0) {
+        lua_pushvalue(L, 2);
+        lua_pushinteger(L, levels - 1);
+        lua_pushvalue(L, 2);
+        lua_call(L, 2, 0);
+    }
+    return 0;
 }
+
+static bool is_callable(lua_State *L, int index) {
+    bool has_call = luaL_getmetafield(L, index, "__call");
+    lua_pop(L, has_call);
+    return has_call || lua_isfunction(L, index);
+}
+
+static int measure(lua_State *L) {
+    enum { WARM_LEVELS = 24 };
+    check_idle(L);
+    if (lua_gettop(L) == 0 || is_callable(L, 1) || !(lua_istable(L, 1) || lua_isnil(L, 1))) {
+        lua_pushnil(L);
+        lua_insert(L, 1);
+    }
+    struct options options = lcg_read_measure_options(L, 1);
+    if (lua_gettop(L) < 2 || !is_callable(L, 2)) {
+        luaL_error(L, "callgrind.measure needs a function, not %s", luaL_typename(L, 2));
+    }
+    struct profiler *profiler = lcg_module_profiler(L);
+    if (options.counters & 1 << COUNTER_ALLOCATED) {
+        lua_pushcfunction(L, warm_up);
+        lua_pushinteger(L, WARM_LEVELS);
+        lua_pushvalue(L, -2);
+        lua_pop(L, lua_pcall(L, 2, 0, 0) != 0);
+    }
+    begin(L, &options);
+    int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
+    struct error error;
+    bool ok = !profiler->current || lcg_profiler_stop(profiler, L, &error);
+    if (status != 0) {
+        return lua_error(L);
+    }
+    if (!ok) {
+        luaL_error(L, "callgrind cannot measure: %s", error.message);
+    }
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lcg_push_profile(L, profiler->last);
+    lua_replace(L, 1);
+    return lua_gettop(L);
+}
+
+static const luaL_Reg functions[] = {
+    {"start", start},
+    {"stop", stop},
+    {"pause", pause_recording},
+    {"resume", resume_recording},
+    {"dump", dump},
+    {"running", running},
+    {"measure", measure},
+    {"last", last},
+    {NULL, luaopen_callgrind},
+};
 
 struct profiler *lcg_module_profiler(lua_State *L) {
-    return profiler_of(L, find_holder(L));
+    return lcg_holder_profiler(L, (const luaL_Reg *[]){functions, lcg_profile_methods, NULL});
 }
 
 void lcg_module_reserve(lua_State *L, const char *owner, const char *file) {
-    struct holder *holder = find_holder(L);
+    struct holder *holder = lcg_holder(L);
     free(holder->owners_file);
     holder->owners_file = file ? lcg_copy_text(file) : NULL;
     holder->owner = owner;
 }
 
 int luaopen_callgrind(lua_State *L) {
+    lcg_holder(L); /* now, so that it outlives the finalizers of whatever the program makes later */
     lua_newtable(L);
-    for (size_t at = 0; at < COUNT_OF(functions); at++) {
-        push_holder(L);
-        lua_pushcclosure(L, functions[at].func, 1);
-        lua_setfield(L, -2, functions[at].name);
+    for (const luaL_Reg *function = functions; function->name; function++) {
+        lua_pushcfunction(L, function->func);
+        lua_setfield(L, -2, function->name);
     }
     return 1;
 }

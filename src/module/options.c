@@ -1,71 +1,149 @@
 #include "module/options.h"
 
 #include "base/text.h"
+#include "os/destination.h"
+#include "record/costs.h"
+#include "report/formats.h"
 
-/* Each reads the value on top of the stack, and returns NULL or what it should have been. */
-typedef const char *option_reader(lua_State *L, struct options *options);
+static const char *as_string(lua_State *L, int index) {
+    size_t length = 0;
+    const char *text = lua_type(L, index) == LUA_TSTRING ? lua_tolstring(L, index, &length) : NULL;
+    return text && length > 0 && strlen(text) == length ? text : NULL;
+}
 
-static const char *read_flag(lua_State *L, bool *flag) {
-    *flag = lua_toboolean(L, -1);
+const char *lcg_read_flag(lua_State *L, void *field) {
+    *(bool *)field = lua_toboolean(L, -1);
     return lua_isboolean(L, -1) ? NULL : "a boolean";
 }
 
-static const char *read_file(lua_State *L, struct options *options) {
-    size_t length = 0;
-    options->file = lua_type(L, -1) == LUA_TSTRING ? lua_tolstring(L, -1, &length) : NULL;
-    bool valid = options->file ? length > 0 && strlen(options->file) == length
-                               : lua_isboolean(L, -1) && !lua_toboolean(L, -1);
-    return valid ? NULL : "a path or false";
+const char *lcg_read_string(lua_State *L, void *field) {
+    return (*(const char **)field = as_string(L, -1)) ? NULL : "a name";
 }
 
-static const char *read_overwrite(lua_State *L, struct options *options) {
-    return read_flag(L, &options->overwrite);
+const char *lcg_read_amount(lua_State *L, void *field) {
+    *(double *)field = lua_tonumber(L, -1);
+    return lua_type(L, -1) == LUA_TNUMBER && *(double *)field >= 0 ? NULL : "a number from 0 up";
 }
 
-static const char *read_portable(lua_State *L, struct options *options) {
-    return read_flag(L, &options->portable);
+const char *lcg_read_count(lua_State *L, void *field) {
+    double amount;
+    if (lcg_read_amount(L, &amount) || amount >= NONE || amount != (uint32_t)amount) {
+        return "a whole number";
+    }
+    *(uint32_t *)field = (uint32_t)amount;
+    return NULL;
 }
 
-static const struct {
-    const char *name;
-    option_reader *read;
-} readers[] = {
-    {"file", read_file},
-    {"overwrite", read_overwrite},
-    {"portable", read_portable},
-};
+const char *lcg_read_path(lua_State *L, void *field) {
+    bool is_false = lua_isboolean(L, -1) && !lua_toboolean(L, -1);
+    return !lcg_read_string(L, field) || is_false ? NULL : "a path or false";
+}
 
-static void read_option(lua_State *L, const char *name, struct options *options) {
-    for (size_t at = 0; at < COUNT_OF(readers); at++) {
-        if (lcg_equal(name, readers[at].name)) {
-            const char *expected = readers[at].read(L, options);
-            if (expected) {
-                bool is_text = lua_isstring(L, -1);
-                luaL_error(L, "callgrind option '%s' must be %s, not %s%s%s", name, expected,
-                           is_text ? "'" : "a ",
-                           is_text ? lua_tostring(L, -1) : luaL_typename(L, -1),
-                           is_text ? "'" : "");
-            }
-            return;
+const char *lcg_read_format(lua_State *L, void *field) {
+    const struct format **format = field;
+    *format = as_string(L, -1) ? lcg_format_named(as_string(L, -1)) : NULL;
+    return *format ? NULL : FORMAT_NAMES;
+}
+
+int lcg_find_choice(lua_State *L, const char *const *choices) {
+    for (int at = 0; as_string(L, -1) && choices[at]; at++) {
+        if (lcg_equal_ignoring_case(as_string(L, -1), choices[at])) {
+            return at;
         }
     }
-    luaL_error(L, "callgrind has no option '%s'", name);
+    return -1;
+}
+
+/* After a bad item, that item is on top of the stack, for the message. */
+static const char *read_events(lua_State *L, void *field) {
+    static const char *const names[] = {EVENT_INSTRUCTIONS, EVENT_ALLOCATED, EVENT_NATIVE_TIME,
+                                        NULL};
+    const char *expected = "a list of " EVENT_ALLOCATED " and " EVENT_NATIVE_TIME;
+    if (!lua_istable(L, -1)) {
+        return expected;
+    }
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        int counter = lcg_find_choice(L, names);
+        if (counter < 0 || lua_type(L, -2) != LUA_TNUMBER) {
+            return expected;
+        }
+        *(unsigned *)field |= counter == COUNTER_INSTRUCTIONS ? 0 : 1 << counter;
+    }
+    return NULL;
+}
+
+static const char *read_mode(lua_State *L, void *field) {
+    (void)field;
+    return lcg_find_choice(L, (const char *[]){"trace", NULL}) < 0 ? "trace" : NULL;
+}
+
+static const struct option start_options[] = {
+    {"file", lcg_read_path, offsetof(struct options, file)},
+    {"overwrite", lcg_read_flag, offsetof(struct options, overwrite)},
+    {"format", lcg_read_format, offsetof(struct options, format)},
+    {"mode", read_mode, 0},
+    {"events", read_events, offsetof(struct options, counters)},
+    {"stacks", lcg_read_flag, offsetof(struct options, stacks)},
+    {"accumulate", lcg_read_flag, offsetof(struct options, accumulate)},
+    {"portable", lcg_read_flag, offsetof(struct options, portable)},
+    {0},
+};
+
+void lcg_read_option(lua_State *L, const char *name, const struct option *known, void *target) {
+    for (; known->name && !lcg_equal(name, known->name); known++) {
+    }
+    const char *expected = known->name ? known->read(L, (char *)target + known->offset) : NULL;
+    if (!known->name) {
+        luaL_error(L, "callgrind has no option '%s'", name);
+    } else if (expected && lua_isstring(L, -1)) {
+        luaL_error(L, "callgrind option '%s' must be %s, not '%s'", name, expected,
+                   lua_tostring(L, -1));
+    } else if (expected) {
+        luaL_error(L, "callgrind option '%s' must be %s, not a %s", name, expected,
+                   luaL_typename(L, -1));
+    }
+}
+
+void lcg_read_table(lua_State *L, int index, const struct option *known, void *target) {
+    if (lua_isnoneornil(L, index)) {
+        return;
+    }
+    if (!lua_istable(L, index)) {
+        luaL_error(L, "callgrind takes a table of options, not a %s", luaL_typename(L, index));
+    }
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        lcg_read_option(L, lua_isstring(L, -2) ? lua_tostring(L, -2) : luaL_typename(L, -2), known,
+                        target);
+    }
+}
+
+static struct options complete(struct options options) {
+    options.format = options.format ? options.format : lcg_format_of_path(options.file);
+    options.stacks |= options.format->needs_stacks;
+    return options;
 }
 
 struct options lcg_read_options(lua_State *L, int index) {
     struct options options = {.file = DEFAULT_FILE};
-    if (lua_istable(L, index)) {
-        for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-            const char *name = lua_isstring(L, -2) ? lua_tostring(L, -2) : luaL_typename(L, -2);
-            read_option(L, name, &options);
-        }
-    } else if (lua_type(L, index) == LUA_TSTRING) {
+    if (lua_type(L, index) == LUA_TSTRING) {
         lua_pushvalue(L, index);
-        read_option(L, "file", &options);
+        lcg_read_option(L, "file", start_options, &options);
         lua_pop(L, 1);
-    } else if (!lua_isnoneornil(L, index)) {
-        luaL_error(L, "callgrind takes a file name or a table of options, not a %s",
-                   luaL_typename(L, index));
+    } else {
+        lcg_read_table(L, index, start_options, &options);
     }
-    return options;
+    return complete(options);
+}
+
+struct options lcg_read_measure_options(lua_State *L, int index) {
+    struct options options = {.alone = true};
+    lcg_read_table(L, index, start_options, &options);
+    if (options.file || options.overwrite || options.accumulate) {
+        luaL_error(
+            L, "callgrind.measure has no option '%s': it writes no file, and makes a new profile",
+            options.file        ? "file"
+            : options.overwrite ? "overwrite"
+                                : "accumulate");
+    }
+    return complete(options);
 }

@@ -19,27 +19,18 @@ static struct {
     struct hook hook; /* the one that the user's LUA_INIT left */
 } run;
 
-struct outcome {
-    struct recording *recording;
-    const char *path;
-};
-
 static void write_receipt(struct output *out, const void *context) {
-    const struct outcome *outcome = context;
+    const struct recording *recording = context;
     struct top_options top = {.style.colour = run.colour, .limit = TOP_ROWS, .brief = true};
-    struct profile profile;
-    lcg_put_bytes(out, outcome->path, strlen(outcome->path) + 1);
-    lcg_recording_profile(outcome->recording, &profile);
-    if (!profile.failure) {
-        lcg_report_top(out, &profile, &top);
-    }
-    lcg_profile_free(&profile);
+    lcg_put_bytes(out, recording->path, strlen(recording->path) + 1);
+    lcg_report_top(out, &recording->profile, &top);
 }
 
-static void after_stop(struct recording *recording, const char *path) {
+static void after_stop(struct recording *recording) {
     FILE *file = NULL;
-    if (path && lcg_open_stream(run.receipt, &file) == 0) {
-        lcg_write_and_close(file, write_receipt, &(struct outcome){recording, path});
+    if (recording->path && !lcg_recording_profile(recording)->failure &&
+        lcg_open_stream(run.receipt, &file) == 0) {
+        lcg_write_and_close(file, write_receipt, recording);
     }
     lcg_signals_release();
 }

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "os/file.h"
 
+#define DEFAULT_FILE "callgrind.out.%n"
+
 /* What one writer remembers from file to file. Starts as zeroes. */
 struct naming_memory {
     struct {

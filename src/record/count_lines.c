@@ -48,6 +48,9 @@ static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debu
         return;
     }
     struct stack *stack = &tracer->stack;
+    if (UNLIKELY(tracer->meters.counters)) {
+        lcg_meters_read(&tracer->meters, stack, L);
+    }
     if (event->event == LUA_HOOKLINE) {
         begin_line(stack, event->currentline);
     } else if (event->event == LUA_HOOKCOUNT) {
@@ -66,6 +69,9 @@ static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debu
     if (UNLIKELY(tracer->hooks.displaced.mask)) {
         forward(tracer, L, event);
     }
+    if (UNLIKELY(tracer->meters.counters) && tracer->on) {
+        lcg_meters_reset(&tracer->meters, stack);
+    }
 }
 
 static void on_event(lua_State *L, lua_Debug *event) {
@@ -73,7 +79,8 @@ static void on_event(lua_State *L, lua_Debug *event) {
     if (LIKELY(tracer && event->event == LUA_HOOKCOUNT)) {
         const struct frame *top = tracer->stack.top;
         if (LIKELY(top->key == lcg_frame_key(tracer->vm, event) &&
-                   !(top->marks | tracer->hooks.displaced.mask))) {
+                   !(top->marks | tracer->hooks.displaced.mask) &&
+                   tracer->meters.allocations->bytes == tracer->meters.bytes_seen)) {
             tracer->stack.now.of[COUNTER_INSTRUCTIONS]++;
             return;
         }
@@ -81,7 +88,15 @@ static void on_event(lua_State *L, lua_Debug *event) {
     on_any_event(tracer, L, event);
 }
 
-static void settle(struct tracer *tracer) {
+static void settle(struct tracer *tracer, lua_State *next) {
+    if (tracer->meters.counters) {
+        lcg_meters_read(&tracer->meters, &tracer->stack, next);
+        /* A host may do much between a yield and its next resume. */
+        if (next && tracer->threads.count <= MAX_HELD_THREADS &&
+            lua_status(tracer->running) == LUA_YIELD) {
+            lcg_meters_defer_time(&tracer->meters, &tracer->stack);
+        }
+    }
     lcg_stack_settle(&tracer->stack);
 }
 

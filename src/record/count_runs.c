@@ -293,7 +293,8 @@ static void on_event(lua_State *L, lua_Debug *event) {
 }
 
 /* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
-static void settle(struct tracer *tracer) {
+static void settle(struct tracer *tracer, lua_State *next) {
+    (void)next;
     if (tracer->run_last && tracer->on) {
         leave_run(tracer);
     }

@@ -58,7 +58,7 @@ struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct countin
             lua_gethook(L)(L, event);
             return NULL;
         }
-        tracer->counting->settle(tracer);
+        tracer->counting->settle(tracer, L);
         tracer->counting = counting;
         lcg_threads_switch(tracer, L, event);
     }

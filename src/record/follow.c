@@ -39,7 +39,7 @@ struct unseen_frame {
 /* A call that was open before the start counts once. */
 static void count_open_call(const struct tracer *tracer, struct edge *edge) {
     uint32_t recording = tracer->stack.graph->recordings;
-    if (edge->seeded_in != recording && (!tracer->on || tracer->fresh_graph || !edge->calls)) {
+    if (edge->seeded_in != recording && (tracer->starting || tracer->fresh_graph || !edge->calls)) {
         edge->calls++;
     }
     edge->seeded_in = recording;

@@ -21,8 +21,9 @@ static struct node *find_or_add_node(struct graph *graph, struct routine *routin
     return graph->nodes.items[graph->nodes.count++] = node;
 }
 
-bool lcg_graph_init(struct graph *graph) {
-    *graph = (struct graph){.node_index.width = 1, .edge_index.width = 1};
+bool lcg_graph_init(struct graph *graph, uint32_t stack_depth) {
+    *graph = (struct graph){
+        .node_index.width = 1, .edge_index.width = 1, .tree = lcg_tree_new(stack_depth)};
     return find_or_add_node(graph, NULL, NULL);
 }
 
@@ -38,6 +39,7 @@ void lcg_graph_free(struct graph *graph) {
     free(graph->edges.items);
     lcg_table_free(&graph->node_index);
     lcg_table_free(&graph->edge_index);
+    lcg_table_free(&graph->tree.branches);
     *graph = (struct graph){0};
 }
 

@@ -3,19 +3,7 @@
 #define LCG_RECORD_GRAPH_H
 
 #include "record/catalog.h"
-
-enum counter { COUNTER_INSTRUCTIONS, COUNTER_COUNT };
-
-struct costs {
-    uint64_t of[COUNTER_COUNT];
-};
-
-ALWAYS_INLINE void lcg_add_difference(struct costs *sum, const struct costs *now,
-                                      const struct costs *then) {
-    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
-        sum->of[counter] += now->of[counter] - then->of[counter];
-    }
-}
+#include "record/tree.h"
 
 /* A Lua function, or a C function as called from one node. */
 struct node {
@@ -47,11 +35,12 @@ struct graph {
     ARRAY(struct node *) nodes; /* the root is first, and a context comes before its nodes */
     ARRAY(struct edge *) edges;
     struct table node_index, edge_index; /* row n belongs to item n */
+    struct tree tree;                    /* in use if its depth is above 0 */
     uint32_t recordings;
 };
 
 /* False when memory runs out. Free the graph either way. */
-bool lcg_graph_init(struct graph *graph);
+bool lcg_graph_init(struct graph *graph, uint32_t stack_depth);
 void lcg_graph_free(struct graph *graph);
 
 struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32_t line,

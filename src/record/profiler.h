@@ -9,11 +9,14 @@
 /* Told when a recording ends, which may be at exit: neither may use Lua. */
 struct onlooker {
     void (*before_stop)(void);
-    void (*after_stop)(struct recording *recording, const char *path); /* NULL if none is written */
+    void (*after_stop)(struct recording *recording);
 };
 
 struct profiler {
     struct recording *current;
+    struct recording *last;         /* that has been stopped; it lasts until another one is */
+    struct recording *accumulating; /* a list; these last as long as the state */
+    bool paused;
     const struct onlooker *onlooker; /* or NULL */
     bool warned_of_write;
     struct exit_duty exit_duty;
@@ -24,17 +27,28 @@ struct profiler {
 /* The profiler must be all zeroes. May raise an error, after which it can only be closed. */
 void lcg_profiler_init(struct profiler *profiler, lua_State *L);
 
-/* Ends and writes the recording, if there is one. L is NULL at exit. */
+/* Ends the recording, if there is one, and writes all that is unwritten. L is NULL at exit. */
 void lcg_profiler_finish(struct profiler *profiler, lua_State *L);
-
-/* Writes what is still open. */
 void lcg_profiler_close(struct profiler *profiler, lua_State *L);
 
 /* After a failure nothing has changed. */
 bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
                         struct error *error);
 
-/* Ends the recording, whatever else fails. Sets *path, for the caller to free, if it wrote one. */
-bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, char **path, struct error *error);
+/* The rest need a recording under way. */
+
+/* Ends it, whatever else fails. It is then `last`, and its `path` is the file, if it has one. */
+bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *error);
+
+bool lcg_profiler_dump(struct profiler *profiler, struct error *error);
+
+/* Brings the current recording up to this moment. */
+void lcg_profiler_catch_up(struct profiler *profiler);
+
+void lcg_profiler_pause(struct profiler *profiler, lua_State *L);
+bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error);
+
+/* For a coroutine that is older than the recording, and that the host will resume from C. */
+bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread);
 
 #endif

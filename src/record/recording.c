@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "format/callgrind.h"
 #include "os/system.h"
 #include "record/naming.h"
 #include "record/snapshot.h"
@@ -24,30 +23,43 @@ static const struct {
 struct recording *lcg_recording_new(struct workshop *workshop, const struct options *options,
                                     struct error *error) {
     struct recording *recording = calloc(1, sizeof *recording);
-    if (!recording || !lcg_graph_init(&recording->graph)) {
+    if (!recording || !lcg_graph_init(&recording->graph, options->stacks ? DEFAULT_DEPTH : 0)) {
         lcg_recording_free(recording);
         lcg_fail(error, OUT_OF_MEMORY);
         return NULL;
     }
-    recording->workshop = workshop;
-    recording->process = lcg_process_id();
-    if (options->file && !lcg_destination_open(&recording->destination, options->file, 0,
+    if (options->file && !lcg_destination_open(&recording->destination, options->file,
+                                               lcg_ending_length(options->format, options->file),
                                                options->overwrite, error)) {
         lcg_recording_free(recording);
         return NULL;
     }
-    recording->has_file = recording->wanted = options->file != NULL;
+    recording->workshop = workshop;
+    recording->options = *options;
+    recording->options.file = recording->destination.pattern;
+    recording->options.portable |= getenv("LUA_CALLGRIND_PORTABLE") != NULL;
     return recording;
 }
 
 void lcg_recording_free(struct recording *recording) {
     if (recording) {
         lcg_graph_free(&recording->graph);
-        if (recording->has_file) {
-            lcg_destination_free(&recording->destination);
-        }
+        lcg_profile_free(&recording->profile);
+        lcg_destination_free(&recording->destination);
+        free(recording->path);
         free(recording);
     }
+}
+
+bool lcg_recording_fits(const struct recording *recording, const struct options *options,
+                        struct error *error) {
+    const struct options *own = &recording->options;
+    const char *changed = own->counters != options->counters ? "events"
+                          : own->format != options->format   ? "format"
+                          : own->stacks != options->stacks   ? "stacks"
+                                                             : NULL;
+    return !changed ||
+           lcg_fail(error, "the option '%s' cannot change while recordings accumulate", changed);
 }
 
 static int compare_chunks(const void *context, uint32_t a, uint32_t b) {
@@ -55,11 +67,12 @@ static int compare_chunks(const void *context, uint32_t a, uint32_t b) {
     return COMPARE(routines[a]->chunk, routines[b]->chunk);
 }
 
-bool lcg_recording_name(struct recording *recording, bool may_scan) {
+static bool name_routines(struct recording *recording, bool may_scan) {
     struct workshop *workshop = recording->workshop;
     ARRAY(struct routine *) unnamed = {0};
     bool ok = true;
-    for (uint32_t id = 1; ok && id < recording->graph.nodes.count; id++) {
+    for (uint32_t id = MAX(recording->named_nodes, 1); ok && id < recording->graph.nodes.count;
+         id++) {
         const struct node *node = recording->graph.nodes.items[id];
         ok = node->context || node->routine->name || ARRAY_PUSH(unnamed, node->routine);
     }
@@ -77,12 +90,31 @@ bool lcg_recording_name(struct recording *recording, bool may_scan) {
     }
     lcg_chunks_forget_source(&workshop->catalog.chunks);
     free(unnamed.items);
+    recording->named_nodes = ok ? recording->graph.nodes.count : 0;
     return ok;
+}
+
+void lcg_recording_changed(struct recording *recording, bool may_scan) {
+    name_routines(recording, may_scan);
+    if (recording->has_profile) {
+        lcg_profile_free(&recording->profile);
+    }
+    recording->has_profile = false;
+    recording->unwritten = true;
+}
+
+static unsigned counters_of(const struct recording *recording) {
+    return recording->options.counters | 1 << COUNTER_INSTRUCTIONS;
 }
 
 static void add_header(const struct recording *recording, struct profile *profile) {
     const struct workshop *workshop = recording->workshop;
-    lcg_profile_add_event(profile, EVENT_INSTRUCTIONS, NULL);
+    static const char *const events[] = {EVENT_INSTRUCTIONS, EVENT_ALLOCATED, EVENT_NATIVE_TIME};
+    for (int counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (counters_of(recording) & 1 << counter) {
+            lcg_profile_add_event(profile, events[counter], NULL);
+        }
+    }
     profile->command = lcg_profile_string(profile, workshop->command ? workshop->command : "");
     profile->figures[FIGURE_RECORDINGS] = recording->graph.recordings;
     lcg_profile_add_note(profile, NOTE_VM, workshop->vm.name);
@@ -95,6 +127,10 @@ static void add_header(const struct recording *recording, struct profile *profil
     if (workshop->catalog.chunks.root) {
         lcg_profile_add_note(profile, NOTE_ROOT, workshop->catalog.chunks.root);
     }
+    if (recording->graph.tree.overflowed) {
+        lcg_profile_add_note(profile, NOTE_WARNING,
+                             "some stacks were too deep or too many, and end in " NAME_DROPPED);
+    }
     for (size_t at = 0; at < COUNT_OF(warnings); at++) {
         if (recording->doubts & warnings[at].doubt) {
             lcg_profile_add_note(profile, NOTE_WARNING, warnings[at].text);
@@ -102,30 +138,38 @@ static void add_header(const struct recording *recording, struct profile *profil
     }
 }
 
-void lcg_recording_profile(struct recording *recording, struct profile *profile) {
-    lcg_profile_init(profile);
-    add_header(recording, profile);
-    if (lcg_recording_name(recording, false)) {
-        lcg_snapshot(profile, &recording->graph, &recording->workshop->catalog.chunks);
-    } else {
-        lcg_profile_fail(profile, OUT_OF_MEMORY);
+const struct profile *lcg_recording_profile(struct recording *recording) {
+    struct profile *profile = &recording->profile;
+    if (!recording->has_profile || profile->failure) {
+        recording->has_profile = true;
+        lcg_profile_free(profile);
+        lcg_profile_init(profile);
+        add_header(recording, profile);
+        if (!name_routines(recording, false)) {
+            lcg_profile_fail(profile, OUT_OF_MEMORY);
+        }
+        if (!profile->failure) {
+            lcg_snapshot(profile, &recording->graph, &recording->workshop->catalog.chunks,
+                         counters_of(recording));
+        }
     }
+    return profile;
 }
 
-static void write_profile(struct output *out, const void *profile) {
-    lcg_write_callgrind(out, profile);
-}
-
-char *lcg_recording_write(struct recording *recording, struct error *error) {
-    struct profile profile;
-    char *path = NULL;
-    lcg_recording_profile(recording, &profile);
-    if (profile.failure) {
-        lcg_fail(error, "%s", profile.failure);
-    } else {
-        path = lcg_destination_write(&recording->destination, &recording->workshop->file_names,
-                                     write_profile, &profile, error);
+void lcg_recording_write(struct recording *recording) {
+    if (!recording->options.file) {
+        return;
     }
-    lcg_profile_free(&profile);
-    return path;
+    struct export export = {.profile = lcg_recording_profile(recording)};
+    free(recording->path);
+    recording->path = NULL;
+    if (export.profile->failure) {
+        lcg_fail(&recording->failure, "%s", export.profile->failure);
+    } else {
+        recording->path =
+            lcg_destination_write(&recording->destination, &recording->workshop->file_names,
+                                  recording->options.format->write, &export, &recording->failure);
+    }
+    recording->unwritten = !recording->path;
+    recording->written_at = lcg_clock();
 }

@@ -2,25 +2,29 @@
 #ifndef LCG_RECORD_RECORDING_H
 #define LCG_RECORD_RECORDING_H
 
-#include "model/profile.h"
 #include "record/graph.h"
+#include "record/options.h"
 #include "record/workshop.h"
-
-#define DEFAULT_FILE "callgrind.out.%n"
-
-struct options {
-    const char *file; /* NULL for none */
-    bool overwrite, portable;
-};
 
 struct recording {
     struct workshop *workshop;
+    struct options options; /* its file is the destination's pattern */
     struct graph graph;
+    uint32_t named_nodes;
     unsigned doubts;
     bool jit_was_on, stepped;
-    bool has_file, wanted;
+
+    struct profile profile; /* a copy of the graph, made when it is needed */
+    bool has_profile;
+
     struct destination destination;
-    long process; /* the one that began it */
+    long process;        /* the one that last added to it */
+    bool unwritten;      /* it has something that its file lacks */
+    uint64_t written_at; /* the time of the last try, or 0 */
+    char *path;          /* from that try; NULL if it failed, and then `failure` says why */
+    struct error failure;
+
+    struct recording *next; /* among those that accumulate */
 };
 
 /* NULL on failure, such as a file that could not be written. */
@@ -28,13 +32,15 @@ struct recording *lcg_recording_new(struct workshop *workshop, const struct opti
                                     struct error *error);
 void lcg_recording_free(struct recording *recording);
 
-/* Names the functions that are new. With `may_scan`, it may look through the Lua state. */
-bool lcg_recording_name(struct recording *recording, bool may_scan);
+/* Whether more may be added with these options. */
+bool lcg_recording_fits(const struct recording *recording, const struct options *options,
+                        struct error *error);
 
-/* Fills a new profile, for the caller to check and free. Uses no Lua state. */
-void lcg_recording_profile(struct recording *recording, struct profile *profile);
+/* To be called when the graph has grown. With `may_scan` it looks for names in the Lua state. */
+void lcg_recording_changed(struct recording *recording, bool may_scan);
 
-/* Returns the path written, for the caller to free, or NULL. Uses no Lua state. */
-char *lcg_recording_write(struct recording *recording, struct error *error);
+/* These two use no Lua state. Check the profile's `failure`; it lasts until the next change. */
+const struct profile *lcg_recording_profile(struct recording *recording);
+void lcg_recording_write(struct recording *recording);
 
 #endif

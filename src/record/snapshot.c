@@ -7,6 +7,8 @@ struct copy {
     const struct graph *graph;
     struct function *plain; /* by node id; for plain nodes */
     uint32_t *ids;          /* by node id: the profile's function */
+    unsigned counters;
+    struct costs chosen;
 };
 
 static struct function describe(struct profile *profile, const struct chunks *chunks,
@@ -65,6 +67,15 @@ static bool number_twins(struct copy *copy) {
     return ok;
 }
 
+static const uint64_t *choose(struct copy *copy, const struct costs *costs) {
+    for (int counter = 0, event = 0; counter < COUNTER_COUNT; counter++) {
+        if (copy->counters & 1 << counter) {
+            copy->chosen.of[event++] = costs->of[counter];
+        }
+    }
+    return copy->chosen.of;
+}
+
 static struct place place_of(const struct copy *copy, const struct node *node, uint32_t line) {
     return (struct place){copy->ids[node->id], copy->plain[node->plain->id].file, line};
 }
@@ -77,14 +88,34 @@ static void copy_node(struct copy *copy, const struct node *node) {
     copy->ids[node->id] = lcg_profile_function(copy->profile, function);
     for (uint32_t at = 0; at < node->lines.count; at++) {
         lcg_profile_add_cost(copy->profile, place_of(copy, node, node->first_line + at),
-                             node->lines.items[at].of);
+                             choose(copy, &node->lines.items[at]));
     }
-    lcg_profile_add_nested(copy->profile, copy->ids[node->id], node->nested.of);
+    lcg_profile_add_nested(copy->profile, copy->ids[node->id], choose(copy, &node->nested));
 }
 
-void lcg_snapshot(struct profile *profile, const struct graph *graph, const struct chunks *chunks) {
+static void copy_tree(struct copy *copy) {
+    const struct tree *tree = &copy->graph->tree;
+    uint32_t *ids = lcg_array_new(tree->branches.count, sizeof *ids);
+    copy->profile->has_stacks = tree->max_depth > 0;
+    for (uint32_t id = 0; ids && id < tree->branches.count; id++) {
+        struct key key = tree->branches.keys[id];
+        uint32_t function =
+            key.b == TREE_OVERFLOW
+                ? lcg_profile_named_function(copy->profile, NAME_DROPPED, FILE_NATIVE, 0)
+                : copy->ids[key.b];
+        ids[id] = lcg_profile_add_stack(copy->profile, key.a == NONE ? NONE : ids[key.a], function,
+                                        key.c, choose(copy, &lcg_branch(tree, id)->own));
+    }
+    if (!ids) {
+        lcg_profile_fail(copy->profile, OUT_OF_MEMORY);
+    }
+    free(ids);
+}
+
+void lcg_snapshot(struct profile *profile, const struct graph *graph, const struct chunks *chunks,
+                  unsigned counters) {
     struct copy copy = {profile, graph, lcg_array_new(graph->nodes.count, sizeof *copy.plain),
-                        lcg_array_new(graph->nodes.count, sizeof *copy.ids)};
+                        lcg_array_new(graph->nodes.count, sizeof *copy.ids), .counters = counters};
     for (uint32_t id = 0; copy.plain && id < graph->nodes.count; id++) {
         if (!graph->nodes.items[id]->context) {
             copy.plain[id] = describe(profile, chunks, graph->nodes.items[id]->routine);
@@ -98,8 +129,10 @@ void lcg_snapshot(struct profile *profile, const struct graph *graph, const stru
             const struct edge *edge = graph->edges.items[id];
             /* An edge that only a resume opened counts once. */
             lcg_profile_add_call(profile, place_of(&copy, edge->caller, edge->line),
-                                 copy.ids[edge->callee->id], MAX(edge->calls, 1), edge->costs.of);
+                                 copy.ids[edge->callee->id], MAX(edge->calls, 1),
+                                 choose(&copy, &edge->costs));
         }
+        copy_tree(&copy);
     } else {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }

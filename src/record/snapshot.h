@@ -5,7 +5,8 @@
 #include "model/profile.h"
 #include "record/graph.h"
 
-/* Every routine must have its name, and the profile its events. */
-void lcg_snapshot(struct profile *profile, const struct graph *graph, const struct chunks *chunks);
+/* Every routine must have its name, and the profile an event for each of the counters. */
+void lcg_snapshot(struct profile *profile, const struct graph *graph, const struct chunks *chunks,
+                  unsigned counters);
 
 #endif

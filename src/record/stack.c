@@ -20,12 +20,60 @@ bool lcg_stack_begin(struct stack *stack, struct graph *graph) {
     if (!stack->frames && !lcg_stack_grow(stack)) {
         return false;
     }
-    *stack->top = (struct frame){.node = graph->nodes.items[0]};
+    *stack->top = (struct frame){.node = graph->nodes.items[0], .branch = NONE};
+    stack->tree = graph->tree.max_depth ? &graph->tree : NULL;
     return true;
 }
 
 void lcg_stack_free(struct stack *stack) {
     free(stack->frames);
+}
+
+static void settle_branch(struct stack *stack, uint32_t branch) {
+    if (branch != NONE) {
+        lcg_add_difference(&lcg_branch(stack->tree, branch)->own, &stack->now,
+                           &stack->tree_settled);
+    }
+    stack->tree_settled = stack->now;
+}
+
+void lcg_stack_settle_tree(struct stack *stack) {
+    settle_branch(stack, stack->top->branch);
+}
+
+void lcg_stack_open_branch(struct stack *stack) {
+    struct frame *top = stack->top;
+    top->branch = top[-1].branch;
+    settle_branch(stack, top->branch);
+    if (top->edge) {
+        top->branch = lcg_tree_child(stack->tree, top->branch, top->edge->callee->id, 0);
+        stack->failed |= top->branch == NONE;
+    }
+}
+
+/* A loop of tail calls would otherwise be an endless stack. */
+void lcg_stack_rejoin_branch(struct stack *stack) {
+    for (const struct frame *earlier = stack->top; stack->tree && earlier->is_tail;) {
+        if ((--earlier)->node == stack->top->node) {
+            stack->top->branch = earlier->branch;
+            return;
+        }
+    }
+}
+
+void lcg_stack_flush(struct stack *stack) {
+    if (stack->tree) {
+        lcg_stack_settle_tree(stack);
+    }
+    for (struct frame *frame = stack->frames; frame <= stack->top; frame++) {
+        if (frame->costly) {
+            lcg_add_difference(&frame->edge->costs, &stack->now, &frame->entry);
+            if (frame->nested) {
+                lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
+            }
+            frame->entry = stack->now;
+        }
+    }
 }
 
 void lcg_stack_open_native(struct stack *stack, struct frame *frame) {
@@ -67,6 +115,7 @@ void lcg_stack_make_tail(struct stack *stack, uintptr_t key) {
     top->key = key;
     top->is_tail = true;
     replaced->key = 0;
+    lcg_stack_rejoin_branch(stack);
     if (is_repeat(stack, replaced)) {
         replaced->node->active -= replaced->edge != NULL;
         top->node->first_frame -= top->costly;

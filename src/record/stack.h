@@ -16,6 +16,7 @@ struct frame {
     struct code *code; /* these two and the guard are for counting by runs */
     const uint32_t *bytecode;
     uint32_t line;
+    uint32_t branch; /* in the tree, if there is one; NONE above all frames */
     bool guard;
     bool is_tail;    /* it replaced the frame below, and they end together */
     bool costly : 1; /* its node was not active already */
@@ -30,6 +31,8 @@ struct stack {
     struct costs settled; /* how much of `now` has been charged to lines */
     struct frame *frames, *end;
     struct graph *graph;
+    struct tree *tree; /* or NULL */
+    struct costs tree_settled;
     uint32_t base;           /* the index of the running thread's base frame */
     uint32_t active_foreign; /* routines of ROLE_FOREIGN */
     bool failed;             /* memory ran out */
@@ -47,7 +50,7 @@ ALWAYS_INLINE uint32_t lcg_stack_index(const struct stack *stack, const struct f
 
 /* Charges what has been counted since the last time to the top frame's line. */
 ALWAYS_INLINE void lcg_stack_settle(struct stack *stack) {
-    if (memcmp(&stack->now, &stack->settled, sizeof stack->now) == 0) {
+    if (lcg_costs_equal(&stack->now, &stack->settled)) {
         return;
     }
     struct costs *line = lcg_node_line(stack->top->node, stack->top->line);
@@ -58,6 +61,13 @@ ALWAYS_INLINE void lcg_stack_settle(struct stack *stack) {
     }
     stack->settled = stack->now;
 }
+
+/* Charges what has been counted since the last time to the top frame's branch. */
+void lcg_stack_settle_tree(struct stack *stack);
+
+/* Finds the branch of the frame that has just been pushed, or that has become a tail call. */
+void lcg_stack_open_branch(struct stack *stack);
+void lcg_stack_rejoin_branch(struct stack *stack);
 
 void lcg_stack_open_native(struct stack *stack, struct frame *frame);
 void lcg_stack_close_native(struct stack *stack, const struct frame *frame);
@@ -70,6 +80,9 @@ ALWAYS_INLINE struct frame *lcg_stack_push(struct stack *stack, struct routine *
     }
     struct frame *frame = ++stack->top;
     *frame = (struct frame){.key = key, .routine = routine, .edge = edge, .entry = stack->now};
+    if (UNLIKELY(stack->tree)) {
+        lcg_stack_open_branch(stack);
+    }
     if (UNLIKELY(!edge)) {
         frame->node = frame[-1].node;
         frame->line = frame[-1].line;
@@ -88,6 +101,9 @@ ALWAYS_INLINE struct frame *lcg_stack_push(struct stack *stack, struct routine *
 }
 
 ALWAYS_INLINE void lcg_stack_pop(struct stack *stack) {
+    if (UNLIKELY(stack->tree)) {
+        lcg_stack_settle_tree(stack);
+    }
     const struct frame *frame = stack->top--;
     if (frame->edge) {
         frame->node->active--;
@@ -125,6 +141,9 @@ ALWAYS_INLINE struct frame *lcg_stack_find(const struct stack *stack, uintptr_t 
     }
     return frame;
 }
+
+/* Gives each open edge its cost so far. */
+void lcg_stack_flush(struct stack *stack);
 
 /* Makes the top frame the successor of the one below it, as a tail call does. */
 void lcg_stack_make_tail(struct stack *stack, uintptr_t key);

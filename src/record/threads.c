@@ -4,8 +4,11 @@
 
 #include "record/follow.h"
 
-/* We cannot see a coroutine being collected. One that we forget is read again from its stack. */
-enum { MAX_SUSPENDED = 65536 };
+/*
+ * We cannot see a coroutine being collected. One that we forget is read again from its stack,
+ * which shows everything but tail calls, so those with tail calls are remembered for longer.
+ */
+enum { MAX_PLAIN_SUSPENDED = 1024, MAX_SUSPENDED = 65536 };
 
 struct saved_frames {
     ARRAY(struct frame) all;
@@ -19,46 +22,57 @@ static struct key key_of(lua_State *thread) {
     return lcg_key_of_words((uintptr_t)thread, 0);
 }
 
-/* Returns whether a tail call was among the frames, since no real stack shows those. */
-static bool forget_suspended(struct tracer *tracer) {
-    bool had_tail_call = false;
+static void forget_suspended(struct tracer *tracer) {
     for (uint32_t row = 0; row < tracer->suspended.count; row++) {
-        struct saved_frames *saved = saved_at(tracer, row);
-        for (uint32_t at = 0; at < saved->all.count; at++) {
-            const struct frame *frame = &saved->all.items[at];
-            had_tail_call |= frame->is_tail && !frame->routine->native;
-        }
-        free(saved->all.items);
+        free(saved_at(tracer, row)->all.items);
     }
     lcg_table_free(&tracer->suspended);
-    return had_tail_call;
 }
 
-/* Drops the rows of coroutines that are not suspended. */
+static bool has_tail_call(const struct saved_frames *saved) {
+    for (uint32_t at = 0; at < saved->all.count; at++) {
+        if (saved->all.items[at].is_tail && !saved->all.items[at].routine->native) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool compact(struct tracer *tracer) {
     struct table kept = {.width = tracer->suspended.width};
-    for (uint32_t row = 0; row < tracer->suspended.count; row++) {
-        if (saved_at(tracer, row)->all.count > 0) {
-            uint64_t *values = lcg_table_values(&kept, tracer->suspended.keys[row]);
-            if (!values) {
-                lcg_table_free(&kept);
-                return false;
-            }
-            memcpy(values, saved_at(tracer, row), sizeof(struct saved_frames));
+    bool ok = true;
+    for (uint32_t row = 0; ok && row < tracer->suspended.count; row++) {
+        struct saved_frames *saved = saved_at(tracer, row);
+        if (saved->all.count == 0) {
+            continue;
+        }
+        if (kept.count >= (has_tail_call(saved) ? MAX_SUSPENDED : MAX_PLAIN_SUSPENDED)) {
+            tracer->doubts |= has_tail_call(saved) ? DOUBT_TAIL_CALLS_FORGOTTEN : 0;
+            tracer->fresh_graph = false;
+            continue;
+        }
+        uint64_t *values = lcg_table_values(&kept, tracer->suspended.keys[row]);
+        if ((ok = values != NULL)) {
+            memcpy(values, saved, sizeof *saved);
+            saved->all.items = NULL;
         }
     }
-    for (uint32_t row = 0; row < tracer->suspended.count; row++) {
-        if (saved_at(tracer, row)->all.count == 0) {
-            free(saved_at(tracer, row)->all.items);
-        }
-    }
-    lcg_table_free(&tracer->suspended);
+    forget_suspended(tracer);
     tracer->suspended = kept;
-    if (kept.count > MAX_SUSPENDED) {
-        tracer->doubts |= forget_suspended(tracer) ? DOUBT_TAIL_CALLS_FORGOTTEN : 0;
-        tracer->fresh_graph = false;
+    tracer->next_compaction = kept.count + kept.count / 2 + 256;
+    return ok;
+}
+
+/* No more room than is needed, since there may be many. */
+static bool make_room(struct saved_frames *saved, uint32_t count) {
+    if (count > saved->all.capacity) {
+        struct frame *frames = realloc(saved->all.items, count * sizeof *frames);
+        if (!frames) {
+            return false;
+        }
+        saved->all.items = frames;
+        saved->all.capacity = count;
     }
-    tracer->next_compaction = 2 * tracer->suspended.count + 256;
     return true;
 }
 
@@ -70,7 +84,7 @@ static bool save_frames(struct tracer *tracer, lua_State *thread) {
         row = lcg_table_add(&tracer->suspended, key_of(thread));
     }
     struct saved_frames *saved = row == NONE ? NULL : saved_at(tracer, row);
-    if (!saved || !ARRAY_RESERVE(saved->all, count)) {
+    if (!saved || !make_room(saved, count)) {
         return lcg_tracing_fail(tracer);
     }
     for (saved->all.count = 0; saved->all.count < count; frames++) {
@@ -120,6 +134,7 @@ static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug 
         frame->code = was->code;
         frame->bytecode = was->bytecode;
         frame->guard = was->guard;
+        lcg_stack_rejoin_branch(&tracer->stack);
         is_anchored |= was->edge && !was->routine->native;
     }
     return true;
@@ -164,6 +179,9 @@ static bool leave(struct tracer *tracer) {
     lua_State *thread = tracer->running;
     bool ok = (is_held(tracer) && lua_status(thread) != LUA_YIELD) || save_frames(tracer, thread);
     lcg_stack_unwind_to(&tracer->stack, tracer->stack.frames + tracer->stack.base - 1);
+    if (UNLIKELY(tracer->meters.time_owed)) {
+        lcg_meters_pay_time(&tracer->meters, &tracer->stack);
+    }
     if (is_held(tracer)) {
         check_hook(tracer, thread);
         release(tracer, tracer->threads.count - 1);
@@ -234,16 +252,25 @@ static bool adopt(struct tracer *tracer, lua_State *thread) {
     return lcg_hooks_take(&tracer->hooks, thread) && enter(tracer, thread) && catch_up(tracer);
 }
 
-bool lcg_threads_begin(struct tracer *tracer, lua_State *L) {
+/* The caller must stay on the stack for as long as the tracer runs. */
+static bool adopt_top_frame(struct tracer *tracer, lua_State *L) {
+    lua_Debug real;
+    struct routine *routine =
+        lua_getstack(L, 0, &real) ? lcg_catalog_routine(tracer->catalog, L, &real) : NULL;
+    return routine && lcg_hooks_take(&tracer->hooks, L) && enter(tracer, L) &&
+           lcg_stack_push(&tracer->stack, routine, NULL, lcg_frame_key(tracer->vm, &real));
+}
+
+bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone) {
     enum { WORKING_ROOM = 8 };
     tracer->suspended.width = (sizeof(struct saved_frames) + 7) / 8;
-    for (lua_State *thread = tracer->main_thread; thread && thread != L;
+    for (lua_State *thread = tracer->main_thread; !alone && thread && thread != L;
          thread = resumed_by(tracer, thread)) {
         if (!lua_checkstack(thread, WORKING_ROOM) || !adopt(tracer, thread)) {
             return false;
         }
     }
-    bool ok = adopt(tracer, L);
+    bool ok = alone ? adopt_top_frame(tracer, L) : adopt(tracer, L);
     lcg_hooks_select(&tracer->hooks, L);
     return ok;
 }

@@ -8,8 +8,8 @@
 
 #include "record/tracing.h"
 
-/* Hooks L and the threads that wait for it, and opens all their frames. */
-bool lcg_threads_begin(struct tracer *tracer, lua_State *L);
+/* Hooks L and the threads that wait for it, and opens all their frames; or L `alone`, and none. */
+bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone);
 
 /* Makes L the running thread. */
 bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *event);

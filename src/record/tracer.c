@@ -16,31 +16,42 @@ void lcg_tracer_init(struct tracer *tracer, lua_State *L, struct catalog *catalo
     lcg_dispatch_register(L, tracer);
 }
 
-bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph, bool portable,
-                      struct error *error) {
+static void choose_counting(struct tracer *tracer, lua_State *L, const struct options *options) {
+    bool steps = tracer->vm->stepping.proved && !options->portable && !options->counters;
+    lcg_hooks_begin(&tracer->hooks, L, (steps ? lcg_run_counter : lcg_line_counter).hook,
+                    lcg_line_counter.hook);
+    tracer->counting = lcg_tracer_steps(tracer) ? &lcg_run_counter : &lcg_line_counter;
+}
+
+bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
+                      const struct options *options, bool after_pause, struct error *error) {
     /* Compiled code fires no hooks, and hooks make the compiler give up on code for good. */
-    bool jit_wanted = tracer->jit_unsure ? tracer->jit_wanted : lcg_jit_is_on(tracer->vm, L);
+    bool jit_wanted =
+        lcg_jit_is_on(tracer->vm, L) || ((after_pause || tracer->jit_unsure) && tracer->jit_wanted);
     if (!lcg_stack_begin(&tracer->stack, graph)) {
         return lcg_fail(error, OUT_OF_MEMORY);
     }
+    if (!lcg_meters_begin(&tracer->meters, L, options->counters)) {
+        return lcg_fail(error, "more than 64 Lua states are counting their allocations");
+    }
     if (!lcg_jit_set(tracer->vm, L, false)) {
+        lcg_meters_end(&tracer->meters, L);
         return lcg_fail(error, "LuaJIT cannot turn its compiler off inside a finalizer");
     }
     tracer->jit_wanted = jit_wanted;
     tracer->jit_unsure = false;
     tracer->doubts = tracer->vm->layout.prototype ? 0 : DOUBT_NO_PROTOTYPES;
     tracer->fresh_graph = graph->edges.count == 0;
-    tracer->counting =
-        portable || !tracer->vm->stepping.proved ? &lcg_line_counter : &lcg_run_counter;
-    lcg_hooks_begin(&tracer->hooks, L, tracer->counting->hook, lcg_line_counter.hook);
-    if (tracer->hooks.usual.mask) {
-        tracer->counting = &lcg_line_counter;
-    }
-    if (!lcg_threads_begin(tracer, L)) {
-        lcg_tracer_stop(tracer, L);
+    tracer->starting = !after_pause;
+    choose_counting(tracer, L, options);
+    tracer->on = lcg_threads_begin(tracer, L, options->alone);
+    tracer->starting = false;
+    if (!tracer->on) {
+        lcg_tracer_pause(tracer, L);
+        lcg_tracer_release_jit(tracer, L);
         return lcg_fail(error, OUT_OF_MEMORY);
     }
-    tracer->on = true;
+    lcg_meters_reset(&tracer->meters, &tracer->stack);
     return true;
 }
 
@@ -48,27 +59,38 @@ bool lcg_tracer_steps(const struct tracer *tracer) {
     return tracer->hooks.ours.function == lcg_run_counter.hook.function;
 }
 
-/* Inside a finalizer LuaJIT refuses, and the hook then does it at the next instruction. */
-static void restore_jit(struct tracer *tracer, lua_State *L) {
-    tracer->jit_unsure = tracer->jit_wanted && !lcg_jit_set(tracer->vm, L, true);
-    if (tracer->jit_unsure) {
-        lcg_hooks_take(&tracer->hooks, L);
-    }
+static unsigned doubts_of(const struct tracer *tracer) {
+    return tracer->stack.failed ? (tracer->doubts & ~DOUBT_HOOK_TAKEN) | DOUBT_OUT_OF_MEMORY
+                                : tracer->doubts;
 }
 
-unsigned lcg_tracer_stop(struct tracer *tracer, lua_State *L) {
-    tracer->on = false;
+unsigned lcg_tracer_flush(struct tracer *tracer) {
+    tracer->counting->settle(tracer, NULL);
+    lcg_count_runs_fold(tracer);
+    lcg_stack_flush(&tracer->stack);
+    return doubts_of(tracer);
+}
+
+unsigned lcg_tracer_pause(struct tracer *tracer, lua_State *L) {
+    tracer->on = tracer->jit_unsure = false;
     lcg_dispatch_drop_shortcut(tracer);
-    tracer->counting->settle(tracer);
+    tracer->counting->settle(tracer, NULL);
     lcg_count_runs_end(tracer);
     if (L) {
         lcg_threads_unhook(tracer);
         lcg_hooks_give_back(&tracer->hooks, L);
-        restore_jit(tracer, L);
+        lcg_meters_end(&tracer->meters, L);
     }
     lcg_threads_end(tracer);
-    return tracer->stack.failed ? (tracer->doubts & ~DOUBT_HOOK_TAKEN) | DOUBT_OUT_OF_MEMORY
-                                : tracer->doubts;
+    return doubts_of(tracer);
+}
+
+/* Inside a finalizer LuaJIT refuses, and the hook then does it at the next instruction. */
+void lcg_tracer_release_jit(struct tracer *tracer, lua_State *L) {
+    tracer->jit_unsure = tracer->jit_wanted && !lcg_jit_set(tracer->vm, L, true);
+    if (tracer->jit_unsure) {
+        lcg_hooks_take(&tracer->hooks, L);
+    }
 }
 
 void lcg_tracer_free(struct tracer *tracer, lua_State *L) {

@@ -3,6 +3,7 @@
 #define LCG_RECORD_TRACING_H
 
 #include "record/hooks.h"
+#include "record/meters.h"
 #include "record/scan.h"
 #include "record/stack.h"
 
@@ -25,19 +26,22 @@ struct tracer;
 /* A way of counting. Threads may differ in it, and share everything else. */
 struct counting {
     struct hook hook;
-    void (*settle)(struct tracer *tracer); /* before the running thread is left */
+    /* Brings the counts up to date, before the thread `next` runs if that is not NULL. */
+    void (*settle)(struct tracer *tracer, lua_State *next);
 };
 
 struct tracer {
     struct stack stack;
     struct step *run_first, *run_last; /* of the run under way; the last is NULL if none is */
     const struct counting *counting;   /* the running thread's */
+    struct meters meters;
     struct hooks hooks;
     lua_State *running; /* the thread on top of the stack */
     bool on;
     bool tail_calling; /* the last instruction of an exposed frame was a tail call */
     bool jit_wanted;   /* by the program */
     bool jit_unsure;   /* it may not be as it should: off while tracing, else as wanted */
+    bool starting;     /* a recording, so that each open call counts once more */
     bool fresh_graph;  /* no call that is found open can have been counted before */
     unsigned doubts;
 

@@ -83,6 +83,16 @@ lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L) {
     return (lua_State *)(lcg_read_reference(layout, L, layout->global) - layout->main_to_global);
 }
 
+/* Among its first fields, every VM's thread has the stack's start, top and end. */
+bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size) {
+    enum { FIELDS = 10 };
+    unsigned found = 0;
+    for (size_t field = 0; field < FIELDS; field++) {
+        found += (uintptr_t)lcg_read_pointer(L, field * sizeof(void *)) - block < size;
+    }
+    return found >= 3;
+}
+
 struct pc_probe {
     struct layout layout;
     const uint32_t *expected;

@@ -54,6 +54,9 @@ ALWAYS_INLINE uintptr_t lcg_native_code(const struct layout *layout, lua_State *
     return (uintptr_t)lua_tocfunction(L, index);
 }
 
+/* Whether the block is the thread's stack. This needs no proof: it follows no pointer. */
+bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size);
+
 /* For Lua 5.1 and LuaJIT. NULL if it is unknown. */
 lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L);
 

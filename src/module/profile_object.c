@@ -1,0 +1,336 @@
+#include "module/profile_object.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "format/callgrind.h"
+#include "format/read.h"
+#include "model/merge.h"
+#include "module/module.h"
+#include "module/options.h"
+#include "report/formats.h"
+#include "report/top.h"
+
+#define PROFILE_TYPE "_callgrind.profile"
+
+/*
+ * A finished profile is kept as a callgrind file inside the object. The collector then knows its
+ * size, and a game that drops one in every frame does not pile them up.
+ */
+struct profile_object {
+    struct recording *live; /* or NULL */
+    size_t length;
+    char text[];
+};
+
+static void push_metatable(lua_State *L) {
+    luaL_getmetatable(L, PROFILE_TYPE);
+    if (lua_isnil(L, -1)) {
+        lua_pop(L, 1);
+        lua_newtable(L);
+        for (const luaL_Reg *method = lcg_profile_methods; method->name; method++) {
+            lua_pushcfunction(L, method->func);
+            lua_setfield(L, -2, method->name);
+        }
+        lua_pushvalue(L, -1);
+        lua_setfield(L, -2, "__index");
+        lua_pushvalue(L, -1);
+        lua_setfield(L, LUA_REGISTRYINDEX, PROFILE_TYPE);
+    }
+}
+
+static void push_object(lua_State *L, struct recording *live, const struct output *text) {
+    struct profile_object *object = lua_newuserdata(L, sizeof *object + text->length);
+    object->live = live;
+    object->length = text->length;
+    memcpy(object->text, lcg_output_text(text), text->length);
+    push_metatable(L);
+    lua_setmetatable(L, -2);
+}
+
+/* What a method holds while it pushes its results, which may raise an error. */
+struct work {
+    void (*perform)(lua_State *L, struct work *work); /* pushes one value */
+    const struct profile *profile;
+    const char *event_name;
+    struct top_options top;
+    const struct format *format;
+    const char *file;
+    bool overwrite;
+
+    struct profile copy;
+    struct summary summary;
+    struct output text;
+    char *path;
+    struct error error;
+};
+
+static int perform(lua_State *L) {
+    struct work *work = lua_touserdata(L, 1);
+    work->perform(L, work);
+    return 1;
+}
+
+/* Everything here frees its memory before it lets an error through. */
+static void run(lua_State *L, struct work *work) {
+    lua_pushcfunction(L, perform);
+    lua_pushlightuserdata(L, work);
+    int status = lua_pcall(L, 1, 1, 0);
+    lcg_summary_free(&work->summary);
+    lcg_profile_free(&work->copy);
+    lcg_output_close(&work->text);
+    free(work->path);
+    if (status != 0) {
+        lua_error(L);
+    }
+}
+
+static void check(lua_State *L, const char *failure) {
+    if (failure) {
+        luaL_error(L, "callgrind: %s", failure);
+    }
+}
+
+static void push_copy(lua_State *L, struct work *work) {
+    check(L, work->profile->failure);
+    lcg_write_callgrind(&work->text, work->profile);
+    check(L, work->text.error ? OUT_OF_MEMORY : NULL);
+    push_object(L, NULL, &work->text);
+}
+
+void lcg_push_profile(lua_State *L, struct recording *recording) {
+    if (!recording->options.accumulate) {
+        run(L, &(struct work){.perform = push_copy, .profile = lcg_recording_profile(recording)});
+        return;
+    }
+    lua_pushlightuserdata(L, recording);
+    lua_rawget(L, LUA_REGISTRYINDEX);
+    if (lua_isnil(L, -1)) {
+        lua_pop(L, 1);
+        push_object(L, recording, &(struct output){0});
+        lua_pushlightuserdata(L, recording);
+        lua_pushvalue(L, -2);
+        lua_rawset(L, LUA_REGISTRYINDEX);
+    }
+}
+
+struct text_source {
+    const char *text;
+    size_t length;
+};
+
+static ptrdiff_t read_text(void *context, char *buffer, size_t size, struct error *error) {
+    struct text_source *source = context;
+    (void)error;
+    size = MIN(size, source->length);
+    memcpy(buffer, source->text, size);
+    *source = (struct text_source){source->text + size, source->length - size};
+    return (ptrdiff_t)size;
+}
+
+/* Does the work on the profile that is the first argument. */
+static int run_on_self(lua_State *L, struct work *work) {
+    const struct profile_object *object = luaL_checkudata(L, 1, PROFILE_TYPE);
+    struct profiler *profiler = object->live ? lcg_module_profiler(L) : NULL;
+    lcg_profile_init(&work->copy);
+    if (profiler) {
+        if (profiler->current == object->live) {
+            lcg_profiler_catch_up(profiler);
+        }
+        /* A copy, since a finalizer may add to the recording while we push results. */
+        const struct profile *live = lcg_recording_profile(object->live);
+        if (live->failure || !lcg_profile_merge(&work->copy, live, &work->error)) {
+            lcg_profile_fail(&work->copy, OUT_OF_MEMORY);
+        }
+    } else {
+        struct lines lines = {.read = read_text,
+                              .context = &(struct text_source){object->text, object->length}};
+        if (!lcg_read_profile(&lines, &work->copy, &(bool){false})) {
+            lcg_profile_fail(&work->copy, OUT_OF_MEMORY);
+        }
+        lcg_lines_free(&lines);
+    }
+    work->profile = &work->copy;
+    run(L, work);
+    return 1;
+}
+
+static uint32_t chosen_event(lua_State *L, const struct work *work) {
+    check(L, work->profile->failure);
+    uint32_t event = work->event_name ? lcg_profile_find_event(work->profile, work->event_name) : 0;
+    if (event == NONE) {
+        luaL_error(L, "callgrind: the profile has no event '%s'", work->event_name);
+    }
+    return event;
+}
+
+static void push_text(lua_State *L, const struct work *work) {
+    check(L, work->text.error ? OUT_OF_MEMORY : NULL);
+    lua_pushlstring(L, lcg_output_text(&work->text), work->text.length);
+}
+
+static void push_total(lua_State *L, struct work *work) {
+    lcg_push_count(L, work->profile->totals[chosen_event(L, work)]);
+}
+
+static int total(lua_State *L) {
+    return run_on_self(L, &(struct work){push_total, .event_name = luaL_optstring(L, 2, NULL)});
+}
+
+static void set_count(lua_State *L, const char *key, uint64_t count) {
+    lcg_push_count(L, count);
+    lua_setfield(L, -2, key);
+}
+
+static void push_functions(lua_State *L, struct work *work) {
+    const struct profile *profile = work->profile;
+    struct summary *summary = &work->summary;
+    check(L, lcg_summarise(summary, profile, chosen_event(L, work)) ? NULL : OUT_OF_MEMORY);
+    lua_createtable(L, (int)summary->count, 0);
+    for (uint32_t at = 0; at < summary->count; at++) {
+        const struct function *function = &profile->functions.items[summary->order[at]];
+        const struct function_total *costs = &summary->totals[summary->order[at]];
+        lua_createtable(L, 0, 6);
+        lua_pushstring(L, lcg_text(profile, function->name));
+        lua_setfield(L, -2, "name");
+        lua_pushstring(L, lcg_text(profile, function->file));
+        lua_setfield(L, -2, "file");
+        set_count(L, "line", function->line);
+        set_count(L, "self", costs->self);
+        set_count(L, "inclusive", costs->inclusive);
+        if (summary->counts_calls) {
+            set_count(L, "calls", costs->calls);
+        }
+        lua_rawseti(L, -2, (int)at + 1);
+    }
+}
+
+static int functions(lua_State *L) {
+    return run_on_self(L, &(struct work){push_functions, .event_name = luaL_optstring(L, 2, NULL)});
+}
+
+static const char *read_sort(lua_State *L, void *field) {
+    int choice = lcg_find_choice(L, (const char *[]){"self", "inclusive", NULL});
+    *(bool *)field = choice == 1;
+    return choice < 0 ? "self or inclusive" : NULL;
+}
+
+static const char *read_grouping(lua_State *L, void *field) {
+    int choice = lcg_find_choice(L, (const char *[]){"function", "line", "file", "folder", NULL});
+    *(enum grouping *)field = MAX(choice, 0);
+    return choice < 0 ? "function, line, file or folder" : NULL;
+}
+
+static const char *read_notation(lua_State *L, void *field) {
+    int choice = lcg_find_choice(L, (const char *[]){"text", "markdown", "json", NULL});
+    *(enum notation *)field = MAX(choice, 0);
+    return choice < 0 ? "text, markdown or json" : NULL;
+}
+
+static void push_report(lua_State *L, struct work *work) {
+    work->top.event = chosen_event(L, work);
+    if (work->top.limit == NONE) {
+        work->top.limit = work->top.style.notation == NOTATION_JSON ? 0 : 20;
+    }
+    if (!lcg_report_top(&work->text, work->profile, &work->top)) {
+        luaL_error(L, "callgrind: the profile has no function '%s'", work->top.function);
+    }
+    push_text(L, work);
+}
+
+static int report(lua_State *L) {
+    static const struct option known[] = {
+        {"event", lcg_read_string, offsetof(struct work, event_name)},
+        {"sort", read_sort, offsetof(struct work, top.by_inclusive)},
+        {"by", read_grouping, offsetof(struct work, top.by)},
+        {"threshold", lcg_read_amount, offsetof(struct work, top.threshold)},
+        {"limit", lcg_read_count, offsetof(struct work, top.limit)},
+        {"function", lcg_read_string, offsetof(struct work, top.function)},
+        {"format", read_notation, offsetof(struct work, top.style.notation)},
+        {0},
+    };
+    struct work work = {push_report, .top.limit = NONE};
+    lcg_read_table(L, 2, known, &work);
+    if (work.top.by_inclusive && work.top.by != BY_FUNCTION) {
+        luaL_error(L, "callgrind option 'sort' can be inclusive only for functions");
+    }
+    return run_on_self(L, &work);
+}
+
+static const struct option export_options[] = {
+    {"overwrite", lcg_read_flag, offsetof(struct work, overwrite)}, /* these two for a file alone */
+    {"format", lcg_read_format, offsetof(struct work, format)},
+    {"event", lcg_read_string, offsetof(struct work, event_name)},
+    {0},
+};
+
+static struct export export_of(lua_State *L, struct work *work) {
+    struct export export = {.profile = work->profile, .event = chosen_event(L, work)};
+    check(L, lcg_format_accepts(work->format, work->profile, &work->error) ? NULL
+                                                                           : work->error.message);
+    return export;
+}
+
+static void push_formatted(lua_State *L, struct work *work) {
+    struct export export = export_of(L, work);
+    work->format->write(&work->text, &export);
+    push_text(L, work);
+}
+
+static int format(lua_State *L) {
+    struct work work = {.perform = push_formatted};
+    lua_settop(L, 3);
+    lcg_read_table(L, 3, export_options + 2, &work);
+    lua_pushvalue(L, 2);
+    lcg_read_option(L, "format", export_options, &work);
+    return run_on_self(L, &work);
+}
+
+char *lcg_write_profile(struct profiler *profiler, const struct export *export, const char *file,
+                        const struct format *format, bool overwrite, struct error *error) {
+    struct destination destination;
+    format = format ? format : lcg_format_of_path(file);
+    if (!lcg_format_accepts(format, export->profile, error) ||
+        !lcg_destination_open(&destination, file, lcg_ending_length(format, file), overwrite,
+                              error)) {
+        return NULL;
+    }
+    char *path = lcg_destination_write(&destination, &profiler->workshop.file_names, format->write,
+                                       export, error);
+    lcg_destination_free(&destination);
+    return path;
+}
+
+static void push_written(lua_State *L, struct work *work) {
+    struct export export = export_of(L, work);
+    work->path = lcg_write_profile(lcg_module_profiler(L), &export, work->file, work->format,
+                                   work->overwrite, &work->error);
+    lua_pushstring(L, work->path);
+}
+
+static int write_file(lua_State *L) {
+    static const struct option file[] = {{"file", lcg_read_string, offsetof(struct work, file)},
+                                         {0}};
+    struct work work = {.perform = push_written};
+    lua_settop(L, 3);
+    lcg_read_table(L, 3, export_options, &work);
+    lua_pushvalue(L, 2);
+    lcg_read_option(L, "file", file, &work);
+    work.format = work.format ? work.format : lcg_format_of_path(work.file);
+    run_on_self(L, &work);
+    if (lua_isnil(L, -1)) {
+        lua_pushstring(L, work.error.message);
+        return 2;
+    }
+    return 1;
+}
+
+static int to_string(lua_State *L) {
+    lua_pushfstring(L, "callgrind profile: %p", lua_touserdata(L, 1));
+    return 1;
+}
+
+const luaL_Reg lcg_profile_methods[] = {
+    {"total", total},      {"functions", functions},  {"report", report}, {"format", format},
+    {"write", write_file}, {"__tostring", to_string}, {NULL, perform},
+};

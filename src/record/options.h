@@ -1,0 +1,15 @@
+/* What a recording is asked to be. */
+#ifndef LCG_RECORD_OPTIONS_H
+#define LCG_RECORD_OPTIONS_H
+
+#include "format/format.h"
+
+struct options {
+    const char *file;            /* NULL for none */
+    const struct format *format; /* never NULL once the options are read */
+    bool overwrite, accumulate, stacks, portable;
+    unsigned counters; /* a bit for each one beside the instructions */
+    bool alone;        /* leave out the frames that are open at the start */
+};
+
+#endif
