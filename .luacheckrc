@@ -7,4 +7,5 @@ files["test/cases"] = { allow_defined_top = true }
 files["test/cases/unwinding.lua"] = { ignore = { "221" } }
 files["test/workloads"] = { max_line_length = false }
 files["examples"] = { std = "+love" }
+files["examples/budget"] = { std = "+busted" }
 files["test/programs"] = { std = "+love" }

@@ -1,11 +1,79 @@
 ---@meta callgrind
+-- luacheck: no unused args
 
----@class callgrind.Options
+---@alias callgrind.Event "Instructions"|"Allocated"|"NativeTime"
+---@alias callgrind.Format "callgrind"|"folded"
+
+---@class callgrind.MeasureOptions
+---@field mode? "trace"
+---What to record beside `Instructions`: bytes requested, and nanoseconds inside C functions.
+---@field events? callgrind.Event[]
+---Keep whole call stacks. Implied by a format that needs them.
+---@field stacks? boolean
+---The default follows the file's ending, and is otherwise `"callgrind"`.
+---@field format? callgrind.Format
+---Count through Lua's public API alone, which is slower.
+---@field portable? boolean
+
+---@class callgrind.Options: callgrind.MeasureOptions
 ---Where to write: `%n` is the next free six-digit number, `%p` the process id and `%%` a percent
 ---sign. `false` writes no file. The default is `"callgrind.out.%n"`.
 ---@field file? string|false
 ---Replace an existing file, instead of appending an index to the name.
 ---@field overwrite? boolean
+---Add up the recordings that have the same `file` in one profile and one file.
+---@field accumulate? boolean
+
+---@class callgrind.Row
+---@field name string
+---@field file string
+---@field line integer The line of the definition.
+---@field calls integer
+---@field self integer
+---@field inclusive integer
+
+---@class callgrind.ReportOptions
+---@field event? callgrind.Event
+---@field sort? "self"|"inclusive"
+---@field by? "function"|"line"|"file"|"folder"
+---@field threshold? number Hide rows below this percentage.
+---@field limit? integer The number of rows, or 0 for all.
+---@field ["function"]? string Show this function's callers and callees.
+---@field format? "text"|"json"|"markdown"
+
+---The event defaults to `Instructions`. An accumulating profile grows with each recording.
+---@class callgrind.Profile
+local Profile = {} -- luacheck: ignore 241
+
+---@param event? callgrind.Event
+---@return integer
+---@nodiscard
+function Profile:total(event) end
+
+---Every function, highest `self` first.
+---@param event? callgrind.Event
+---@return callgrind.Row[]
+---@nodiscard
+function Profile:functions(event) end
+
+---The text of `lua-callgrind report`.
+---@param options? callgrind.ReportOptions
+---@return string
+---@nodiscard
+function Profile:report(options) end
+
+---The profile as it would be in a file of that format.
+---@param name callgrind.Format
+---@param options? { event?: callgrind.Event }
+---@return string
+---@nodiscard
+function Profile:format(name, options) end
+
+---@param file string Treated as the option `file` of `start`.
+---@param options? { overwrite?: boolean, format?: callgrind.Format, event?: callgrind.Event }
+---@return string? path The path written, or `nil` on failure.
+---@return string? message Why it failed.
+function Profile:write(file, options) end
 
 ---@class callgrind
 local callgrind = {}
@@ -13,16 +81,40 @@ local callgrind = {}
 ---Begins a recording. Raises an error if one is under way, if an option is wrong, or if the file
 ---cannot be written.
 ---@param options? string|callgrind.Options A file name, or a table of options.
-function callgrind.start(options) end -- luacheck: no unused args
+function callgrind.start(options) end
 
 ---Ends the recording and writes its file. Raises an error if none is under way.
 ---@return string|true|nil path The path written, `true` if `file` was `false`, or `nil` on failure.
----@return string? message Why it failed.
+---@return callgrind.Profile|string profile The profile, or why it failed.
 function callgrind.stop() end
 
----Whether a recording is under way.
+---Leaves what follows out of the recording, until `resume`.
+function callgrind.pause() end
+
+---Ends a pause, however many times `pause` was called.
+function callgrind.resume() end
+
+---Writes what has been gathered so far to the recording's file, and goes on.
+---@return string|true|nil path As for `stop`.
+---@return callgrind.Profile|string profile As for `stop`.
+function callgrind.dump() end
+
+---Whether a recording is under way, paused or not.
 ---@return boolean
 ---@nodiscard
 function callgrind.running() end
+
+---Traces one call, and writes no file. An error in `fn` passes through.
+---@param fn function
+---@param ... any Its arguments.
+---@return callgrind.Profile profile
+---@return any ... Its results.
+---@overload fun(options: callgrind.MeasureOptions, fn: function, ...): callgrind.Profile, ...
+function callgrind.measure(fn, ...) end
+
+---The profile of the latest recording that ended, even if writing it failed.
+---@return callgrind.Profile?
+---@nodiscard
+function callgrind.last() end
 
 return callgrind

@@ -30,15 +30,17 @@ function trace.define(source, ...)
 end
 
 -- Returns the checked profile of one call, whose caller is named `record`.
-local function record(fn)
-  callgrind.start { file = "trace.out", overwrite = true }
+local function record(fn, options)
+  options = options or {}
+  options.file, options.overwrite = "trace.out", true
+  callgrind.start(options)
   fn()
   local path = assert(callgrind.stop())
   return profile.read(path)
 end
 
-function trace.call(fn)
-  return (record(fn))
+function trace.call(fn, options)
+  return (record(fn, options))
 end
 
 -- Returns the profile of the function that the source text returns.

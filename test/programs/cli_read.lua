@@ -22,7 +22,8 @@ local function report(path, event)
   t.write("report.json", ok("report", "--format=json", path, event and "--event=" .. event))
   local totals, rows = {}, {}
   local text = t.run { "jq", "-r", [[(.totals | to_entries[] | "T\t\(.key)\t\(.value)"),
-    (.functions[] | "F\t\(.name)\t\(.calls // 0)\t\(.self)\t\(.inclusive)")]], "report.json" }.stdout
+    (.functions[] | "F\t\(.name)\t\(.calls // 0)\t\(.self)\t\(.inclusive)")]],
+    "report.json" }.stdout
   for name, total in text:gmatch "T\t([^\t]*)\t(%d+)\n" do totals[name] = tonumber(total) end
   for name, calls, own, all in text:gmatch "F\t([^\t]*)\t(%d+)\t(%d+)\t(%d+)\n" do
     local row = rows[name] or { 0, 0, 0 }
@@ -37,10 +38,25 @@ local function rewrites_alike(path)
 end
 
 local SAMPLE = t.source_dir .. "/test/samples/version-1.callgrind"
+local STACKS_SAMPLE = t.source_dir .. "/test/samples/version-1-stacks.callgrind"
 
 t.test("a file of format version 1 opens whole", function()
   local function body(text) return (text:gsub("creator: [^\n]*", "")) end
-  t.equal(body(convert(SAMPLE)), body(t.read(SAMPLE)))
+  for _, path in ipairs { SAMPLE, STACKS_SAMPLE } do
+    t.equal(body(convert(path)), body(t.read(path)))
+  end
+end)
+
+t.test("version 1 keeps every event, and stacks for each", function()
+  t.equal(report(STACKS_SAMPLE), { Instructions = 42, Allocated = 1168, NativeTime = 900 })
+  for event, folded in pairs {
+    Instructions = "draw 5\ndraw;label 10\nupdate 7\nupdate;label 20\n",
+    Allocated = "draw;label 56\ndraw;label;string.rep 300\n"
+      .. "update;label 112\nupdate;label;string.rep 700\n",
+    NativeTime = "draw;label;string.rep 250\nupdate;label;string.rep 650\n",
+  } do
+    t.equal(ok("convert", "--to=folded", "--event=" .. event, "-o", "-", STACKS_SAMPLE), folded)
+  end
 end)
 
 for name, flags in pairs {
@@ -170,7 +186,9 @@ t.test("folded output is in byte order, whatever the names", function()
     local frames = {}
     for i = 1, math.random(4) do frames[i] = names[math.random(#names)] end
     local stack = table.concat(frames, ";")
-    if not seen[stack] then seen[stack], lines[#lines + 1] = true, stack .. " " .. math.random(99) end
+    if not seen[stack] then
+      seen[stack], lines[#lines + 1] = true, stack .. " " .. math.random(99)
+    end
   end
   t.write("random.folded", table.concat(lines, "\n") .. "\n")
   t.equal(convert("random.folded", "folded"), t.run("LC_ALL=C sort random.folded").stdout)
@@ -245,7 +263,8 @@ t.test("merge adds up lines, calls and recordings", function()
   for i = 1, 300 do files[i] = SAMPLE end
   ok("merge", "-o", "sum", table.unpack(files))
   local sum = profiles.read "sum"
-  t.equal({ sum.desc.Recordings, sum.desc.VM, sum:names() }, { { "300" }, one.desc.VM, one:names() })
+  t.equal({ sum.desc.Recordings, sum.desc.VM, sum:names() },
+    { { "300" }, one.desc.VM, one:names() })
   for file, lines in pairs(one:lines()) do
     for line, cost in pairs(lines) do t.equal(sum:lines()[file][line], 300 * cost) end
   end

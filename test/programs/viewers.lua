@@ -88,3 +88,18 @@ t.test("callgrind_annotate reads the sample of format version 1", function()
   t.equal(inclusive.costs["main.lua:update"], 115)
   t.equal(inclusive.costs["[C]:pcall <update>"], 58)
 end)
+
+t.test("stacks and extra events upset neither viewer", function()
+  local profile, path = record [[
+    function down(n) if n > 0 then down(n - 1) end return string.rep("x", n) end
+    callgrind.start { stacks = true, events = { "Allocated", "NativeTime" } }
+    coroutine.wrap(down)(1200)
+    callgrind.stop()
+  ]]
+  t.contains(t.read(path), "(dropped)")
+  for _, event in ipairs(profile.events) do
+    local report = viewers.annotate(path, "--show=" .. event, "--sort=" .. event)
+    t.equal({ report.complaints, report.total }, { {}, profile.totals[event] }, event)
+  end
+  t.equal(viewers.kcachegrind(path).complaints, {})
+end)

@@ -172,3 +172,37 @@ t.test("an installed command finds its module, or else takes the Lua's", functio
   t.run { "cp", t.module_dir() .. "/callgrind.so", t.folder(cwd .. lib) }
   t.equal(t.run(words, { cwd = cwd, env = { LUA_CPATH = "" } }).status, 0, "beside it")
 end)
+
+t.test("the program's own pause, resume and dump do nothing", function()
+  local cwd = folder_with("local callgrind = require 'callgrind' callgrind.pause()\n"
+    .. WORK .. "callgrind.resume() print((callgrind.dump()))")
+  t.equal(t.run(command("-o", "out", "s.lua"), { cwd = cwd }).stdout, "out\n")
+  profile.read(cwd .. "/out"):get "work"
+end)
+
+t.test("--events and --stacks are the options of start", function()
+  local cwd = folder_with(WORK .. "local text = ('x'):rep(50000)")
+  t.run(command("--events=allocated,NativeTime", "--stacks", "-o", "out", "s.lua"), { cwd = cwd })
+  local recorded = profile.read(cwd .. "/out")
+  t.equal(recorded.events, { "Instructions", "Allocated", "NativeTime" })
+  assert(recorded:own("string.rep", "Allocated") > 50000)
+  t.contains(t.run { COMMAND, "convert", "--to=folded", "-o", "-", cwd .. "/out" }.stdout,
+    "(main) (s.lua);work " .. recorded:own "work" .. "\n")
+end)
+
+t.test("folded output, by flag or by ending, leads on to a flame graph", function()
+  for name, flag in pairs { out = "--format=folded", ["out.folded"] = "--portable" } do
+    local cwd = folder_with(WORK)
+    local stderr = t.run(command(flag, "-o", name, "s.lua"), { cwd = cwd }).stderr
+    t.matches(t.read(cwd .. "/" .. name), "^(%(main%) %(s.lua%)) %d+\n%1;work %d+\n$")
+    t.contains(stderr, "\nNext: flamegraph.pl --countname=instructions " .. name .. " >flame.svg\n")
+  end
+end)
+
+t.test("an unknown event or format is bad usage, and the script does not run", function()
+  for _, flag in ipairs { "--events=Allocated,bogus", "--format=bogus" } do
+    local result = t.run(command(flag, "s.lua"), { cwd = folder_with "print 'ran'" })
+    t.equal({ result.status, result.stdout }, { 2, "" }, flag)
+    t.contains(result.stderr, "bogus")
+  end
+end)

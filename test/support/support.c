@@ -1,11 +1,13 @@
 /* The Lua module "support": oracles for instruction counts and edges, and stand-ins for a C host.
  * It is as plain as it can be, uses only Lua's public API and shares no code with the product. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier) */
 #include "walk.h"
 
 #include <lauxlib.h>
 #include <lua.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { MAX_CHUNKS = 64, MAX_LINES = 4096, MAX_SOURCE = 1024 };
 
@@ -116,14 +118,54 @@ static int new_function(lua_State *L) {
     return 1;
 }
 
+static double nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static double spin(double duration) {
+    double began = nanoseconds(), elapsed;
+    while ((elapsed = nanoseconds() - began) < duration) {
+    }
+    return elapsed;
+}
+
+/* busy(ns): spins for at least that long, and returns how long it really took. */
+static int busy(lua_State *L) {
+    lua_pushnumber(L, spin(luaL_checknumber(L, 1)));
+    return 1;
+}
+
+/* busy_around(ns, fn): spins before and after calling fn, and returns the time of the spins. */
+static int busy_around(lua_State *L) {
+    double duration = luaL_checknumber(L, 1), before = spin(duration);
+    lua_pushvalue(L, 2);
+    lua_call(L, 0, 0);
+    lua_pushnumber(L, before + spin(duration));
+    return 1;
+}
+
+/* sleep(ns): sleeps, and returns how long it really took. */
+static int sleep_for(lua_State *L) {
+    double began = nanoseconds();
+    long long duration = (long long)luaL_checknumber(L, 1);
+    nanosleep(&(struct timespec){duration / 1000000000, duration % 1000000000}, NULL);
+    lua_pushnumber(L, nanoseconds() - began);
+    return 1;
+}
+
 __attribute__((visibility("default"))) int luaopen_support(lua_State *L);
 
 int luaopen_support(lua_State *L) {
     static const luaL_Reg functions[] = {
+        {"busy", busy},
+        {"busy_around", busy_around},
         {"count", count},
         {"new_function", new_function},
         {"pcall_each", pcall_each},
         {"resume_each", resume_each},
+        {"sleep", sleep_for},
         {"walk", walk},
         {"zero", zero},
     };

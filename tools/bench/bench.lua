@@ -12,9 +12,11 @@ function bench.workload(name)
   return assert(loadfile("test/workloads/" .. name .. ".lua"))
 end
 
--- Starts a recording into a scratch file.
-function bench.start()
-  callgrind.start { file = os.getenv "BENCH_SCRATCH" .. "/profile", overwrite = true }
+-- Starts a recording into a scratch file, with any further options.
+function bench.start(options)
+  options = options or {}
+  options.file, options.overwrite = os.getenv "BENCH_SCRATCH" .. "/profile", true
+  callgrind.start(options)
 end
 
 function bench.stop()

@@ -10,6 +10,7 @@
 #include "os/destination.h"
 #include "os/handover.h"
 #include "process.h"
+#include "report/formats.h"
 
 /* The build names the folder that the modules are installed under. */
 #ifndef LCG_LIBDIR
@@ -19,6 +20,9 @@
 /* Options of `start` that are flags of the same name: kind, name, what the value is called, help.
  */
 #define START_OPTIONS(X)                                                                           \
+    X(OPTION_LIST, "events", "LIST", "also record Allocated, NativeTime or both, with a comma")    \
+    X(OPTION_SWITCH, "stacks", NULL, "keep whole call stacks, for flame graphs")                   \
+    X(OPTION_TEXT, "format", "FORMAT", FORMAT_NAMES " (default: by the ending of FILE)")           \
     X(OPTION_SWITCH, "portable", NULL, "count through Lua's public API alone, which is slower")
 
 #define AS_FLAG(kind, name, value, help) {name, 0, value, help},
@@ -164,6 +168,32 @@ static const char *choose_lua(const struct arguments *arguments) {
     return lua;
 }
 
+static const struct format *choose_format(const struct arguments *arguments, const char *output) {
+    const char *name = cli_value(arguments, "format");
+    const struct format *format = name ? lcg_format_named(name) : lcg_format_of_path(output);
+    if (!format) {
+        cli_misuse(arguments, "--format must be " FORMAT_NAMES ", not '%s'", name);
+    }
+    return format;
+}
+
+/* The module would refuse them too, but with a traceback and the status of a failed script. */
+static void check_events(const struct arguments *arguments) {
+    for (const char *list = cli_value(arguments, "events"); list && *list;) {
+        char name[32];
+        int length = (int)strcspn(list, ",");
+        snprintf(name, sizeof name, "%.*s", length, list);
+        if (!lcg_equal_ignoring_case(name, EVENT_INSTRUCTIONS) &&
+            !lcg_equal_ignoring_case(name, EVENT_ALLOCATED) &&
+            !lcg_equal_ignoring_case(name, EVENT_NATIVE_TIME)) {
+            cli_misuse(arguments,
+                       "--events takes " EVENT_ALLOCATED " and " EVENT_NATIVE_TIME ", not '%.*s'",
+                       length, list);
+        }
+        list += length + (list[length] == ',');
+    }
+}
+
 static struct ending run_lua(const char *lua, const struct arguments *arguments) {
     struct ending ending;
     size_t count = (size_t)arguments->operand_count;
@@ -209,14 +239,17 @@ static void put_shell_word(struct output *out, const char *word) {
     lcg_output_close(&escaped);
 }
 
-static void show_summary(const char *path, const char *top_list) {
+/* A folded file does not name its event, so our own reports would take its counts for samples. */
+static void show_summary(const char *path, const char *top_list, const struct format *format) {
+    bool folded = lcg_equal(format->name, "folded");
     struct output out = {.file = stderr};
     enum file_kind kind;
     lcg_printf(&out, "\n%s", top_list);
     if (lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR) {
-        lcg_put(&out, "\nNext: lua-callgrind report ");
+        lcg_put(&out, folded ? "\nNext: flamegraph.pl --countname=instructions "
+                             : "\nNext: lua-callgrind report ");
         put_shell_word(&out, path);
-        lcg_put_char(&out, '\n');
+        lcg_put(&out, folded ? " >flame.svg\n" : "\n");
     }
     lcg_output_close(&out);
 }
@@ -255,6 +288,8 @@ static void explain_no_profile(const char *lua, struct ending ending) {
 static int run(const struct arguments *arguments) {
     const char *lua = choose_lua(arguments), *output = cli_value(arguments, "output");
     output = output && lcg_equal(output, "-") ? "/dev/stdout" : output;
+    const struct format *format = choose_format(arguments, output);
+    check_events(arguments);
     struct file_stamp before = process_stamp(output ? output : "");
     if (is_still(arguments->operands[0], before)) {
         cli_die("'%s' is the script itself: give -o another file", output);
@@ -270,7 +305,7 @@ static int run(const struct arguments *arguments) {
         remove_stale(output ? output : "", before);
         ending.status = ending.status ? ending.status : STATUS_BAD_INPUT;
     } else if (!cli_has(arguments, "quiet")) {
-        show_summary(path, path + strlen(path) + 1);
+        show_summary(path, path + strlen(path) + 1, format);
     }
     lcg_output_close(&receipt);
     return process_end_as(ending);
@@ -288,6 +323,7 @@ const struct command run_command = {
         "Everything after SCRIPT goes to the script, which keeps its stdin, stdout and exit\n"
         "status. The profile is kept when the script fails, exits or is interrupted.\n",
     .examples = "  lua-callgrind run main.lua input.txt\n"
-                "  lua-callgrind run --lua=luajit -o before.out main.lua\n",
+                "  lua-callgrind run --lua=luajit -o before.out main.lua\n"
+                "  lua-callgrind run --events=Allocated,NativeTime --stacks main.lua\n",
     .run = run,
 };
