@@ -23,17 +23,20 @@ AS_IF([test "x$enable_sanitizers" = xyes],
 AC_SUBST([WARNING_CFLAGS])
 AC_SUBST([SANITIZER_CFLAGS])
 
-dnl LCG_FIND_LUA(PREFIX, VERSION, PKG-CONFIG NAMES): sets PREFIX_CFLAGS, PREFIX_LIBS and HAVE_PREFIX.
+dnl LCG_FIND_LUA(PREFIX, VERSION, PKG-CONFIG NAMES): sets PREFIX_PACKAGE, PREFIX_CFLAGS,
+dnl PREFIX_LIBS and HAVE_PREFIX.
 AC_DEFUN([LCG_FIND_LUA], [
   found=no
   for package in $3; do
     AS_IF([$PKG_CONFIG --exists "$package >= $2 $package < $2.99"], [
       $1_CFLAGS=`$PKG_CONFIG --cflags $package`
       $1_LIBS=`$PKG_CONFIG --libs $package`
+      $1_PACKAGE=$package
       found=yes
       found_luas="$found_luas $package"
       break])
   done
+  AC_SUBST([$1_PACKAGE])
   AC_SUBST([$1_CFLAGS])
   AC_SUBST([$1_LIBS])
   AM_CONDITIONAL([HAVE_$1], [test $found = yes])

@@ -25,61 +25,137 @@ core_sources = \
 
 # This is compiled for each Lua version.
 lua_sources = \
-	src/module/interrupt.c src/module/interrupt.h src/module/module.c src/module/module.h \
-	src/module/options.c src/module/options.h src/module/whole_run.c src/record/catalog.c \
-	src/record/catalog.h src/record/chunks.c src/record/chunks.h src/record/count_lines.c \
-	src/record/count_lines.h src/record/count_runs.c src/record/count_runs.h \
-	src/record/dispatch.c src/record/dispatch.h src/record/follow.c src/record/follow.h \
-	src/record/graph.c src/record/graph.h src/record/hooks.c src/record/hooks.h \
-	src/record/host.c src/record/host.h src/record/naming.c src/record/naming.h \
+	src/module/api.c src/module/api.h src/module/api_options.c src/module/holder.c \
+	src/module/holder.h src/module/interrupt.c src/module/interrupt.h src/module/module.c \
+	src/module/module.h src/module/options.c src/module/options.h src/module/profile_object.c \
+	src/module/profile_object.h src/module/whole_run.c src/record/catalog.c \
+	src/record/catalog.h src/record/chunks.c src/record/chunks.h src/record/costs.h \
+	src/record/count_lines.c src/record/count_lines.h src/record/count_runs.c \
+	src/record/count_runs.h src/record/dispatch.c src/record/dispatch.h src/record/follow.c \
+	src/record/follow.h src/record/graph.c src/record/graph.h src/record/hooks.c \
+	src/record/hooks.h src/record/host.c src/record/host.h src/record/meters.c \
+	src/record/meters.h src/record/naming.c src/record/naming.h src/record/options.h \
 	src/record/profiler.c src/record/profiler.h src/record/recording.c src/record/recording.h \
 	src/record/scan.c src/record/scan.h src/record/snapshot.c src/record/snapshot.h \
 	src/record/stack.c src/record/stack.h src/record/steps.c src/record/steps.h \
 	src/record/threads.c src/record/threads.h src/record/tracer.c src/record/tracer.h \
-	src/record/tracing.h src/record/workshop.h src/vm/anchors.c src/vm/anchors.h \
-	src/vm/builtins.c src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c \
-	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/private/layout.c \
-	src/vm/private/layout.h src/vm/private/luajit_ops.h src/vm/private/opcodes.c \
-	src/vm/private/stepping.c src/vm/private/stepping.h src/vm/vm.c src/vm/vm.h
+	src/record/tracing.h src/record/tree.c src/record/tree.h src/record/workshop.h \
+	src/vm/allocator.c src/vm/allocator.h src/vm/anchors.c src/vm/anchors.h src/vm/builtins.c \
+	src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c src/vm/fingerprint.h \
+	src/vm/optional.c src/vm/optional.h src/vm/private/layout.c src/vm/private/layout.h \
+	src/vm/private/luajit_ops.h src/vm/private/opcodes.c src/vm/private/stepping.c \
+	src/vm/private/stepping.h src/vm/vm.c src/vm/vm.h
 
 noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = $(core_sources)
 
-# The host provides Lua's functions, so no module is linked to a Lua library.
-module_ldflags = -module -avoid-version -shared
+# The host provides Lua's functions, so nothing here is linked to a Lua library. Each version's
+# objects go into both its module and its library, which export different names.
+module_ldflags = -module -avoid-version -shared -export-symbols-regex '^luaopen_'
+library_ldflags = -version-info 0:0:0 -export-symbols-regex '^lua_callgrind_'
+
+include_HEADERS = include/lua-callgrind.h
+lib_LTLIBRARIES =
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA =
+CLEANFILES += $(pkgconfig_DATA)
+EXTRA_DIST += src/lua-callgrind.pc.in
+
+# $(write_pc) LIBRARY-VERSION LUA-PACKAGE
+write_pc = $(AM_V_GEN)write() { \
+	sed -e 's|@[l]ibdir@|$(libdir)|' -e 's|@[i]ncludedir@|$(includedir)|' \
+	-e 's|@[v]ersion@|$(VERSION)|' -e "s|@[a]bi@|$$1|" -e "s|@[l]ua@|$$2|" \
+	$(srcdir)/src/lua-callgrind.pc.in >$@; }; write
 
 if HAVE_ABI51
+noinst_LTLIBRARIES += libfor51.la
+libfor51_la_SOURCES = $(lua_sources)
+libfor51_la_CPPFLAGS = $(AM_CPPFLAGS) $(ABI51_CFLAGS)
+
 lua51execdir = $(libdir)/lua/5.1
 lua51exec_LTLIBRARIES = mod/5.1/callgrind.la
-mod_5_1_callgrind_la_SOURCES = $(lua_sources)
-mod_5_1_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(ABI51_CFLAGS)
+mod_5_1_callgrind_la_SOURCES =
 mod_5_1_callgrind_la_LDFLAGS = $(module_ldflags)
-mod_5_1_callgrind_la_LIBADD = libcore.la
+mod_5_1_callgrind_la_LIBADD = libfor51.la libcore.la
+
+lib_LTLIBRARIES += liblua-callgrind-5.1.la
+liblua_callgrind_5_1_la_SOURCES =
+liblua_callgrind_5_1_la_LDFLAGS = $(library_ldflags)
+liblua_callgrind_5_1_la_LIBADD = libfor51.la libcore.la
+endif
+
+if HAVE_LUAJIT
+pkgconfig_DATA += lua-callgrind-luajit.pc
+lua-callgrind-luajit.pc: src/lua-callgrind.pc.in Makefile
+	$(write_pc) 5.1 $(LUAJIT_PACKAGE)
+endif
+
+if HAVE_LUA51
+pkgconfig_DATA += lua-callgrind-5.1.pc
+lua-callgrind-5.1.pc: src/lua-callgrind.pc.in Makefile
+	$(write_pc) 5.1 $(LUA51_PACKAGE)
 endif
 
 if HAVE_LUA52
+noinst_LTLIBRARIES += libfor52.la
+libfor52_la_SOURCES = $(lua_sources)
+libfor52_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA52_CFLAGS)
+
 lua52execdir = $(libdir)/lua/5.2
 lua52exec_LTLIBRARIES = mod/5.2/callgrind.la
-mod_5_2_callgrind_la_SOURCES = $(lua_sources)
-mod_5_2_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA52_CFLAGS)
+mod_5_2_callgrind_la_SOURCES =
 mod_5_2_callgrind_la_LDFLAGS = $(module_ldflags)
-mod_5_2_callgrind_la_LIBADD = libcore.la
+mod_5_2_callgrind_la_LIBADD = libfor52.la libcore.la
+
+lib_LTLIBRARIES += liblua-callgrind-5.2.la
+liblua_callgrind_5_2_la_SOURCES =
+liblua_callgrind_5_2_la_LDFLAGS = $(library_ldflags)
+liblua_callgrind_5_2_la_LIBADD = libfor52.la libcore.la
+
+pkgconfig_DATA += lua-callgrind-5.2.pc
+lua-callgrind-5.2.pc: src/lua-callgrind.pc.in Makefile
+	$(write_pc) 5.2 $(LUA52_PACKAGE)
 endif
 
 if HAVE_LUA53
+noinst_LTLIBRARIES += libfor53.la
+libfor53_la_SOURCES = $(lua_sources)
+libfor53_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA53_CFLAGS)
+
 lua53execdir = $(libdir)/lua/5.3
 lua53exec_LTLIBRARIES = mod/5.3/callgrind.la
-mod_5_3_callgrind_la_SOURCES = $(lua_sources)
-mod_5_3_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA53_CFLAGS)
+mod_5_3_callgrind_la_SOURCES =
 mod_5_3_callgrind_la_LDFLAGS = $(module_ldflags)
-mod_5_3_callgrind_la_LIBADD = libcore.la
+mod_5_3_callgrind_la_LIBADD = libfor53.la libcore.la
+
+lib_LTLIBRARIES += liblua-callgrind-5.3.la
+liblua_callgrind_5_3_la_SOURCES =
+liblua_callgrind_5_3_la_LDFLAGS = $(library_ldflags)
+liblua_callgrind_5_3_la_LIBADD = libfor53.la libcore.la
+
+pkgconfig_DATA += lua-callgrind-5.3.pc
+lua-callgrind-5.3.pc: src/lua-callgrind.pc.in Makefile
+	$(write_pc) 5.3 $(LUA53_PACKAGE)
 endif
 
 if HAVE_LUA54
+noinst_LTLIBRARIES += libfor54.la
+libfor54_la_SOURCES = $(lua_sources)
+libfor54_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA54_CFLAGS)
+
 lua54execdir = $(libdir)/lua/5.4
 lua54exec_LTLIBRARIES = mod/5.4/callgrind.la
-mod_5_4_callgrind_la_SOURCES = $(lua_sources)
-mod_5_4_callgrind_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA54_CFLAGS)
+mod_5_4_callgrind_la_SOURCES =
 mod_5_4_callgrind_la_LDFLAGS = $(module_ldflags)
-mod_5_4_callgrind_la_LIBADD = libcore.la
+mod_5_4_callgrind_la_LIBADD = libfor54.la libcore.la
+
+lib_LTLIBRARIES += liblua-callgrind-5.4.la
+liblua_callgrind_5_4_la_SOURCES =
+liblua_callgrind_5_4_la_LDFLAGS = $(library_ldflags)
+liblua_callgrind_5_4_la_LIBADD = libfor54.la libcore.la
+
+pkgconfig_DATA += lua-callgrind-5.4.pc
+lua-callgrind-5.4.pc: src/lua-callgrind.pc.in Makefile
+	$(write_pc) 5.4 $(LUA54_PACKAGE)
 endif

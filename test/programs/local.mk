@@ -1,1 +1,1 @@
-EXTRA_DIST += test/programs
+EXTRA_DIST += test/programs test/hosts

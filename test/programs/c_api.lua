@@ -1,0 +1,126 @@
+-- Hosts in C, built with pkg-config against an installed copy.
+local t = require "lib.harness"
+local profile = require "lib.profile"
+
+local makefile = t.read(t.build_dir .. "/Makefile")
+local function make_variable(name)
+  return makefile:match("\n" .. name .. " = *([^\n]*)")
+end
+
+local function succeed(command, options)
+  local result = t.run(command, options)
+  t.equal(result.status, 0, result.stderr)
+  return result.stdout
+end
+
+local stage = succeed "pwd":gsub("\n", "") .. "/stage"
+local libdir
+
+-- Installs once. The pkg-config files are then told where the staged copy is.
+local function install()
+  t.need("make", "pkg-config")
+  if libdir then return end
+  if not table.concat(t.list(t.build_dir), " "):find "liblua%-callgrind" then
+    t.lacks "a build with the C libraries"
+  end
+  succeed({ "make", "-s", "-C", t.build_dir, "install", "DESTDIR=" .. stage },
+    { setup = "unset MAKEFLAGS" })
+  for path in succeed { "find", stage, "-name", "*.pc" }:gmatch "[^\n]+" do
+    t.write(path, (t.read(path):gsub("dir=", function(key) return key .. stage end)))
+    libdir = path:match "(.*)/pkgconfig/"
+  end
+end
+
+-- Builds a host and runs it in a new folder. Returns that folder and the output.
+local function run_host(package, source, argument, compiler)
+  install()
+  local options = {
+    cwd = t.folder(),
+    env = { PKG_CONFIG_PATH = libdir .. "/pkgconfig:" .. (os.getenv "PKG_CONFIG_PATH" or "") },
+  }
+  if t.run({ "pkg-config", "--exists", package }, options).status ~= 0 then t.lacks(package) end
+  succeed(("%s %s -Wall -Wextra -Werror -pthread %s -o host -Wl,-rpath,%s "
+    .. "$(pkg-config --cflags --libs %s)"):format(compiler or make_variable "CC",
+    make_variable "SANITIZER_CFLAGS", t.quote(source), t.quote(libdir), package), options)
+  return options.cwd .. "/", succeed({ "./host", argument }, options)
+end
+
+for _, vm in ipairs(t.vms) do
+  local name = vm:find "jit[^/]*$" and "luajit"
+    or succeed { vm, "-e", "io.write((_VERSION:sub(5)))" }
+  local package = "lua-callgrind-" .. name
+  local function run_test_host(host)
+    return (run_host(package, t.source_dir .. "/test/hosts/" .. host .. ".c"))
+  end
+
+  t.test(name .. ": the example traces the old coroutines that it announces", function()
+    local example = t.source_dir .. "/examples/host/"
+    local folder, output = run_host(package, example .. "host.c", example .. "tasks.lua")
+    t.matches(output, "^[1-9]%d* instructions and [1-9]%d* bytes in a frame\n$")
+    local p = profile.read(folder .. "callgrind.out.000001")
+    t.equal((p:calls("walker", "step")), 3 * 60)
+  end)
+
+  t.test(name .. ": states on several threads each get their own counts", function()
+    local folder = run_test_host "threads"
+    for number = 1, 4 do
+      t.equal((profile.read(folder .. "thread" .. number):calls("work", "leaf")), 20000 * number)
+    end
+  end)
+
+  t.test(name .. ": Allocated is what the host's allocator saw, which may also fail", function()
+    profile.read(run_test_host "allocator" .. "churn")
+  end)
+
+  t.test(name .. ": C and Lua share a recording, which shows nothing of the API", function()
+    local folder = run_test_host "control"
+    for _, file in ipairs { "from-lua", "from-c" } do
+      local p = profile.read(folder .. file)
+      t.equal((p:calls("work", "leaf")), 1 + 2 + 5, file)
+      t.equal({ (p:calls("outer", "inside")), (p:calls("inside", "work")) }, { 1, 2 }, file)
+      local known = { p:get "(root)", p:get "outer", p:get "inside", p:get "work", p:get "leaf" }
+      t.equal(#p.functions, #known + (file == "from-lua" and 1 or 0), table.concat(p:names(), " "))
+    end
+    local p = profile.read(folder .. "dumped")
+    t.equal({ #p.functions, (p:calls("work", "leaf")) }, { 3, 10 })
+  end)
+
+  t.test(name .. ": mistakes give a status and a message", function()
+    t.equal((profile.read(run_test_host "errors" .. "saved.000001"):calls("work", "leaf")), 3)
+  end)
+
+  t.test(name .. ": C++ can use the header", function()
+    t.need "c++"
+    local source = t.write("host.cpp", [[
+      #include <lua-callgrind.h>
+      #include <lua.hpp>
+      int main() {
+        lua_State *L = luaL_newstate();
+        bool failed = lua_callgrind_start(L, nullptr) || lua_callgrind_stop(L, nullptr);
+        lua_close(L);
+        return failed;
+      }
+    ]])
+    run_host(package, "../" .. source, nil, "c++ -pedantic")
+  end)
+end
+
+t.test("the libraries export the header's functions alone, and need no liblua", function()
+  t.need("nm", "readelf")
+  install()
+  local declared = {}
+  local header = t.read(t.source_dir .. "/include/lua-callgrind.h")
+  for name in header:gmatch "(lua_callgrind_[%w_]+)%(" do
+    declared[name] = true
+  end
+  local libraries = succeed { "find", libdir, "-name", "liblua-callgrind-*.so" }
+  t.contains(libraries, ".so")
+  for library in libraries:gmatch "[^\n]+" do
+    local exported = {}
+    for name in succeed { "nm", "-D", "--defined-only", library }:gmatch "(%S+)\n" do
+      exported[name] = true
+    end
+    t.equal(exported, declared, library)
+    t.equal(succeed { "readelf", "-d", library }:match "NEEDED[^\n]*liblua[^\n]*", nil, library)
+  end
+end)
