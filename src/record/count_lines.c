@@ -44,7 +44,7 @@ static NO_INLINE void forward(struct tracer *tracer, lua_State *L, lua_Debug *ev
 }
 
 static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debug *event) {
-    if (!tracer && !(tracer = lcg_dispatch(L, event, &lcg_line_counter))) {
+    if (!tracer && !(tracer = lcg_dispatch(L, event, &lcg_line_counter, L))) {
         return;
     }
     struct stack *stack = &tracer->stack;

@@ -8,6 +8,7 @@
 #include "record/dispatch.h"
 #include "record/follow.h"
 #include "record/steps.h"
+#include "record/threads.h"
 
 ALWAYS_INLINE void begin_run(struct tracer *tracer, lua_State *L, struct step *step, bool guard,
                              int already_counted) {
@@ -16,7 +17,7 @@ ALWAYS_INLINE void begin_run(struct tracer *tracer, lua_State *L, struct step *s
     tracer->stack.now.of[COUNTER_INSTRUCTIONS] += run.length;
     tracer->run_first = step;
     tracer->run_last = step + run.last;
-    *lcg_countdown(&tracer->vm->stepping, L) = run.length + 1 - already_counted;
+    *lcg_countdown(&tracer->stepping, L) = run.length + 1 - already_counted;
 }
 
 /* Ends the run under way at the instruction `reached`. */
@@ -35,7 +36,7 @@ static void cut_run(struct tracer *tracer, const struct step *reached) {
 /* On Lua 5.4 a finalizer runs the countdown down, so there we ask the frame, which must live. */
 ALWAYS_INLINE void cut_run_here(struct tracer *tracer, lua_State *L) {
     const struct frame *top = tracer->stack.top;
-    ptrdiff_t left = STEPS_LUAJIT ? *lcg_countdown(&tracer->vm->stepping, L) - 1
+    ptrdiff_t left = STEPS_LUAJIT ? *lcg_countdown(&tracer->stepping, L) - 1
                                   : (tracer->run_last - top->code->steps.items) -
                                         (lcg_instruction_of_frame(top->key) - top->bytecode);
     if (UNLIKELY(left > 0)) {
@@ -45,7 +46,8 @@ ALWAYS_INLINE void cut_run_here(struct tracer *tracer, lua_State *L) {
 
 /* Whether an error in the top frame might call no message handler. LuaJIT only. */
 static bool needs_guard(const struct tracer *tracer, lua_State *L) {
-    const struct frame *frame = tracer->stack.top - 1;
+    const struct frame *top = tracer->stack.top, *frame = top - 1;
+    uintptr_t called_from_c = top->key;
     if (lua_status(L) != 0) { /* inside a handler */
         return GUARDED;
     }
@@ -53,12 +55,13 @@ static bool needs_guard(const struct tracer *tracer, lua_State *L) {
         if (frame->code) {
             return frame->guard;
         }
+        called_from_c = frame->key ? frame->key : called_from_c;
     }
     enum role role = frame->routine ? frame->routine->role : ROLE_FOREIGN;
     if (role == ROLE_PCALL || role == ROLE_XPCALL) {
         return role == ROLE_PCALL;
     }
-    enum handler handler = lcg_handler(&tracer->vm->layout, L);
+    enum handler handler = lcg_handler(&tracer->stepping, L, top->key - called_from_c);
     if (handler == HANDLER_INHERITED && frame->routine && frame[-1].code) {
         return frame[-1].guard;
     }
@@ -66,7 +69,7 @@ static bool needs_guard(const struct tracer *tracer, lua_State *L) {
 }
 
 ALWAYS_INLINE bool guard_of(const struct tracer *tracer, lua_State *L, const struct frame *frame) {
-    return STEPS_LUAJIT ? frame->guard : !lcg_thread_has_handler(&tracer->vm->stepping, L);
+    return STEPS_LUAJIT ? frame->guard : !lcg_thread_has_handler(&tracer->stepping, L);
 }
 
 /* Tells the top frame, which is the event's and runs Lua, what its code is. */
@@ -104,7 +107,7 @@ static void stop_if_failed(struct tracer *tracer) {
 
 static void learn_instruction(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     const struct frame *top = tracer->stack.top;
-    const uint32_t *instruction = lcg_instruction(&tracer->vm->layout, L, event);
+    const uint32_t *instruction = lcg_instruction(&tracer->stepping, L, event);
     bool guard = guard_of(tracer, L, top);
     lua_getinfo(L, "l", event);
     struct step *step = lcg_steps_learn(top->code, (uint32_t)(instruction - top->bytecode),
@@ -126,7 +129,7 @@ static void learn_instruction(struct tracer *tracer, lua_State *L, lua_Debug *ev
 ALWAYS_INLINE bool begin_known_run(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
     const struct frame *top = tracer->stack.top;
     bool guard = guard_of(tracer, L, top);
-    size_t index = (size_t)(lcg_instruction(&tracer->vm->layout, L, event) - top->bytecode);
+    size_t index = (size_t)(lcg_instruction(&tracer->stepping, L, event) - top->bytecode);
     struct step *step = top->code ? known_run(top->code, index, guard) : NULL;
     if (LIKELY(step)) {
         begin_run(tracer, L, step, guard, 1);
@@ -136,7 +139,8 @@ ALWAYS_INLINE bool begin_known_run(struct tracer *tracer, lua_State *L, const lu
 
 static NO_INLINE void on_any_instruction(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     tracer->run_last = NULL;
-    if ((tracer->stack.top->key == lcg_frame_key(tracer->vm, event) ||
+    tracer->put_off = NULL;
+    if ((tracer->stack.top->key == lcg_event_key(event) ||
          lcg_follow_instruction(tracer, L, event)) &&
         !begin_known_run(tracer, L, event) && attach_code(tracer, L, event) &&
         !begin_known_run(tracer, L, event)) {
@@ -148,7 +152,7 @@ static NO_INLINE void on_any_instruction(struct tracer *tracer, lua_State *L, lu
 /* The usual return: the frame below goes on. */
 static NO_INLINE void on_other_frame(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct stack *stack = &tracer->stack;
-    if (LIKELY(stack->top->routine && stack->top[-1].key == lcg_frame_key(tracer->vm, event) &&
+    if (LIKELY(stack->top->routine && stack->top[-1].key == lcg_event_key(event) &&
                !tracer->jit_unsure)) {
         lcg_stack_pop(stack);
         if (LIKELY(begin_known_run(tracer, L, event))) {
@@ -165,6 +169,14 @@ ALWAYS_INLINE void begin_function(struct tracer *tracer, lua_State *L, const str
     if (LIKELY(step && !(STEPS_LUAJIT && frame->code->vararg))) {
         begin_run(tracer, L, step, guard, 0);
     }
+}
+
+static void open_put_off_frame(struct tracer *tracer) {
+    if (tracer->put_off && !tracer->run_last) {
+        lcg_stack_push(&tracer->stack, tracer->put_off->callee->routine, tracer->put_off,
+                       tracer->put_off_key);
+    }
+    tracer->put_off = NULL;
 }
 
 static NO_INLINE void on_any_call(struct tracer *tracer, lua_State *L, lua_Debug *event,
@@ -206,7 +218,15 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
     if (callee.prototype ? !code || code->node != edge->callee : !is_native(routine, callee)) {
         return false;
     }
-    struct frame *frame = lcg_stack_push(stack, routine, edge, lcg_frame_key(tracer->vm, event));
+    /* Most C functions call nothing, and then they need no frame. */
+    if (!code && !is_tail &&
+        (routine->role == ROLE_PLAIN || (STEPS_LUAJIT && routine->role == ROLE_FOREIGN))) {
+        edge->calls++;
+        tracer->put_off = edge;
+        tracer->put_off_key = lcg_event_key(event);
+        return true;
+    }
+    struct frame *frame = lcg_stack_push(stack, routine, edge, lcg_event_key(event));
     if (UNLIKELY(!frame)) {
         return false;
     }
@@ -230,6 +250,10 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
 }
 
 static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    if (UNLIKELY(!tracer->run_last)) {
+        open_put_off_frame(tracer);
+    }
+    tracer->put_off = NULL;
     struct frame *top = tracer->stack.top;
     bool is_child = false, is_tail = false;
     if (LIKELY(tracer->run_last)) {
@@ -241,10 +265,10 @@ static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *ev
     }
     struct step *site = tracer->run_last;
     tracer->run_last = NULL;
-    *lcg_countdown(&tracer->vm->stepping, L) = 1;
+    *lcg_countdown(&tracer->stepping, L) = 1;
     if (LIKELY(site)) {
         top->line = site->line;
-        is_tail = top->key == lcg_frame_key(tracer->vm, event) &&
+        is_tail = top->key == lcg_event_key(event) &&
                   (STEPS_LUAJIT ? site->kind == STEP_TAIL_CALL && !top->guard
                                 : event->event == EVENT_TAIL_CALL);
         if (LIKELY(site->edge && (is_child || is_tail) &&
@@ -270,8 +294,15 @@ static void leave_run(struct tracer *tracer) {
     tracer->stack.top->line = tracer->run_last ? tracer->run_last->line : tracer->stack.top->line;
 }
 
-static NO_INLINE void on_other_thread(lua_State *L, lua_Debug *event) {
-    struct tracer *tracer = lcg_dispatch(L, event, &lcg_run_counter);
+static void settle(struct tracer *tracer, lua_State *next);
+
+static NO_INLINE void on_other_thread(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    if (tracer) {
+        settle(tracer, L);
+    }
+    if (!tracer || !lcg_threads_switch(tracer, L, event)) {
+        tracer = lcg_dispatch(L, event, &lcg_run_counter, lcg_global_state(L));
+    }
     if (tracer && event->event == LUA_HOOKCOUNT) {
         on_other_frame(tracer, L, event);
     } else if (tracer) {
@@ -280,12 +311,12 @@ static NO_INLINE void on_other_thread(lua_State *L, lua_Debug *event) {
 }
 
 static void on_event(lua_State *L, lua_Debug *event) {
-    struct tracer *tracer = lcg_dispatch_quickly(L);
-    if (UNLIKELY(!tracer)) {
-        on_other_thread(L, event);
+    struct tracer *tracer = lcg_dispatch_quickly(lcg_global_state(L));
+    if (UNLIKELY(!tracer || tracer->running != L)) {
+        on_other_thread(tracer, L, event);
     } else if (event->event != LUA_HOOKCOUNT) {
         on_call(tracer, L, event);
-    } else if (tracer->stack.top->key != lcg_frame_key(tracer->vm, event)) {
+    } else if (tracer->stack.top->key != lcg_event_key(event)) {
         on_other_frame(tracer, L, event);
     } else if (UNLIKELY(!begin_known_run(tracer, L, event))) {
         on_any_instruction(tracer, L, event);
@@ -295,6 +326,7 @@ static void on_event(lua_State *L, lua_Debug *event) {
 /* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
 static void settle(struct tracer *tracer, lua_State *next) {
     (void)next;
+    open_put_off_frame(tracer);
     if (tracer->run_last && tracer->on) {
         leave_run(tracer);
     }

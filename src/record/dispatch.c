@@ -15,18 +15,20 @@ void lcg_dispatch_register(lua_State *L, struct tracer *tracer) {
 }
 
 void lcg_dispatch_drop_shortcut(struct tracer *tracer) {
-    struct shortcut *shortcut = lcg_shortcut_of(tracer->running);
-    if (tracer->running && lcg_dispatch_quickly(tracer->running) == tracer) {
-        atomic_store_explicit(&shortcut->thread, NULL, memory_order_release);
+    if (tracer->shortcut) {
+        atomic_store_explicit(&tracer->shortcut->key, NULL, memory_order_release);
+        tracer->shortcut = NULL;
     }
 }
 
-static void take_shortcut(struct tracer *tracer) {
-    struct shortcut *shortcut = lcg_shortcut_of(tracer->running);
-    lua_State *nobody = NULL;
-    if (atomic_compare_exchange_strong_explicit(&shortcut->thread, &nobody, tracer->running,
-                                                memory_order_acquire, memory_order_relaxed)) {
+static void take_shortcut(struct tracer *tracer, const void *key) {
+    struct shortcut *shortcut = lcg_shortcut_of(key);
+    const void *nothing = NULL;
+    lcg_dispatch_drop_shortcut(tracer);
+    if (atomic_compare_exchange_strong_explicit(&shortcut->key, &nothing, key, memory_order_acquire,
+                                                memory_order_relaxed)) {
         shortcut->tracer = tracer;
+        tracer->shortcut = shortcut;
     }
 }
 
@@ -40,7 +42,8 @@ static void stand_down(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     lcg_hooks_forward(&tracer->hooks, L, event);
 }
 
-struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting) {
+struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
+                            const void *key) {
     lua_pushlightuserdata(L, lcg_shortcuts);
     lua_rawget(L, LUA_REGISTRYINDEX);
     struct tracer *tracer = lua_touserdata(L, -1);
@@ -50,7 +53,6 @@ struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct countin
         return NULL;
     }
     if (tracer->on && !tracer->stack.failed && tracer->running != L) {
-        lcg_dispatch_drop_shortcut(tracer);
         if (counting->hook.function != tracer->hooks.ours.function &&
             counting->hook.function != tracer->hooks.chaining.function) {
             /* The hook is left over from a recording that counted in another way. */
@@ -63,9 +65,10 @@ struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct countin
         lcg_threads_switch(tracer, L, event);
     }
     if (!tracer->on || tracer->stack.failed) {
+        lcg_dispatch_drop_shortcut(tracer);
         stand_down(tracer, L, event);
         return NULL;
     }
-    take_shortcut(tracer);
+    take_shortcut(tracer, key);
     return tracer;
 }

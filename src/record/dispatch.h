@@ -9,28 +9,32 @@
 
 enum { SHORTCUT_COUNT = 64 };
 
-/* Faster than the registry. Each Lua state may hold one, for the thread that it is running. */
+/*
+ * Faster than the registry. Each Lua state may hold one. Its key is the running thread, or for a
+ * hook that can read that, what all threads of the state share.
+ */
 struct shortcut {
-    alignas(64) _Atomic(lua_State *) thread;
+    alignas(64) _Atomic(const void *) key;
     struct tracer *tracer;
 };
 
 extern __attribute__((visibility("hidden"))) struct shortcut lcg_shortcuts[SHORTCUT_COUNT];
 
-ALWAYS_INLINE struct shortcut *lcg_shortcut_of(lua_State *thread) {
-    return &lcg_shortcuts[((uintptr_t)thread >> 4 ^ (uintptr_t)thread >> 12) % SHORTCUT_COUNT];
+ALWAYS_INLINE struct shortcut *lcg_shortcut_of(const void *key) {
+    return &lcg_shortcuts[((uintptr_t)key >> 6 ^ (uintptr_t)key >> 17) % SHORTCUT_COUNT];
 }
 
-/* The tracer that is following this very thread, if there is a shortcut to it. */
-ALWAYS_INLINE struct tracer *lcg_dispatch_quickly(lua_State *L) {
-    const struct shortcut *shortcut = lcg_shortcut_of(L);
-    return LIKELY(atomic_load_explicit(&shortcut->thread, memory_order_relaxed) == L)
+/* NULL if there is no shortcut with that key. */
+ALWAYS_INLINE struct tracer *lcg_dispatch_quickly(const void *key) {
+    const struct shortcut *shortcut = lcg_shortcut_of(key);
+    return LIKELY(atomic_load_explicit(&shortcut->key, memory_order_relaxed) == key)
                ? shortcut->tracer
                : NULL;
 }
 
 /* Finds the tracer and moves it to L. With nothing to trace, unhooks L and returns NULL. */
-struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting);
+struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
+                            const void *key);
 
 /* Makes the tracer known to hooks in this state; NULL withdraws it. May raise an error. */
 void lcg_dispatch_register(lua_State *L, struct tracer *tracer);

@@ -104,7 +104,13 @@ static bool still_holds(struct tracer *tracer, lua_State *L, const lua_Debug *ev
     }
     for (uint32_t at = saved->all.count; at-- > 0;) {
         if (saved->all.items[at].key == lcg_frame_key(tracer->vm, &real)) {
-            return saved->all.items[at].routine == lcg_catalog_routine(tracer->catalog, L, &real);
+            const struct frame *frame = &saved->all.items[at];
+            const void *prototype = frame->code && event->event == LUA_HOOKCOUNT
+                                        ? lcg_callee(L, event).prototype
+                                        : NULL;
+            return (prototype &&
+                    frame->code == lcg_catalog_code_quickly(tracer->catalog, prototype)) ||
+                   frame->routine == lcg_catalog_routine(tracer->catalog, L, &real);
         }
     }
     return false;
@@ -122,6 +128,8 @@ static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug 
     bool is_anchored = false;
     for (uint32_t at = 0; at < count; at++) {
         const struct frame *was = &saved->all.items[at];
+        is_anchored |= at == 0 && was->edge && was->edge->caller == tracer->stack.top->node &&
+                       was->edge->line == tracer->stack.top->line && !was->routine->native;
         struct frame *frame =
             is_anchored ? lcg_stack_push(&tracer->stack, was->routine, was->edge, was->key)
                         : lcg_follow_open(tracer, was->routine, was->key);
@@ -207,12 +215,23 @@ static bool is_entered(const struct tracer *tracer, lua_State *thread) {
     return false;
 }
 
+/* Whether the last event was Lua's call of `resume`. LuaJIT has none in finalizers to interfere. */
+static bool is_resuming(const struct tracer *tracer) {
+    const struct frame *top = tracer->stack.top;
+    return tracer->vm->luajit && top->routine && !top->is_tail && top[-1].routine &&
+           !top[-1].routine->native &&
+           (top->routine->role == ROLE_RESUME || top->routine->role == ROLE_WRAPPED) &&
+           top->entry.of[COUNTER_INSTRUCTIONS] == tracer->stack.now.of[COUNTER_INSTRUCTIONS];
+}
+
 bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
     bool ok = true;
     if (is_entered(tracer, L)) {
         while (tracer->running != L) {
             ok &= leave(tracer);
         }
+    } else if (is_resuming(tracer)) {
+        ok = enter(tracer, L) && restore_frames(tracer, L, event);
     } else {
         /* A scheduler in C goes from one coroutine to the next with no event in between. */
         while (tracer->running && is_held(tracer) &&

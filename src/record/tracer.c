@@ -11,6 +11,7 @@ void lcg_tracer_init(struct tracer *tracer, lua_State *L, struct catalog *catalo
                      struct scan *scan) {
     tracer->vm = tracer->hooks.vm = catalog->vm;
     tracer->catalog = catalog;
+    tracer->stepping = catalog->vm->stepping;
     tracer->scan = scan;
     tracer->main_thread = lcg_vm_main_thread(tracer->vm, L);
     lcg_dispatch_register(L, tracer);

@@ -33,7 +33,11 @@ struct counting {
 struct tracer {
     struct stack stack;
     struct step *run_first, *run_last; /* of the run under way; the last is NULL if none is */
-    const struct counting *counting;   /* the running thread's */
+    struct edge *put_off; /* with no run under way: a call of C that has no frame yet */
+    uintptr_t put_off_key;
+    struct stepping stepping; /* a copy of the VM's, near at hand */
+    struct shortcut *shortcut;
+    const struct counting *counting; /* the running thread's */
     struct meters meters;
     struct hooks hooks;
     lua_State *running; /* the thread on top of the stack */

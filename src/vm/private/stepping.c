@@ -16,7 +16,7 @@ struct trial {
     bool has_handler, failed;
     const uint32_t *expected; /* the next instruction, where it can be told */
     const uint32_t *last;
-    uintptr_t last_key;
+    uintptr_t first_key, last_key;
     unsigned predictions, calls_placed, tail_calls, returns, instructions;
 };
 
@@ -47,7 +47,7 @@ static void check_call(struct trial *trial, lua_State *L, lua_Debug *event) {
 }
 
 static void check_instruction(struct trial *trial, lua_State *L, const lua_Debug *event) {
-    const uint32_t *instruction = lcg_instruction(trial->layout, L, event);
+    const uint32_t *instruction = lcg_instruction(&trial->stepping, L, event);
     trial->predictions += trial->expected != NULL;
     /* The first is expected, so a wrong address is never read. */
     if ((trial->failed |= trial->expected ? instruction != trial->expected : !trial->last)) {
@@ -60,8 +60,9 @@ static void check_instruction(struct trial *trial, lua_State *L, const lua_Debug
     trial->returns += kind == STEP_RETURN;
     trial->last = instruction;
     trial->last_key = (uintptr_t)event->i_ci;
-    trial->instructions++;
-    bool has_handler = STEPS_LUAJIT ? lcg_handler(trial->layout, L) == HANDLER_SET
+    trial->first_key = trial->instructions++ ? trial->first_key : trial->last_key;
+    bool has_handler = STEPS_LUAJIT ? lcg_handler(&trial->stepping, L,
+                                                  trial->last_key - trial->first_key) == HANDLER_SET
                                     : lcg_thread_has_handler(&trial->stepping, L);
     trial->failed |= has_handler != trial->has_handler;
 }
@@ -148,6 +149,7 @@ void lcg_stepping_probe(struct stepping *stepping, const struct layout *layout,
     if (!has_known_shape(layout) || !(stepping->countdown = find_countdown(scratch))) {
         return;
     }
+    stepping->saved_pc = layout->saved_pc;
     struct trial trial = {.layout = layout, .stepping = *stepping};
     struct trial bare = run(scratch, trial, check_event);
     if (bare.failed || bare.predictions < FEWEST_CHECKS || bare.calls_placed != 3 ||
@@ -158,5 +160,7 @@ void lcg_stepping_probe(struct stepping *stepping, const struct layout *layout,
     stepping->proved =
         !run(scratch, trial, check_event).failed &&
         run(scratch, trial, count_in_threes).instructions == (bare.instructions + 2) / 3 &&
-        sees_array(scratch);
+        sees_array(scratch) &&
+        lcg_global_state(lua_newthread(scratch)) == lcg_global_state(scratch) &&
+        (uintptr_t)lcg_global_state(scratch) - (uintptr_t)scratch < 512;
 }

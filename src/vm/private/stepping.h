@@ -14,6 +14,7 @@ enum { STEPS_LUAJIT = VM_API == 501 };
 struct stepping {
     bool proved;
     unsigned countdown; /* in LuaJIT's global state, or in a thread */
+    unsigned saved_pc;  /* in LuaJIT's C frame */
 };
 
 enum step_kind {
@@ -44,7 +45,7 @@ enum handler { HANDLER_NONE, HANDLER_SET, HANDLER_INHERITED };
 
 enum { VALUE_SIZE = 8, TAG_IN_VALUE = 6, LUA_FUNCTION_TAG = 0xfb };
 enum { THREAD_GLOBAL = 16, THREAD_BASE = 32, FUNCTION_NUMBER = 10, FUNCTION_BYTECODE = 32 };
-enum { FUNCTION_ADDRESS = 40, HANDLER_BEFORE_PC = 12, RESUMED_FLAG = 1 };
+enum { THREAD_C_FRAME = 80, FUNCTION_ADDRESS = 40, HANDLER_BEFORE_PC = 12, RESUMED_FLAG = 1 };
 
 ALWAYS_INLINE int *lcg_countdown(const struct stepping *stepping, lua_State *L) {
     return (int *)(lcg_read_pointer(L, THREAD_GLOBAL) + stepping->countdown);
@@ -70,11 +71,12 @@ ALWAYS_INLINE const uint32_t *lcg_bytecode(const void *prototype, bool vararg) {
 }
 
 /* In a count event: the instruction that is about to run. */
-ALWAYS_INLINE const uint32_t *lcg_instruction(const struct layout *layout, lua_State *L,
+ALWAYS_INLINE const uint32_t *lcg_instruction(const struct stepping *stepping, lua_State *L,
                                               const lua_Debug *event) {
     (void)event;
-    const char *frame = lcg_read_pointer(L, layout->c_frame);
-    return (const uint32_t *)lcg_read_pointer(frame - ((uintptr_t)frame & 3), layout->saved_pc) - 1;
+    const char *frame = lcg_read_pointer(L, THREAD_C_FRAME);
+    return (const uint32_t *)lcg_read_pointer(frame - ((uintptr_t)frame & 3), stepping->saved_pc) -
+           1;
 }
 
 /* In a call event: whether it surely comes from this instruction of the frame with this key. */
@@ -86,19 +88,33 @@ ALWAYS_INLINE bool lcg_is_called_from(lua_State *L, const lua_Debug *event, uint
            (const char *)(instruction + 1);
 }
 
-/* The message handler of the innermost call from C. pcall and xpcall are not such calls. */
-ALWAYS_INLINE enum handler lcg_handler(const struct layout *layout, lua_State *L) {
-    const char *frame = lcg_read_pointer(L, layout->c_frame);
-    int32_t handler = 0;
-    if (!((uintptr_t)frame & RESUMED_FLAG)) {
-        memcpy(&handler, frame - ((uintptr_t)frame & 3) + layout->saved_pc - HANDLER_BEFORE_PC, 4);
+/*
+ * The message handler of the innermost call from C, given how many slots below the running frame
+ * lies the one that it called. pcall and xpcall are not such calls.
+ */
+ALWAYS_INLINE enum handler lcg_handler(const struct stepping *stepping, lua_State *L,
+                                       uintptr_t slots) {
+    enum { KIND_MASK = 7, KIND_CALL = 1, KIND_VARARG = 3, KIND_PROTECTED_CALL = 5 };
+    const char *slot = lcg_read_pointer(L, THREAD_BASE) - (slots + 1) * VALUE_SIZE;
+    uintptr_t link = (uintptr_t)lcg_read_pointer(slot, 0);
+    if ((link & KIND_MASK) == KIND_VARARG) {
+        link = (uintptr_t)lcg_read_pointer(slot - (link - KIND_VARARG), 0);
     }
-    return handler > 0 ? HANDLER_SET : handler < 0 ? HANDLER_INHERITED : HANDLER_NONE;
+    const char *frame = lcg_read_pointer(L, THREAD_C_FRAME);
+    int32_t handler = 0;
+    if ((link & KIND_MASK) == KIND_PROTECTED_CALL && !((uintptr_t)frame & RESUMED_FLAG)) {
+        memcpy(&handler, frame - ((uintptr_t)frame & 3) + stepping->saved_pc - HANDLER_BEFORE_PC,
+               4);
+    }
+    return (link & KIND_MASK) == KIND_CALL ? HANDLER_INHERITED
+           : handler > 0                   ? HANDLER_SET
+                                           : HANDLER_NONE;
 }
 
 #else
 
 enum { VALUE_SIZE = 16, TAG_IN_VALUE = 8, LUA_FUNCTION_TAG = 0x46, LIGHT_FUNCTION_TAG = 0x16 };
+enum { THREAD_GLOBAL = 24 };
 enum { CLOSURE_BODY = 24, PROTOTYPE_CODE = 64, CALL_PREVIOUS = 16, HANDLER_BEFORE_COUNTDOWN = 20 };
 
 ALWAYS_INLINE int *lcg_countdown(const struct stepping *stepping, lua_State *L) {
@@ -122,6 +138,16 @@ ALWAYS_INLINE const uint32_t *lcg_bytecode(const void *prototype, bool vararg) {
 
 #endif
 
+/* What all threads of a Lua state share. */
+ALWAYS_INLINE const void *lcg_global_state(lua_State *L) {
+    return lcg_read_pointer(L, THREAD_GLOBAL);
+}
+
+/* lcg_frame_key, for a hook's own frame. */
+ALWAYS_INLINE uintptr_t lcg_event_key(const lua_Debug *event) {
+    return STEPS_LUAJIT ? (uint16_t)(uintptr_t)event->i_ci : (uintptr_t)event->i_ci;
+}
+
 /* Lua 5.4: the instruction that a live frame is at. */
 ALWAYS_INLINE const uint32_t *lcg_instruction_of_frame(uintptr_t key) {
     enum { CALL_SAVED_PC = 32 };
@@ -139,9 +165,9 @@ ALWAYS_INLINE bool lcg_thread_has_handler(const struct stepping *stepping, lua_S
 
 #else
 
-ALWAYS_INLINE const uint32_t *lcg_instruction(const struct layout *layout, lua_State *L,
+ALWAYS_INLINE const uint32_t *lcg_instruction(const struct stepping *stepping, lua_State *L,
                                               const lua_Debug *event) {
-    (void)layout;
+    (void)stepping;
     (void)L;
     return lcg_instruction_of_frame((uintptr_t)event->i_ci);
 }
@@ -153,8 +179,10 @@ ALWAYS_INLINE bool lcg_is_called_from(lua_State *L, const lua_Debug *event, uint
     return (uintptr_t)lcg_read_pointer(event->i_ci, CALL_PREVIOUS) == key;
 }
 
-ALWAYS_INLINE enum handler lcg_handler(const struct layout *layout, lua_State *L) {
-    (void)layout;
+ALWAYS_INLINE enum handler lcg_handler(const struct stepping *stepping, lua_State *L,
+                                       uintptr_t slots) {
+    (void)stepping;
+    (void)slots;
     (void)L;
     return HANDLER_NONE;
 }
