@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir)/include -D_GNU_SOURCE
-AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARNING_CFLAGS) $(SANITIZER_CFLAGS)
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARNING_CFLAGS) $(TUNING_CFLAGS) $(SANITIZER_CFLAGS)
 
 EXTRA_DIST = README.md LICENSE autogen.sh docs examples types
 BUILT_SOURCES =

@@ -20,6 +20,13 @@ WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes 
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AS_IF([test "x$enable_sanitizers" = xyes],
   [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+dnl A hook calls into Lua many times for each event.
+AC_MSG_CHECKING([whether $CC takes -fno-plt])
+saved_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror -fno-plt"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [TUNING_CFLAGS=-fno-plt; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+CFLAGS=$saved_cflags
+AC_SUBST([TUNING_CFLAGS])
 AC_SUBST([WARNING_CFLAGS])
 AC_SUBST([SANITIZER_CFLAGS])
 

@@ -230,7 +230,8 @@ static const char *read_notation(lua_State *L, void *field) {
 static void push_report(lua_State *L, struct work *work) {
     work->top.event = chosen_event(L, work);
     if (work->top.limit == NONE) {
-        work->top.limit = work->top.style.notation == NOTATION_JSON ? 0 : 20;
+        work->top.limit =
+            work->top.style.notation == NOTATION_JSON || work->top.threshold > 0 ? 0 : 20;
     }
     if (!lcg_report_top(&work->text, work->profile, &work->top)) {
         luaL_error(L, "callgrind: the profile has no function '%s'", work->top.function);

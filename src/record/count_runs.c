@@ -37,7 +37,7 @@ static void cut_run(struct tracer *tracer, const struct step *reached) {
 ALWAYS_INLINE void cut_run_here(struct tracer *tracer, lua_State *L) {
     const struct frame *top = tracer->stack.top;
     ptrdiff_t left = STEPS_LUAJIT ? *lcg_countdown(&tracer->stepping, L) - 1
-                                  : (tracer->run_last - top->code->steps.items) -
+                                  : tracer->run_last->index -
                                         (lcg_instruction_of_frame(top->key) - top->bytecode);
     if (UNLIKELY(left > 0)) {
         cut_run(tracer, tracer->run_last - left);
@@ -171,8 +171,15 @@ ALWAYS_INLINE void begin_function(struct tracer *tracer, lua_State *L, const str
     }
 }
 
-static void open_put_off_frame(struct tracer *tracer) {
-    if (tracer->put_off && !tracer->run_last) {
+/* Gives the C function that was last called its frame, unless it has returned. */
+ALWAYS_INLINE void open_put_off_frame(struct tracer *tracer, lua_State *L) {
+    if (STEPS_LUAJIT && tracer->put_off && tracer->run_last && L &&
+        UNLIKELY(*lcg_countdown(&tracer->stepping, L) ==
+                 tracer->run_first->runs[UNGUARDED].length + 1) &&
+        !tracer->stack.top->guard) {
+        cut_run_here(tracer, L);
+    }
+    if (UNLIKELY(tracer->put_off && !tracer->run_last)) {
         lcg_stack_push(&tracer->stack, tracer->put_off->callee->routine, tracer->put_off,
                        tracer->put_off_key);
     }
@@ -207,8 +214,9 @@ ALWAYS_INLINE bool is_native(const struct routine *routine, struct callee callee
 
 /* Repeats the last call that was made from this place. False if this one is different. */
 ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *event,
-                               struct edge *edge, bool is_tail) {
+                               struct step *site, bool is_tail) {
     struct stack *stack = &tracer->stack;
+    struct edge *edge = site->edge;
     struct routine *routine = edge->callee->routine;
     struct callee callee = lcg_callee(L, event);
     struct code *code = NULL;
@@ -224,6 +232,11 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
         edge->calls++;
         tracer->put_off = edge;
         tracer->put_off_key = lcg_event_key(event);
+        /* If a built-in does anything but return, a call event will tell us. */
+        if (STEPS_LUAJIT && routine->builtin && !stack->top->guard &&
+            known_run(stack->top->code, site->index + 1, UNGUARDED)) {
+            begin_run(tracer, L, site + 1, UNGUARDED, 0);
+        }
         return true;
     }
     struct frame *frame = lcg_stack_push(stack, routine, edge, lcg_event_key(event));
@@ -250,15 +263,11 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
 }
 
 static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
-    if (UNLIKELY(!tracer->run_last)) {
-        open_put_off_frame(tracer);
-    }
-    tracer->put_off = NULL;
+    open_put_off_frame(tracer, L);
     struct frame *top = tracer->stack.top;
     bool is_child = false, is_tail = false;
     if (LIKELY(tracer->run_last)) {
-        is_child = lcg_is_called_from(L, event, top->key,
-                                      top->bytecode + (tracer->run_last - top->code->steps.items));
+        is_child = lcg_is_called_from(L, event, top->key, top->bytecode + tracer->run_last->index);
         if (STEPS_LUAJIT || is_child) {
             cut_run_here(tracer, L);
         }
@@ -272,26 +281,27 @@ static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *ev
                   (STEPS_LUAJIT ? site->kind == STEP_TAIL_CALL && !top->guard
                                 : event->event == EVENT_TAIL_CALL);
         if (LIKELY(site->edge && (is_child || is_tail) &&
-                   repeat_call(tracer, L, event, site->edge, is_tail))) {
+                   repeat_call(tracer, L, event, site, is_tail))) {
             return;
         }
     }
     on_any_call(tracer, L, event, site, is_child || is_tail);
 }
 
-/* On Lua 5.4, a finalizer may resume a coroutine while a run is under way. */
-static void leave_run(struct tracer *tracer) {
+/* A finalizer may stop the tracer, or on Lua 5.4 resume a coroutine, in the middle of a run. */
+static void leave_run(struct tracer *tracer, lua_State *L) {
     enum { NEAR_THE_TOP = 64 };
+    bool can_tell = STEPS_LUAJIT && lcg_hooks_are_ours(&tracer->hooks, L);
     lua_Debug real;
-    for (int level = 0; !STEPS_LUAJIT && tracer->run_first != tracer->run_last &&
-                        level < NEAR_THE_TOP && lua_getstack(tracer->running, level, &real);
+    for (int level = 1;
+         !STEPS_LUAJIT && !can_tell && level < NEAR_THE_TOP && lua_getstack(L, level, &real);
          level++) {
-        if (level > 0 && lcg_frame_key(tracer->vm, &real) == tracer->stack.top->key) {
-            cut_run_here(tracer, tracer->running);
-            break;
-        }
+        can_tell = lcg_event_key(&real) == tracer->stack.top->key;
     }
-    tracer->stack.top->line = tracer->run_last ? tracer->run_last->line : tracer->stack.top->line;
+    if (can_tell) {
+        cut_run_here(tracer, L);
+        *lcg_countdown(&tracer->stepping, L) = 1;
+    }
 }
 
 static void settle(struct tracer *tracer, lua_State *next);
@@ -325,10 +335,14 @@ static void on_event(lua_State *L, lua_Debug *event) {
 
 /* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
 static void settle(struct tracer *tracer, lua_State *next) {
+    lua_State *L = tracer->on && tracer->threads.count <= MAX_HELD_THREADS ? tracer->running : NULL;
     (void)next;
-    open_put_off_frame(tracer);
-    if (tracer->run_last && tracer->on) {
-        leave_run(tracer);
+    open_put_off_frame(tracer, L);
+    if (L && tracer->run_last && tracer->run_last != tracer->run_first) {
+        leave_run(tracer, L);
+    }
+    if (tracer->run_last) {
+        tracer->stack.top->line = tracer->run_last->line;
     }
     tracer->run_last = NULL;
     tracer->stack.settled = tracer->stack.now;

@@ -76,23 +76,6 @@ void lcg_stack_flush(struct stack *stack) {
     }
 }
 
-void lcg_stack_open_native(struct stack *stack, struct frame *frame) {
-    struct node *plain = frame->node->plain;
-    frame->nested = plain->active_nodes++ > 0;
-    if (!frame->nested && frame->routine->role == ROLE_FOREIGN) {
-        plain->overlaps |= stack->active_foreign++ > 0;
-    }
-}
-
-void lcg_stack_close_native(struct stack *stack, const struct frame *frame) {
-    frame->node->plain->active_nodes--;
-    if (frame->nested) {
-        lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
-    } else if (frame->routine->role == ROLE_FOREIGN) {
-        stack->active_foreign--;
-    }
-}
-
 /* Whether a frame further down in this thread will keep the node active for as long. */
 static bool is_repeat(const struct stack *stack, const struct frame *frame) {
     if (frame->costly || !frame->is_tail) {

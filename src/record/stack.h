@@ -18,10 +18,10 @@ struct frame {
     uint32_t line;
     uint32_t branch; /* in the tree, if there is one; NONE above all frames */
     bool guard;
-    bool is_tail;    /* it replaced the frame below, and they end together */
-    bool costly : 1; /* its node was not active already */
-    bool nested : 1; /* but another node of its routine was */
-    uint8_t marks;   /* see follow.h */
+    bool is_tail;  /* it replaced the frame below, and they end together */
+    bool costly;   /* its node was not active already */
+    bool nested;   /* but another node of its routine was */
+    uint8_t marks; /* see follow.h */
     struct costs entry;
 };
 
@@ -69,8 +69,22 @@ void lcg_stack_settle_tree(struct stack *stack);
 void lcg_stack_open_branch(struct stack *stack);
 void lcg_stack_rejoin_branch(struct stack *stack);
 
-void lcg_stack_open_native(struct stack *stack, struct frame *frame);
-void lcg_stack_close_native(struct stack *stack, const struct frame *frame);
+ALWAYS_INLINE void lcg_stack_open_native(struct stack *stack, struct frame *frame) {
+    struct node *plain = frame->node->plain;
+    frame->nested = plain->active_nodes++ > 0;
+    if (!frame->nested && frame->routine->role == ROLE_FOREIGN) {
+        plain->overlaps |= stack->active_foreign++ > 0;
+    }
+}
+
+ALWAYS_INLINE void lcg_stack_close_native(struct stack *stack, const struct frame *frame) {
+    frame->node->plain->active_nodes--;
+    if (frame->nested) {
+        lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
+    } else if (frame->routine->role == ROLE_FOREIGN) {
+        stack->active_foreign--;
+    }
+}
 
 /* Opens a frame along an edge, or a hidden one for NULL. Counts no call. NULL on failure. */
 ALWAYS_INLINE struct frame *lcg_stack_push(struct stack *stack, struct routine *routine,
@@ -79,7 +93,16 @@ ALWAYS_INLINE struct frame *lcg_stack_push(struct stack *stack, struct routine *
         return NULL;
     }
     struct frame *frame = ++stack->top;
-    *frame = (struct frame){.key = key, .routine = routine, .edge = edge, .entry = stack->now};
+    /* One by one: compilers clear a whole frame with a slow string instruction. */
+    frame->key = key;
+    frame->routine = routine;
+    frame->edge = edge;
+    frame->code = NULL;
+    frame->guard = frame->is_tail = frame->costly = frame->nested = false;
+    frame->marks = 0;
+    frame->entry.of[0] = stack->now.of[0];
+    frame->entry.of[1] = stack->now.of[1];
+    frame->entry.of[2] = stack->now.of[2];
     if (UNLIKELY(stack->tree)) {
         lcg_stack_open_branch(stack);
     }

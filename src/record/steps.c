@@ -29,6 +29,7 @@ struct step *lcg_steps_learn(struct code *code, uint32_t index, uint32_t instruc
     code->steps.count = MAX(code->steps.count, index + 1);
     struct step *step = &code->steps.items[index];
     step->kind = lcg_step_kind(instruction, &step->width);
+    step->index = index;
     step->line = line;
     step->runs[guard] = measure(code, index, guard);
     return step;

@@ -23,7 +23,7 @@ struct step {
     uint64_t begun[2];  /* by guard: whole runs from here */
     struct edge *edge;  /* the last one taken from here */
     int64_t adjustment; /* for single steps, and for runs that were cut short */
-    uint32_t line;
+    uint32_t index, line;
     struct run runs[2];
     uint8_t kind, width;
 };

@@ -80,7 +80,8 @@ static bool save_frames(struct tracer *tracer, lua_State *thread) {
     const struct frame *frames = tracer->stack.frames + tracer->stack.base + 1;
     uint32_t count = (uint32_t)(tracer->stack.top + 1 - frames);
     uint32_t row = lcg_table_find(&tracer->suspended, key_of(thread));
-    if (row == NONE && (tracer->suspended.count < tracer->next_compaction || compact(tracer))) {
+    if (UNLIKELY(row == NONE) &&
+        (tracer->suspended.count < tracer->next_compaction || compact(tracer))) {
         row = lcg_table_add(&tracer->suspended, key_of(thread));
     }
     struct saved_frames *saved = row == NONE ? NULL : saved_at(tracer, row);
@@ -124,6 +125,12 @@ static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug 
     }
     uint32_t count = still_holds(tracer, L, event, saved) ? saved->all.count : 0;
     saved->all.count = 0;
+    /* LuaJIT's yield has returned by now. */
+    if (count > 1 && tracer->vm->luajit && !tracer->meters.counters &&
+        saved->all.items[count - 1].routine->role == ROLE_DIVERTS &&
+        !saved->all.items[count - 1].is_tail) {
+        count--;
+    }
     /* Up to the first Lua function, the edges depend on who resumes. */
     bool is_anchored = false;
     for (uint32_t at = 0; at < count; at++) {
@@ -174,7 +181,7 @@ static bool enter(struct tracer *tracer, lua_State *thread) {
     return true;
 }
 
-static void release(struct tracer *tracer, uint32_t slot) {
+static void release(const struct tracer *tracer, uint32_t slot) {
     lua_pushnil(tracer->catalog->helper);
     lua_rawseti(tracer->catalog->helper, ANCHOR_THREADS, (int)slot + 1);
 }

@@ -73,9 +73,10 @@ unsigned lcg_tracer_flush(struct tracer *tracer) {
 }
 
 unsigned lcg_tracer_pause(struct tracer *tracer, lua_State *L) {
+    tracer->on &= L != NULL;
+    tracer->counting->settle(tracer, NULL);
     tracer->on = tracer->jit_unsure = false;
     lcg_dispatch_drop_shortcut(tracer);
-    tracer->counting->settle(tracer, NULL);
     lcg_count_runs_end(tracer);
     if (L) {
         lcg_threads_unhook(tracer);

@@ -6,6 +6,8 @@ static const struct builtin roles[] = {
     {"coroutine.resume", ROLE_RESUME},
     {"coroutine.close", ROLE_RESUME},
     {"coroutine.wrap.resume", ROLE_WRAPPED},
+    {"coroutine.yield", ROLE_DIVERTS},
+    {"debug.sethook", ROLE_DIVERTS},
     {"pcall", ROLE_PCALL},
     {"xpcall", ROLE_XPCALL},
     {"tostring", ROLE_TOSTRING},

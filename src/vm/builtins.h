@@ -12,6 +12,7 @@ enum role {
     ROLE_HIDDEN,  /* part of the profiler */
     ROLE_RESUME,  /* runs the coroutine that is its first argument */
     ROLE_WRAPPED, /* runs the coroutine that is its first upvalue */
+    ROLE_DIVERTS, /* it yields or sets a hook, so the next instruction may bring no event */
     ROLE_PCALL,
     ROLE_XPCALL,
     ROLE_TOSTRING,

@@ -10,9 +10,9 @@ struct range {
 static const struct range luajit[] = {
     {16, 17, STEP_MAY_RAISE}, /* ISTYPE, ISNUM */
     {18, 19, STEP_SAFE},      /* MOV, NOT */
-    {20, 37, STEP_MAY_RAISE}, /* UNM, LEN, arithmetic */
+    {20, 38, STEP_MAY_RAISE}, /* UNM, LEN, arithmetic, CAT */
     {39, 49, STEP_SAFE},      /* constants, upvalues */
-    {54, 62, STEP_MAY_RAISE}, /* reading and writing tables */
+    {51, 64, STEP_MAY_RAISE}, /* making functions and tables, reading and writing tables */
     {LJ_CALLMT, LJ_CALLT, STEP_TAIL_CALL},
     {73, 76, STEP_RETURN},
     {85, 86, STEP_SAFE}, /* LOOP, which only marks the spot */

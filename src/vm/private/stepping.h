@@ -21,7 +21,7 @@ enum step_kind {
     STEP_UNKNOWN,
     STEP_SAFE,      /* always goes on to the next */
     STEP_MAY_RAISE, /* goes on, unless it calls a metamethod or raises an error */
-    STEP_LAST,      /* jumps, calls, or may run the collector and so a finalizer */
+    STEP_LAST,      /* jumps or calls; on Lua 5.4 also one that may run a finalizer */
     STEP_TAIL_CALL,
     STEP_RETURN,
 };
