@@ -14,7 +14,7 @@ struct export {
 struct format {
     const char *name;
     const char *ending; /* of a file name that asks for it, or "" */
-    bool needs_stacks;
+    bool needs_stacks, needs_samples;
     void (*write)(struct output *out, const void *export);
 };
 

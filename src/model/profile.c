@@ -9,6 +9,15 @@ enum { MAX_NOTES = 256 };
 
 const char *const lcg_figure_names[FIGURE_COUNT] = {
     [FIGURE_RECORDINGS] = "Recordings",
+    [FIGURE_CPU_MICROSECONDS] = "CPU microseconds",
+    [FIGURE_STACK_READS] = "Stack reads",
+    [FIGURE_DROPPED_RECORDS] = "Dropped records",
+    [FIGURE_DROPPED_CAPTURES] = "Dropped captures",
+    [FIGURE_STATES + STATE_COMPILED] = "Samples in compiled code",
+    [FIGURE_STATES + STATE_INTERPRETER] = "Samples in the interpreter",
+    [FIGURE_STATES + STATE_C] = "Samples in C",
+    [FIGURE_STATES + STATE_COLLECTOR] = "Samples in the collector",
+    [FIGURE_STATES + STATE_COMPILER] = "Samples in the compiler",
 };
 
 static const struct {
@@ -29,6 +38,7 @@ void lcg_profile_free(struct profile *profile) {
     lcg_strings_free(&profile->strings);
     lcg_strings_free(&profile->function_index);
     free(profile->notes.items);
+    free(profile->samples.items);
     free(profile->functions.items);
     lcg_table_free(&profile->lines);
     lcg_table_free(&profile->edges);

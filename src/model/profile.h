@@ -24,6 +24,9 @@ enum { MAX_CONTEXT_DEPTH = 4 };
 #define NAME_ANONYMOUS "(anonymous)"
 #define NAME_NATIVE "(native)"
 #define NAME_DROPPED "(dropped)" /* stands for frames that a stack had no room for */
+#define NAME_SOME_C "[C]"        /* a C function that had returned when its samples arrived */
+#define NAME_COLLECTOR "(collector)"
+#define NAME_COMPILER "(compiler)"
 #define FILE_NATIVE "[C]"
 #define FILE_UNKNOWN "???"
 
@@ -32,8 +35,28 @@ enum { MAX_CONTEXT_DEPTH = 4 };
 #define NOTE_ROOT "Root" /* the folder that paths are relative to */
 #define NOTE_WARNING "Warning"
 
+#define NOTE_INTERVAL "Interval"
+
+/* What the VM was doing when it was sampled. */
+enum vm_state {
+    STATE_COMPILED,
+    STATE_INTERPRETER,
+    STATE_C,
+    STATE_COLLECTOR,
+    STATE_COMPILER,
+    STATE_COUNT
+};
+
 /* Numbers in the header that add up when profiles are merged. */
-enum figure { FIGURE_RECORDINGS, FIGURE_COUNT };
+enum figure {
+    FIGURE_RECORDINGS,
+    FIGURE_CPU_MICROSECONDS, /* used by the sampled thread */
+    FIGURE_STACK_READS,      /* one may stand for several samples */
+    FIGURE_DROPPED_RECORDS,  /* stack reads that are in the totals, but not in `samples` */
+    FIGURE_DROPPED_CAPTURES,
+    FIGURE_STATES, /* the samples in each vm_state */
+    FIGURE_COUNT = FIGURE_STATES + STATE_COUNT,
+};
 extern const char *const lcg_figure_names[FIGURE_COUNT];
 
 /* Text is held as ids in the profile's `strings`, where 0 is "". */
@@ -56,6 +79,14 @@ struct function {
 /* A line of a function. `file` differs from the function's own for inlined code. */
 struct place {
     uint32_t function, file, line;
+};
+
+/* One reading of the stack. */
+struct sample {
+    uint32_t stack; /* its innermost node */
+    uint32_t weight;
+    enum vm_state state;
+    uint32_t text; /* what a formatter made of captured arguments, or 0 */
 };
 
 struct profile {
@@ -83,6 +114,9 @@ struct profile {
     struct table stacks;
     bool has_stacks;
     bool stacks_by_line; /* the names of frames should show their lines */
+
+    ARRAY(struct sample) samples; /* in the order of time */
+    bool has_samples;
 
     const char *failure;
 };

@@ -15,8 +15,8 @@ static void write_folded(struct output *out, const void *data) {
 }
 
 static const struct format formats[] = {
-    {"callgrind", "", false, write_callgrind},
-    {"folded", ".folded", true, write_folded},
+    {"callgrind", "", false, false, write_callgrind},
+    {"folded", ".folded", true, false, write_folded},
 };
 
 const struct format *lcg_format_named(const char *name) {
