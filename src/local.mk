@@ -13,15 +13,16 @@ core_sources = \
 	src/model/merge.h src/model/profile.c src/model/profile.h src/model/stacks.c \
 	src/model/stacks.h src/model/summary.c src/model/summary.h src/os/at_exit.c \
 	src/os/at_exit.h src/os/destination.c src/os/destination.h src/os/draft.c src/os/draft.h \
-	src/os/file.c src/os/file.h src/os/handover.c src/os/handover.h src/os/signals.c \
-	src/os/signals.h src/os/system.c src/os/system.h src/report/annotate.c \
-	src/report/annotate.h src/report/changes.c src/report/changes.h src/report/formats.c \
-	src/report/formats.h src/report/heading.c src/report/heading.h src/report/listing.c \
-	src/report/listing.h src/report/places.c src/report/places.h src/report/rows.c \
-	src/report/rows.h src/report/selection.c src/report/selection.h src/report/sheet.c \
-	src/report/sheet.h src/report/top.c src/report/top.h src/report/top_json.c \
-	src/report/top_layout.h src/report/top_tables.c src/source/definitions.c \
-	src/source/definitions.h src/source/source.c src/source/source.h
+	src/os/file.c src/os/file.h src/os/fine_timer.c src/os/fine_timer.h src/os/handover.c \
+	src/os/handover.h src/os/signals.c src/os/signals.h src/os/static_data.c \
+	src/os/static_data.h src/os/system.c src/os/system.h src/os/ticker.c src/os/ticker.h \
+	src/report/annotate.c src/report/annotate.h src/report/changes.c src/report/changes.h \
+	src/report/formats.c src/report/formats.h src/report/heading.c src/report/heading.h \
+	src/report/listing.c src/report/listing.h src/report/places.c src/report/places.h \
+	src/report/rows.c src/report/rows.h src/report/selection.c src/report/selection.h \
+	src/report/sheet.c src/report/sheet.h src/report/top.c src/report/top.h \
+	src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
+	src/source/definitions.c src/source/definitions.h src/source/source.c src/source/source.h
 
 # This is compiled for each Lua version.
 lua_sources = \
@@ -36,15 +37,18 @@ lua_sources = \
 	src/record/hooks.h src/record/host.c src/record/host.h src/record/meters.c \
 	src/record/meters.h src/record/naming.c src/record/naming.h src/record/options.h \
 	src/record/profiler.c src/record/profiler.h src/record/recording.c src/record/recording.h \
-	src/record/scan.c src/record/scan.h src/record/snapshot.c src/record/snapshot.h \
-	src/record/stack.c src/record/stack.h src/record/steps.c src/record/steps.h \
-	src/record/threads.c src/record/threads.h src/record/tracer.c src/record/tracer.h \
-	src/record/tracing.h src/record/tree.c src/record/tree.h src/record/workshop.h \
-	src/vm/allocator.c src/vm/allocator.h src/vm/anchors.c src/vm/anchors.h src/vm/builtins.c \
-	src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c src/vm/fingerprint.h \
-	src/vm/optional.c src/vm/optional.h src/vm/private/layout.c src/vm/private/layout.h \
-	src/vm/private/luajit_ops.h src/vm/private/opcodes.c src/vm/private/stepping.c \
-	src/vm/private/stepping.h src/vm/vm.c src/vm/vm.h
+	src/record/sample_hooks.c src/record/sample_luajit.c src/record/sampler.c \
+	src/record/sampler.h src/record/samples.c src/record/samples.h src/record/sampling.c \
+	src/record/sampling.h src/record/scan.c src/record/scan.h src/record/snapshot.c \
+	src/record/snapshot.h src/record/stack.c src/record/stack.h src/record/steps.c \
+	src/record/steps.h src/record/threads.c src/record/threads.h src/record/tracer.c \
+	src/record/tracer.h src/record/tracing.h src/record/tree.c src/record/tree.h \
+	src/record/workshop.h src/vm/allocator.c src/vm/allocator.h src/vm/anchors.c \
+	src/vm/anchors.h src/vm/builtins.c src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c \
+	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/private/layout.c \
+	src/vm/private/layout.h src/vm/private/luajit_ops.h src/vm/private/opcodes.c \
+	src/vm/private/stepping.c src/vm/private/stepping.h src/vm/resumers.c src/vm/resumers.h \
+	src/vm/vm.c src/vm/vm.h
 
 noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = $(core_sources)

@@ -249,17 +249,18 @@ lua_callgrind_status lua_callgrind_dump(lua_State *L, char **path) {
         return status;
     }
     struct profiler *profiler = find_profiler(L);
-    status = lcg_profiler_dump(profiler, &error) ? give_path(profiler->current->path, path)
-                                                 : fail_with(LUA_CALLGRIND_FAILED, error.message);
+    status = lcg_profiler_dump(profiler, L, &error)
+                 ? give_path(profiler->current->path, path)
+                 : fail_with(LUA_CALLGRIND_FAILED, error.message);
     restart_meters(profiler);
     return status;
 }
 
 /* The caller must restart the meters. */
-static lua_callgrind_status choose_export(struct profiler *profiler, const char *event,
-                                          struct export *export) {
+static lua_callgrind_status choose_export(lua_State *L, struct profiler *profiler,
+                                          const char *event, struct export *export) {
     if (profiler->current) {
-        lcg_profiler_catch_up(profiler);
+        lcg_profiler_catch_up(profiler, L);
     }
     export->profile = lcg_recording_profile(profiler->current ? profiler->current : profiler->last);
     if (export->profile->failure) {
@@ -290,7 +291,7 @@ lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64
     }
     struct profiler *profiler = find_profiler(L);
     struct export export;
-    status = choose_export(profiler, event, &export);
+    status = choose_export(L, profiler, event, &export);
     *total = status ? 0 : export.profile->totals[export.event];
     restart_meters(profiler);
     return status;
@@ -315,11 +316,11 @@ static void read_write_options(lua_State *scratch, struct task *task) {
     luaL_ref(scratch, LUA_REGISTRYINDEX); /* keeps the event's name */
 }
 
-static lua_callgrind_status write_file(struct profiler *profiler, const char *file,
+static lua_callgrind_status write_file(lua_State *L, struct profiler *profiler, const char *file,
                                        const struct write_task *task, char **path) {
     struct export export;
     struct error error;
-    lua_callgrind_status status = choose_export(profiler, task->event, &export);
+    lua_callgrind_status status = choose_export(L, profiler, task->event, &export);
     if (!status) {
         char *written =
             lcg_write_profile(profiler, &export, file, task->format, task->overwrite, &error);
@@ -348,7 +349,7 @@ lua_callgrind_status lua_callgrind_write(lua_State *L, const char *file,
     }
     struct write_task task = {.task = {read_write_options, options, LUA_CALLGRIND_BAD_ARGUMENT}};
     status = protect(scratch, &task.task);
-    status = status ? status : write_file(find_profiler(L), file, &task, path);
+    status = status ? status : write_file(L, find_profiler(L), file, &task, path);
     lua_close(scratch);
     return status;
 }

@@ -43,7 +43,7 @@ static void undo(lua_State *thread, const struct diversion *diversion) {
 static void alert(enum request request) {
     divert(&main_thread);
     if (request == REQUEST_END) {
-        coroutine.thread = watched->tracer.running;
+        coroutine.thread = watched->tracer.running ? watched->tracer.running : lcg_sampled_thread();
         divert(&coroutine);
     }
 }
@@ -57,7 +57,9 @@ static void on_safe_point(lua_State *L, lua_Debug *event) {
     if (request == REQUEST_END) {
         lcg_profiler_finish(watched, L);
     } else if (request == REQUEST_INTERRUPT) {
-        tracer->counting->settle(tracer, NULL);
+        if (tracer->on) {
+            tracer->counting->settle(tracer, NULL);
+        }
         lua_sethook(L, lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L));
         /* Word for word what each interpreter raises. */
         luaL_where(L, tracer->vm->luajit ? 0 : 1);
@@ -73,6 +75,6 @@ void lcg_interrupt_watch(struct profiler *profiler, lua_State *L) {
     watched = profiler;
     main_thread.thread = L;
     /* The tracer must not take it for another tool's hook. */
-    profiler->tracer.hooks.earlier = on_safe_point;
+    lcg_hooks_recognise(&profiler->tracer.hooks, on_safe_point);
     lcg_signals_catch(alert);
 }

@@ -15,6 +15,9 @@ static struct profiler *if_running(lua_State *L) {
 }
 
 static struct profiler *check_running(lua_State *L, const char *action) {
+    if (if_running(L) && if_running(L)->formatting) {
+        lcg_raise(L, lua_pushfstring(L, "callgrind cannot %s from a formatter.", action));
+    }
     if (!if_running(L)) {
         lcg_raise(L, lua_pushfstring(L, "callgrind cannot %s as it has not started.", action));
     }
@@ -91,7 +94,7 @@ static int dump(lua_State *L) {
         return push_owners_file(L);
     }
     struct profiler *profiler = check_running(L, "dump");
-    bool ok = lcg_profiler_dump(profiler, &error);
+    bool ok = lcg_profiler_dump(profiler, L, &error);
     return push_outcome(L, profiler->current, ok ? NULL : &error);
 }
 
@@ -113,6 +116,13 @@ static int resume_recording(lua_State *L) {
 static int running(lua_State *L) {
     lua_pushboolean(L, if_running(L) != NULL);
     return 1;
+}
+
+static int can_sample(lua_State *L) {
+    const char *obstacle = lcg_sampler_obstacle(&lcg_module_profiler(L)->sampler);
+    lua_pushboolean(L, !obstacle);
+    lua_pushstring(L, obstacle);
+    return obstacle ? 2 : 1;
 }
 
 static int last(lua_State *L) {
@@ -188,6 +198,7 @@ static const luaL_Reg functions[] = {
     {"running", running},
     {"measure", measure},
     {"last", last},
+    {"can_sample", can_sample},
     {NULL, luaopen_callgrind},
 };
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "os/destination.h"
-#include "record/costs.h"
+#include "record/tree.h"
 #include "report/formats.h"
 
 static const char *as_string(lua_State *L, int index) {
@@ -73,15 +73,54 @@ static const char *read_events(lua_State *L, void *field) {
 }
 
 static const char *read_mode(lua_State *L, void *field) {
-    (void)field;
-    return lcg_find_choice(L, (const char *[]){"trace", NULL}) < 0 ? "trace" : NULL;
+    int choice = lcg_find_choice(L, (const char *[]){"trace", "sample", NULL});
+    *(bool *)field = choice == 1;
+    return choice < 0 ? "trace or sample" : NULL;
+}
+
+static const char *read_interval(lua_State *L, void *field) {
+    double milliseconds;
+    if (lcg_read_amount(L, &milliseconds) || milliseconds < 0.1 || milliseconds > 60000) {
+        return "milliseconds from 0.1 to 60000";
+    }
+    *(uint32_t *)field = (uint32_t)(milliseconds * 1000 + 0.001);
+    return NULL;
+}
+
+static const char *read_depth(lua_State *L, void *field) {
+    const uint32_t *depth = field;
+    return lcg_read_count(L, field) || *depth < 1 || *depth > 100000
+               ? "a whole number from 1 to 100000"
+               : NULL;
+}
+
+static const char *read_capture(lua_State *L, void *field) {
+    const char *expected = "a table from Lua functions to their formatters";
+    if (!lua_istable(L, -1)) {
+        return expected;
+    }
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        if (!lua_isfunction(L, -1)) {
+            return expected;
+        }
+        if (!lua_isfunction(L, -2) || lua_iscfunction(L, -2)) {
+            lua_pop(L, 1);
+            return expected;
+        }
+    }
+    *(int *)field = true;
+    return NULL;
 }
 
 static const struct option start_options[] = {
     {"file", lcg_read_path, offsetof(struct options, file)},
     {"overwrite", lcg_read_flag, offsetof(struct options, overwrite)},
     {"format", lcg_read_format, offsetof(struct options, format)},
-    {"mode", read_mode, 0},
+    {"mode", read_mode, offsetof(struct options, sample)},
+    {"interval", read_interval, offsetof(struct options, interval_microseconds)},
+    {"depth", read_depth, offsetof(struct options, depth)},
+    {"lines", lcg_read_flag, offsetof(struct options, lines)},
+    {"capture", read_capture, offsetof(struct options, capture)},
     {"events", read_events, offsetof(struct options, counters)},
     {"stacks", lcg_read_flag, offsetof(struct options, stacks)},
     {"accumulate", lcg_read_flag, offsetof(struct options, accumulate)},
@@ -117,9 +156,31 @@ void lcg_read_table(lua_State *L, int index, const struct option *known, void *t
     }
 }
 
-static struct options complete(struct options options) {
+/* An option that is given but belongs to the other mode, or NULL. */
+static const char *stray_option(const struct options *options) {
+    if (options->sample) {
+        return options->counters ? "events" : options->portable ? "portable" : NULL;
+    }
+    return options->interval_microseconds   ? "interval"
+           : options->lines                 ? "lines"
+           : options->capture               ? "capture"
+           : options->format->needs_samples ? "format"
+                                            : NULL;
+}
+
+static struct options complete(lua_State *L, int index, struct options options) {
+    enum { DEFAULT_INTERVAL_MICROSECONDS = 2000 };
     options.format = options.format ? options.format : lcg_format_of_path(options.file);
-    options.stacks |= options.format->needs_stacks;
+    if (stray_option(&options)) {
+        luaL_error(L, "callgrind option '%s' needs mode = \"%s\"", stray_option(&options),
+                   options.sample ? "trace" : "sample");
+    }
+    options.stacks |= options.format->needs_stacks || options.sample;
+    options.depth = options.depth ? options.depth : DEFAULT_DEPTH;
+    options.capture = options.capture ? index : 0;
+    if (options.sample && !options.interval_microseconds) {
+        options.interval_microseconds = DEFAULT_INTERVAL_MICROSECONDS;
+    }
     return options;
 }
 
@@ -132,7 +193,7 @@ struct options lcg_read_options(lua_State *L, int index) {
     } else {
         lcg_read_table(L, index, start_options, &options);
     }
-    return complete(options);
+    return complete(L, index, options);
 }
 
 struct options lcg_read_measure_options(lua_State *L, int index) {
@@ -145,5 +206,5 @@ struct options lcg_read_measure_options(lua_State *L, int index) {
             : options.overwrite ? "overwrite"
                                 : "accumulate");
     }
-    return complete(options);
+    return complete(L, index, options);
 }

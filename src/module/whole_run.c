@@ -65,6 +65,7 @@ static void on_first_call(lua_State *L, lua_Debug *event) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, run.options);
     struct options options = lcg_read_options(L, lua_gettop(L));
     lua_pop(L, 1);
+    options.watches_names = true;
     if (!lcg_profiler_start(profiler, L, &options, &error)) {
         luaL_error(L, "callgrind cannot start: %s", error.message);
     }

@@ -7,6 +7,9 @@
 /* Monotonic nanoseconds. */
 uint64_t lcg_clock(void);
 
+/* Nanoseconds. */
+uint64_t lcg_thread_cpu_time(void);
+
 long lcg_process_id(void);
 
 /* Keeps this code mapped when Lua unloads the module, since hooks and handlers may outlive that. */

@@ -75,6 +75,15 @@ bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function) {
     return routine != NULL;
 }
 
+struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name) {
+    struct routine *routine = add_native(catalog, (uintptr_t)name, NULL);
+    if (routine) {
+        routine->role = ROLE_PLAIN;
+        routine->name = name;
+    }
+    return routine;
+}
+
 static struct routine *find_native(const struct catalog *catalog, uintptr_t code,
                                    const void *value) {
     uint32_t row = lcg_table_find(&catalog->natives, lcg_key_of_words(code, (uintptr_t)value));

@@ -61,6 +61,9 @@ void lcg_catalog_free(struct catalog *catalog);
 /* Keeps a C function out of every profile. False when memory runs out. */
 bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function);
 
+/* A C function that is no more than a name, which must be a constant. NULL when memory runs out. */
+struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name);
+
 /* These look at the function on top of the stack. NULL when memory runs out. */
 struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L);
 struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L);

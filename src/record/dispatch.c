@@ -42,12 +42,17 @@ static void stand_down(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     lcg_hooks_forward(&tracer->hooks, L, event);
 }
 
-struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
-                            const void *key) {
+struct tracer *lcg_dispatch_find(lua_State *L) {
     lua_pushlightuserdata(L, lcg_shortcuts);
     lua_rawget(L, LUA_REGISTRYINDEX);
     struct tracer *tracer = lua_touserdata(L, -1);
     lua_pop(L, 1);
+    return tracer;
+}
+
+struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
+                            const void *key) {
+    struct tracer *tracer = lcg_dispatch_find(L);
     if (!tracer) {
         lua_sethook(L, NULL, 0, 0);
         return NULL;
@@ -57,7 +62,9 @@ struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct countin
             counting->hook.function != tracer->hooks.chaining.function) {
             /* The hook is left over from a recording that counted in another way. */
             lcg_hooks_take(&tracer->hooks, L);
-            lua_gethook(L)(L, event);
+            if (lua_gethook(L) != counting->hook.function) {
+                lua_gethook(L)(L, event);
+            }
             return NULL;
         }
         tracer->counting->settle(tracer, L);

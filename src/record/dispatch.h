@@ -32,6 +32,9 @@ ALWAYS_INLINE struct tracer *lcg_dispatch_quickly(const void *key) {
                : NULL;
 }
 
+/* From the registry. NULL once the state is closing. */
+struct tracer *lcg_dispatch_find(lua_State *L);
+
 /* Finds the tracer and moves it to L. With nothing to trace, unhooks L and returns NULL. */
 struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
                             const void *key);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "vm/resumers.h"
+
 /* Walking a stack takes quadratic time. */
 enum { MAX_SEEDED_FRAMES = 1000 };
 
@@ -143,12 +145,8 @@ static enum arrival classify(const struct tracer *tracer, lua_State *L, const st
 static bool hook_coroutines(struct tracer *tracer, lua_State *L, lua_Debug *event, enum role role) {
     bool ok = true;
     if (role == ROLE_WRAPPED || !tracer->vm->optional.open_libraries) {
-        int top = lua_gettop(L);
-        lua_getinfo(L, "f", event);
-        if (lua_getupvalue(L, -1, 1) && lua_isthread(L, -1)) {
-            ok = lcg_hooks_take(&tracer->hooks, lua_tothread(L, -1));
-        }
-        lua_settop(L, top);
+        lua_State *wrapped = lcg_wrapped_thread(L, event);
+        ok = !wrapped || lcg_hooks_take(&tracer->hooks, wrapped);
     }
     int last =
         role == ROLE_FOREIGN ? MIN(lua_gettop(L), MAX_THREAD_ARGUMENTS) : role == ROLE_RESUME;

@@ -43,7 +43,8 @@ void lcg_graph_free(struct graph *graph) {
     *graph = (struct graph){0};
 }
 
-static struct node *callee_node(struct graph *graph, struct node *caller, struct routine *routine) {
+struct node *lcg_graph_callee(struct graph *graph, struct node *caller, struct routine *routine) {
+    caller->plain->calls_out = true;
     struct node *plain = find_or_add_node(graph, routine, NULL);
     if (!plain || !routine->native) {
         return plain;
@@ -62,14 +63,13 @@ static struct node *callee_node(struct graph *graph, struct node *caller, struct
 
 struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32_t line,
                                 struct routine *callee) {
-    struct node *node = callee_node(graph, caller, callee);
+    struct node *node = lcg_graph_callee(graph, caller, callee);
     struct edge *edge = malloc(sizeof *edge);
     if (!node || !edge || !ARRAY_RESERVE(graph->edges, graph->edges.count + 1) ||
         lcg_table_add(&graph->edge_index, (struct key){caller->id, line, callee->id, 0}) == NONE) {
         free(edge);
         return NULL;
     }
-    caller->plain->calls_out = true;
     *edge = (struct edge){.caller = caller, .callee = node, .line = line};
     return graph->edges.items[graph->edges.count++] = edge;
 }

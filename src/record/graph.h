@@ -43,6 +43,9 @@ struct graph {
 bool lcg_graph_init(struct graph *graph, uint32_t stack_depth);
 void lcg_graph_free(struct graph *graph);
 
+/* The node of a routine as called from there, added if it is new. NULL when memory runs out. */
+struct node *lcg_graph_callee(struct graph *graph, struct node *caller, struct routine *routine);
+
 struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32_t line,
                                 struct routine *callee);
 

@@ -29,19 +29,37 @@ static struct hook own_hook(const struct hooks *hooks, lua_State *thread) {
     return exception && exception->holds ? exception->hook : hooks->usual;
 }
 
+/* Its place among the known, or the first free one. */
+static size_t place_of(const struct hooks *hooks, lua_Hook function) {
+    size_t at = 0;
+    for (; at + 1 < COUNT_OF(hooks->known) && hooks->known[at] && hooks->known[at] != function;
+         at++) {
+    }
+    return at;
+}
+
 bool lcg_hooks_are_ours(const struct hooks *hooks, lua_State *thread) {
     lua_Hook function = lua_gethook(thread);
-    return function && (function == hooks->ours.function || function == hooks->chaining.function ||
-                        function == hooks->earlier);
+    return function && hooks->known[place_of(hooks, function)] == function;
+}
+
+void lcg_hooks_recognise(struct hooks *hooks, lua_Hook function) {
+    hooks->known[place_of(hooks, function)] = function;
+}
+
+struct hook lcg_hooks_joined(const struct hooks *hooks, struct hook own) {
+    struct hook chaining = hooks->chaining;
+    return !own.mask ? hooks->ours
+                     : (struct hook){chaining.function, chaining.mask | own.mask,
+                                     chaining.count ? chaining.count : own.count};
 }
 
 void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining) {
     lcg_hooks_give_back(hooks, L);
     hooks->exceptions.width = (sizeof(struct exception) + 7) / 8;
     hooks->usual = hook_of(L);
-    if (hooks->ours.function != hooks->chaining.function) {
-        hooks->earlier = hooks->ours.function;
-    }
+    lcg_hooks_recognise(hooks, ours.function);
+    lcg_hooks_recognise(hooks, chaining.function);
     hooks->ours = hooks->usual.mask ? chaining : ours;
     hooks->chaining = chaining;
     hooks->instructions = 0;
@@ -69,7 +87,7 @@ bool lcg_hooks_take(struct hooks *hooks, lua_State *thread) {
     if (!lcg_hooks_are_ours(hooks, thread) && !remember(hooks, thread, hook_of(thread))) {
         return false;
     }
-    struct hook hook = own_hook(hooks, thread).mask ? hooks->chaining : hooks->ours;
+    struct hook hook = lcg_hooks_joined(hooks, own_hook(hooks, thread));
     lua_sethook(thread, hook.function, hook.mask, hook.count);
     return true;
 }
@@ -94,7 +112,10 @@ void lcg_hooks_forward(struct hooks *hooks, lua_State *L, lua_Debug *event) {
     int kind = event->event <= LUA_HOOKCOUNT ? event->event
                : VM_API == 501               ? LUA_HOOKRET
                                              : LUA_HOOKCALL;
-    if (!(hook.mask & 1 << kind) || (kind == LUA_HOOKCOUNT && ++hooks->instructions < hook.count)) {
+    if (!(hook.mask & 1 << kind) ||
+        (kind == LUA_HOOKCOUNT &&
+         (hooks->instructions += hooks->chaining.count ? hooks->chaining.count : hook.count) <
+             hook.count)) {
         return;
     }
     if (kind == LUA_HOOKCOUNT) {

@@ -12,8 +12,8 @@ struct hook {
 struct hooks {
     const struct vm *vm;
     struct hook ours;
-    struct hook chaining;    /* for a thread with a hook of its own: it gets every kind of event */
-    lua_Hook earlier;        /* `ours` in another recording, which coroutines may still have */
+    struct hook chaining;    /* for a thread with a hook of its own*/
+    lua_Hook known[6];       /* all of ours so far, which coroutines may still have */
     struct hook usual;       /* what the first thread had, and its coroutines would inherit */
     struct table exceptions; /* thread: whether it had another hook, and that hook */
     struct hook displaced;   /* from the running thread */
@@ -22,6 +22,12 @@ struct hooks {
 
 /* Prepares to put one of these in the place of L's hook. */
 void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining);
+
+/* Makes a hook count as ours. */
+void lcg_hooks_recognise(struct hooks *hooks, lua_Hook function);
+
+/* What we set on a thread that has this hook of its own. */
+struct hook lcg_hooks_joined(const struct hooks *hooks, struct hook own);
 
 /* Hooks a thread if it is not hooked yet. False when memory runs out. */
 bool lcg_hooks_take(struct hooks *hooks, lua_State *thread);

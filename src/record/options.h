@@ -7,9 +7,17 @@
 struct options {
     const char *file;            /* NULL for none */
     const struct format *format; /* never NULL once the options are read */
-    bool overwrite, accumulate, stacks, portable;
+    bool overwrite, accumulate, stacks;
+    uint32_t depth; /* of the stacks */
+
+    bool portable;
     unsigned counters; /* a bit for each one beside the instructions */
     bool alone;        /* leave out the frames that are open at the start */
+
+    bool sample, lines;
+    uint32_t interval_microseconds;
+    int capture;        /* the stack index of the table of options if it has formatters, or 0 */
+    bool watches_names; /* see sampling.h */
 };
 
 #endif

@@ -23,6 +23,7 @@ void lcg_profiler_init(struct profiler *profiler, lua_State *L) {
     workshop->catalog.chunks.root = lcg_host_root(L);
     workshop->command = lcg_host_command(L);
     lcg_tracer_init(&profiler->tracer, L, &workshop->catalog, &workshop->scan);
+    profiler->sampler.tracer = &profiler->tracer;
     profiler->exit_duty = (struct exit_duty){.perform = finish_at_exit, .data = profiler};
     lcg_at_exit_add(&profiler->exit_duty);
 }
@@ -41,6 +42,17 @@ static struct recording *find_accumulating(const struct profiler *profiler, cons
 static bool begin_stretch(struct profiler *profiler, lua_State *L, struct recording *recording,
                           struct error *error) {
     struct tracer *tracer = &profiler->tracer;
+    if (recording->options.sample) {
+        if (profiler->paused) {
+            lcg_sampler_resume(&profiler->sampler);
+        } else if (!lcg_sampler_start(&profiler->sampler, L, &recording->graph, &recording->samples,
+                                      &recording->options, error)) {
+            return false;
+        }
+        recording->jit_was_on = lcg_jit_is_on(tracer->vm, L);
+        profiler->paused = false;
+        return true;
+    }
     if (!lcg_tracer_start(tracer, L, &recording->graph, &recording->options, profiler->paused,
                           error)) {
         return false;
@@ -49,6 +61,25 @@ static bool begin_stretch(struct profiler *profiler, lua_State *L, struct record
     recording->stepped = lcg_tracer_steps(tracer);
     profiler->paused = false;
     return true;
+}
+
+static int prepare_capture(lua_State *L) {
+    lcg_samples_prepare_capture(lua_touserdata(L, 2), L, 1);
+    return 0;
+}
+
+/* `index` is that of the table of options. */
+static bool take_formatters(struct recording *recording, lua_State *L, int index,
+                            struct error *error) {
+    lua_pushcfunction(L, prepare_capture);
+    lua_pushliteral(L, "capture");
+    lua_rawget(L, index);
+    lua_pushlightuserdata(L, &recording->samples);
+    if (lua_pcall(L, 2, 0, 0) != 0) {
+        lua_pop(L, 1);
+        return lcg_fail(error, OUT_OF_MEMORY);
+    }
+    return recording->samples.keeps_records = true;
 }
 
 bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
@@ -60,8 +91,10 @@ bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct op
         return false;
     }
     recording->graph.recordings++;
-    if (!begin_stretch(profiler, L, recording, error)) {
+    if ((options->capture && !take_formatters(recording, L, options->capture, error)) ||
+        !begin_stretch(profiler, L, recording, error)) {
         recording->graph.recordings--;
+        lcg_samples_release(&recording->samples, L);
         lcg_recording_free(old ? NULL : recording);
         return false;
     }
@@ -75,10 +108,12 @@ bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct op
 }
 
 void lcg_profiler_pause(struct profiler *profiler, lua_State *L) {
-    if (!profiler->paused) {
+    if (!profiler->paused && profiler->current->options.sample) {
+        lcg_sampler_pause(&profiler->sampler);
+    } else if (!profiler->paused) {
         profiler->current->doubts |= lcg_tracer_pause(&profiler->tracer, L);
-        profiler->paused = true;
     }
+    profiler->paused = true;
 }
 
 bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error) {
@@ -86,11 +121,30 @@ bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *
 }
 
 bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread) {
-    return !profiler->tracer.on || lcg_hooks_take(&profiler->tracer.hooks, thread);
+    bool uses_hooks =
+        profiler->tracer.on || (profiler->sampler.graph && !profiler->workshop.vm.luajit);
+    return !uses_hooks || lcg_hooks_take(&profiler->tracer.hooks, thread);
 }
 
-void lcg_profiler_catch_up(struct profiler *profiler) {
-    if (!profiler->paused) {
+static void format_captures(struct profiler *profiler, lua_State *L) {
+    if (L && !profiler->formatting) {
+        profiler->formatting = true;
+        lcg_samples_format(&profiler->current->samples, L);
+        profiler->formatting = false;
+    }
+}
+
+void lcg_profiler_catch_up(struct profiler *profiler, lua_State *L) {
+    if (profiler->current->options.sample) {
+        if (!profiler->paused) {
+            lcg_sampler_pause(&profiler->sampler);
+        }
+        format_captures(profiler, L);
+        profiler->current->doubts |= profiler->sampler.doubts;
+        if (!profiler->paused) {
+            lcg_sampler_resume(&profiler->sampler);
+        }
+    } else if (!profiler->paused) {
         profiler->current->doubts |= lcg_tracer_flush(&profiler->tracer);
     }
     lcg_recording_changed(profiler->current, true);
@@ -112,8 +166,8 @@ static bool check_outcome(struct profiler *profiler, const struct recording *rec
     return false;
 }
 
-bool lcg_profiler_dump(struct profiler *profiler, struct error *error) {
-    lcg_profiler_catch_up(profiler);
+bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *error) {
+    lcg_profiler_catch_up(profiler, L);
     lcg_recording_write(profiler->current);
     return check_outcome(profiler, profiler->current, error);
 }
@@ -125,13 +179,31 @@ static void forget_last(struct profiler *profiler) {
     profiler->last = NULL;
 }
 
+static void stop_sampling(struct profiler *profiler, lua_State *L) {
+    struct recording *recording = profiler->current;
+    recording->doubts |= lcg_sampler_stop(&profiler->sampler, L);
+    format_captures(profiler, L);
+    if (L && !recording->options.accumulate) {
+        lcg_samples_release(&recording->samples, L);
+    }
+    /* Not every format has a place to say so. */
+    if (recording->samples.figures[FIGURE_STACK_READS] == 0 && recording->options.file &&
+        !recording->options.accumulate && recording->process == lcg_process_id() &&
+        !profiler->warned_of_no_samples) {
+        profiler->warned_of_no_samples = true;
+        lcg_notice(NO_SAMPLES);
+    }
+}
+
 static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct error *error) {
     struct recording *recording = profiler->current;
     if (profiler->onlooker) {
         profiler->onlooker->before_stop();
     }
     lcg_profiler_pause(profiler, L);
-    if (L) {
+    if (recording->options.sample) {
+        stop_sampling(profiler, L);
+    } else if (L) {
         lcg_tracer_release_jit(&profiler->tracer, L);
     }
     forget_last(profiler);
@@ -180,6 +252,7 @@ void lcg_profiler_close(struct profiler *profiler, lua_State *L) {
         lcg_recording_free(recording);
     }
     lcg_tracer_free(&profiler->tracer, L);
+    free(profiler->sampler.frames.items);
     lcg_catalog_free(&workshop->catalog);
     lcg_scan_free(&workshop->scan);
     lcg_vm_free(&workshop->vm);

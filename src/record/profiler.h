@@ -4,6 +4,7 @@
 
 #include "os/at_exit.h"
 #include "record/recording.h"
+#include "record/sampler.h"
 #include "record/tracer.h"
 
 /* Told when a recording ends, which may be at exit: neither may use Lua. */
@@ -17,10 +18,12 @@ struct profiler {
     struct recording *last;         /* that has been stopped; it lasts until another one is */
     struct recording *accumulating; /* a list; these last as long as the state */
     bool paused;
+    bool formatting; /* the program's formatters are running, and may not start or stop anything */
     const struct onlooker *onlooker; /* or NULL */
-    bool warned_of_write;
+    bool warned_of_write, warned_of_no_samples;
     struct exit_duty exit_duty;
     struct tracer tracer;
+    struct sampler sampler;
     struct workshop workshop;
 };
 
@@ -31,7 +34,7 @@ void lcg_profiler_init(struct profiler *profiler, lua_State *L);
 void lcg_profiler_finish(struct profiler *profiler, lua_State *L);
 void lcg_profiler_close(struct profiler *profiler, lua_State *L);
 
-/* After a failure nothing has changed. */
+/* After a failure nothing has changed. With `capture` it may raise an error. */
 bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
                         struct error *error);
 
@@ -40,10 +43,10 @@ bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct op
 /* Ends it, whatever else fails. It is then `last`, and its `path` is the file, if it has one. */
 bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *error);
 
-bool lcg_profiler_dump(struct profiler *profiler, struct error *error);
+bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *error);
 
 /* Brings the current recording up to this moment. */
-void lcg_profiler_catch_up(struct profiler *profiler);
+void lcg_profiler_catch_up(struct profiler *profiler, lua_State *L);
 
 void lcg_profiler_pause(struct profiler *profiler, lua_State *L);
 bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error);

@@ -12,6 +12,7 @@ static const struct {
     const char *text;
 } warnings[] = {
     {DOUBT_HOOK_TAKEN, "another tool replaced the debug hook; what ran after that is missing"},
+    {DOUBT_TICKS_TAKEN, "another tool took the profiling signal; what ran after that is missing"},
     {DOUBT_DEEP_STACK, "the callers of a stack more than 1000 frames deep were dropped"},
     {DOUBT_TAIL_CALLS_FORGOTTEN,
      "more than 65536 coroutines were suspended; tail calls open in some of them were dropped"},
@@ -23,7 +24,10 @@ static const struct {
 struct recording *lcg_recording_new(struct workshop *workshop, const struct options *options,
                                     struct error *error) {
     struct recording *recording = calloc(1, sizeof *recording);
-    if (!recording || !lcg_graph_init(&recording->graph, options->stacks ? DEFAULT_DEPTH : 0)) {
+    if (!recording ||
+        !lcg_graph_init(
+            &recording->graph,
+            !options->stacks ? 0 : options->depth + options->sample /* one for its mark */)) {
         lcg_recording_free(recording);
         lcg_fail(error, OUT_OF_MEMORY);
         return NULL;
@@ -35,6 +39,8 @@ struct recording *lcg_recording_new(struct workshop *workshop, const struct opti
         return NULL;
     }
     recording->workshop = workshop;
+    recording->samples.formatters = recording->samples.values = LUA_NOREF;
+    recording->samples.keeps_records = options->capture || options->format->needs_samples;
     recording->options = *options;
     recording->options.file = recording->destination.pattern;
     recording->options.portable |= getenv("LUA_CALLGRIND_PORTABLE") != NULL;
@@ -44,6 +50,7 @@ struct recording *lcg_recording_new(struct workshop *workshop, const struct opti
 void lcg_recording_free(struct recording *recording) {
     if (recording) {
         lcg_graph_free(&recording->graph);
+        lcg_samples_free(&recording->samples);
         lcg_profile_free(&recording->profile);
         lcg_destination_free(&recording->destination);
         free(recording->path);
@@ -54,10 +61,13 @@ void lcg_recording_free(struct recording *recording) {
 bool lcg_recording_fits(const struct recording *recording, const struct options *options,
                         struct error *error) {
     const struct options *own = &recording->options;
-    const char *changed = own->counters != options->counters ? "events"
-                          : own->format != options->format   ? "format"
-                          : own->stacks != options->stacks   ? "stacks"
-                                                             : NULL;
+    const char *changed = own->sample != options->sample ? "mode"
+                          : own->interval_microseconds != options->interval_microseconds
+                              ? "interval"
+                          : own->counters != options->counters ? "events"
+                          : own->format != options->format     ? "format"
+                          : own->stacks != options->stacks     ? "stacks"
+                                                               : NULL;
     return !changed ||
            lcg_fail(error, "the option '%s' cannot change while recordings accumulate", changed);
 }
@@ -107,23 +117,47 @@ static unsigned counters_of(const struct recording *recording) {
     return recording->options.counters | 1 << COUNTER_INSTRUCTIONS;
 }
 
-static void add_header(const struct recording *recording, struct profile *profile) {
-    const struct workshop *workshop = recording->workshop;
+static void describe_tracing(const struct recording *recording, struct profile *profile) {
     static const char *const events[] = {EVENT_INSTRUCTIONS, EVENT_ALLOCATED, EVENT_NATIVE_TIME};
     for (int counter = 0; counter < COUNTER_COUNT; counter++) {
         if (counters_of(recording) & 1 << counter) {
             lcg_profile_add_event(profile, events[counter], NULL);
         }
     }
-    profile->command = lcg_profile_string(profile, workshop->command ? workshop->command : "");
-    profile->figures[FIGURE_RECORDINGS] = recording->graph.recordings;
-    lcg_profile_add_note(profile, NOTE_VM, workshop->vm.name);
     lcg_profile_add_note(profile, NOTE_MODE, "trace");
     lcg_profile_add_note(profile, "Counting", recording->stepped ? "stepping" : "portable");
-    if (workshop->vm.luajit) {
+    if (recording->workshop->vm.luajit) {
         lcg_profile_add_note(profile, "JIT",
                              recording->jit_was_on ? "off while tracing, and on before" : "off");
     }
+}
+
+static void describe_sampling(const struct recording *recording, struct profile *profile) {
+    unsigned interval = recording->options.interval_microseconds;
+    char text[32];
+    int length = snprintf(text, sizeof text, "%u.%03u", interval / 1000, interval % 1000);
+    for (; text[length - 1] == '0'; length--) {
+    }
+    memcpy(text + length - (text[length - 1] == '.'), " ms", sizeof " ms");
+    lcg_profile_add_event(profile, EVENT_SAMPLES, NULL);
+    lcg_profile_add_note(profile, NOTE_MODE, "sample");
+    lcg_profile_add_note(profile, NOTE_INTERVAL, text);
+    if (recording->workshop->vm.luajit) {
+        lcg_profile_add_note(profile, "JIT", recording->jit_was_on ? "on" : "off");
+    }
+    if (recording->samples.figures[FIGURE_STACK_READS] == 0) {
+        lcg_profile_add_note(profile, NOTE_WARNING, NO_SAMPLES);
+    }
+    profile->stacks_by_line = recording->options.lines;
+}
+
+static void add_header(const struct recording *recording, struct profile *profile) {
+    const struct workshop *workshop = recording->workshop;
+    profile->command = lcg_profile_string(profile, workshop->command ? workshop->command : "");
+    memcpy(profile->figures, recording->samples.figures, sizeof profile->figures);
+    profile->figures[FIGURE_RECORDINGS] = recording->graph.recordings;
+    lcg_profile_add_note(profile, NOTE_VM, workshop->vm.name);
+    (recording->options.sample ? describe_sampling : describe_tracing)(recording, profile);
     if (workshop->catalog.chunks.root) {
         lcg_profile_add_note(profile, NOTE_ROOT, workshop->catalog.chunks.root);
     }
@@ -150,7 +184,8 @@ const struct profile *lcg_recording_profile(struct recording *recording) {
         }
         if (!profile->failure) {
             lcg_snapshot(profile, &recording->graph, &recording->workshop->catalog.chunks,
-                         counters_of(recording));
+                         counters_of(recording),
+                         recording->options.sample ? &recording->samples : NULL);
         }
     }
     return profile;

@@ -4,12 +4,16 @@
 
 #include "record/graph.h"
 #include "record/options.h"
+#include "record/samples.h"
 #include "record/workshop.h"
+
+#define NO_SAMPLES "there are no samples: too little CPU time was used, and waiting does not count"
 
 struct recording {
     struct workshop *workshop;
     struct options options; /* its file is the destination's pattern */
     struct graph graph;
+    struct samples samples;
     uint32_t named_nodes;
     unsigned doubts;
     bool jit_was_on, stepped;

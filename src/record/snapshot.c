@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/stacks.h"
+
 struct copy {
     struct profile *profile;
     const struct graph *graph;
@@ -93,7 +95,29 @@ static void copy_node(struct copy *copy, const struct node *node) {
     lcg_profile_add_nested(copy->profile, copy->ids[node->id], choose(copy, &node->nested));
 }
 
-static void copy_tree(struct copy *copy) {
+static void copy_samples(struct profile *profile, const struct samples *samples,
+                         const uint32_t *stacks) {
+    profile->has_samples = samples->keeps_records;
+    for (uint32_t at = 0; at < samples->records.count; at++) {
+        struct sample sample = samples->records.items[at];
+        sample.stack = stacks[sample.stack];
+        sample.text = sample.text == NONE
+                          ? 0
+                          : lcg_profile_string(profile, lcg_string(&samples->texts, sample.text));
+        if (!ARRAY_PUSH(profile->samples, sample)) {
+            lcg_profile_fail(profile, OUT_OF_MEMORY);
+        }
+    }
+    for (uint32_t at = 0; at < samples->captures.count; at++) {
+        if (samples->captures.items[at].record < profile->samples.count) {
+            profile->samples.items[samples->captures.items[at].record].text =
+                lcg_profile_string(profile, "(not formatted)");
+        }
+    }
+    lcg_derive_graph(profile);
+}
+
+static void copy_tree(struct copy *copy, const struct samples *samples) {
     const struct tree *tree = &copy->graph->tree;
     uint32_t *ids = lcg_array_new(tree->branches.count, sizeof *ids);
     copy->profile->has_stacks = tree->max_depth > 0;
@@ -108,12 +132,14 @@ static void copy_tree(struct copy *copy) {
     }
     if (!ids) {
         lcg_profile_fail(copy->profile, OUT_OF_MEMORY);
+    } else if (samples) {
+        copy_samples(copy->profile, samples, ids);
     }
     free(ids);
 }
 
 void lcg_snapshot(struct profile *profile, const struct graph *graph, const struct chunks *chunks,
-                  unsigned counters) {
+                  unsigned counters, const struct samples *samples) {
     struct copy copy = {profile, graph, lcg_array_new(graph->nodes.count, sizeof *copy.plain),
                         lcg_array_new(graph->nodes.count, sizeof *copy.ids), .counters = counters};
     for (uint32_t id = 0; copy.plain && id < graph->nodes.count; id++) {
@@ -132,7 +158,7 @@ void lcg_snapshot(struct profile *profile, const struct graph *graph, const stru
                                  copy.ids[edge->callee->id], MAX(edge->calls, 1),
                                  choose(&copy, &edge->costs));
         }
-        copy_tree(&copy);
+        copy_tree(&copy, samples);
     } else {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "record/follow.h"
+#include "vm/resumers.h"
 
 /*
  * We cannot see a coroutine being collected. One that we forget is read again from its stack,
@@ -181,11 +182,6 @@ static bool enter(struct tracer *tracer, lua_State *thread) {
     return true;
 }
 
-static void release(const struct tracer *tracer, uint32_t slot) {
-    lua_pushnil(tracer->catalog->helper);
-    lua_rawseti(tracer->catalog->helper, ANCHOR_THREADS, (int)slot + 1);
-}
-
 static void check_hook(struct tracer *tracer, lua_State *thread) {
     tracer->doubts |= lcg_hooks_are_ours(&tracer->hooks, thread) ? 0 : DOUBT_HOOK_TAKEN;
 }
@@ -199,7 +195,7 @@ static bool leave(struct tracer *tracer) {
     }
     if (is_held(tracer)) {
         check_hook(tracer, thread);
-        release(tracer, tracer->threads.count - 1);
+        lcg_anchor_release_thread(tracer->catalog->helper, tracer->threads.count - 1);
     }
     tracer->threads.count--;
     note_running(tracer);
@@ -252,28 +248,6 @@ bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *ev
     return ok;
 }
 
-static lua_State *if_waited_for(const struct tracer *tracer, lua_State *thread, int index) {
-    lua_State *other = lua_tothread(thread, index);
-    return other && lcg_vm_is_active(tracer->vm, other) && !is_entered(tracer, other) ? other
-                                                                                      : NULL;
-}
-
-/* A thread that waits for a coroutine has it on its stack, or as the upvalue of a wrap function. */
-static lua_State *resumed_by(const struct tracer *tracer, lua_State *thread) {
-    lua_State *found = NULL;
-    lua_Debug frame;
-    int top = lua_gettop(thread);
-    if (lua_getstack(thread, 0, &frame) && lua_getinfo(thread, "f", &frame) &&
-        lua_iscfunction(thread, -1) && lua_getupvalue(thread, -1, 1)) {
-        found = if_waited_for(tracer, thread, -1);
-    }
-    lua_settop(thread, top);
-    for (int index = 1; !found && index <= top; index++) {
-        found = if_waited_for(tracer, thread, index);
-    }
-    return found;
-}
-
 static bool adopt(struct tracer *tracer, lua_State *thread) {
     return lcg_hooks_take(&tracer->hooks, thread) && enter(tracer, thread) && catch_up(tracer);
 }
@@ -288,15 +262,13 @@ static bool adopt_top_frame(struct tracer *tracer, lua_State *L) {
 }
 
 bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone) {
-    enum { WORKING_ROOM = 8 };
+    struct resumers resumers;
     tracer->suspended.width = (sizeof(struct saved_frames) + 7) / 8;
-    for (lua_State *thread = tracer->main_thread; !alone && thread && thread != L;
-         thread = resumed_by(tracer, thread)) {
-        if (!lua_checkstack(thread, WORKING_ROOM) || !adopt(tracer, thread)) {
-            return false;
-        }
+    lcg_find_resumers(&resumers, tracer->vm, alone ? NULL : tracer->main_thread, L);
+    bool ok = true;
+    for (uint32_t at = 0; ok && at < resumers.count; at++) {
+        ok = (alone ? adopt_top_frame : adopt)(tracer, resumers.threads[at]);
     }
-    bool ok = alone ? adopt_top_frame(tracer, L) : adopt(tracer, L);
     lcg_hooks_select(&tracer->hooks, L);
     return ok;
 }
@@ -308,7 +280,7 @@ void lcg_threads_unhook(struct tracer *tracer) {
     }
     for (uint32_t at = 0; at < held; at++) {
         lcg_hooks_give_back(&tracer->hooks, tracer->threads.items[at].L);
-        release(tracer, at);
+        lcg_anchor_release_thread(tracer->catalog->helper, at);
     }
     if (tracer->main_thread) {
         lcg_hooks_give_back(&tracer->hooks, tracer->main_thread);

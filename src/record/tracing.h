@@ -14,6 +14,7 @@ enum doubt {
     DOUBT_TAIL_CALLS_FORGOTTEN = 1 << 2,
     DOUBT_NO_PROTOTYPES = 1 << 3,
     DOUBT_OUT_OF_MEMORY = 1 << 4,
+    DOUBT_TICKS_TAKEN = 1 << 5,
 };
 
 struct active_thread {

@@ -31,6 +31,11 @@ ALWAYS_INLINE void lcg_anchor_set(lua_State *helper, enum anchor table, uint32_t
     lua_rawseti(helper, table, (int)slot + 1);
 }
 
+ALWAYS_INLINE void lcg_anchor_release_thread(lua_State *helper, uint32_t slot) {
+    lua_pushnil(helper);
+    lua_rawseti(helper, ANCHOR_THREADS, (int)slot + 1);
+}
+
 ALWAYS_INLINE bool lcg_witness_lives(lua_State *helper, uint32_t slot) {
     lua_rawgeti(helper, ANCHOR_WITNESSES, (int)slot + 1);
     bool lives = lua_type(helper, -1) == LUA_TFUNCTION;

@@ -131,6 +131,17 @@ struct builtin lcg_native_builtin(const struct builtins *builtins, uintptr_t cod
     return find(builtins, lcg_key_of_words(code, 0));
 }
 
+uintptr_t lcg_builtin_code(const struct builtins *builtins, const char *name) {
+    uint32_t id = lcg_strings_find(&builtins->names, name, strlen(name));
+    for (uint32_t row = 0; row < builtins->by_code.count; row++) {
+        if (*lcg_table_row(&builtins->by_code, row) == id) {
+            struct key key = builtins->by_code.keys[row];
+            return (uintptr_t)((uint64_t)key.b << 32 | key.a);
+        }
+    }
+    return 0;
+}
+
 struct builtin lcg_bytecode_builtin(const struct builtins *builtins, const char *source) {
     return find(builtins, key_of_source(source));
 }

@@ -36,6 +36,9 @@ void lcg_builtins_learn(struct builtins *builtins, const struct layout *layout, 
 
 struct builtin lcg_native_builtin(const struct builtins *builtins, uintptr_t code);
 
+/* The code of a built-in in C, or 0. */
+uintptr_t lcg_builtin_code(const struct builtins *builtins, const char *name);
+
 /* LuaJIT has a few built-ins in bytecode, whose source is a bare name such as "remove". */
 struct builtin lcg_bytecode_builtin(const struct builtins *builtins, const char *source);
 

@@ -4,6 +4,9 @@
 #define WEAK extern __attribute__((weak, visibility("default")))
 
 WEAK int luaJIT_setmode(lua_State *L, int index, int mode);
+WEAK void luaJIT_profile_start(lua_State *L, const char *mode, profiler_callback *callback,
+                               void *data);
+WEAK void luaJIT_profile_stop(lua_State *L);
 
 #if LUA_VERSION_NUM >= 505
 WEAK void luaL_openselectedlibs(lua_State *L, int load, int preload);
@@ -21,5 +24,7 @@ struct optional lcg_optional_functions(void) {
     return (struct optional){
         .open_libraries = OPEN_LIBRARIES,
         .set_jit_mode = VM_API == 501 ? luaJIT_setmode : NULL,
+        .start_profiler = luaJIT_profile_start,
+        .stop_profiler = luaJIT_profile_stop,
     };
 }

@@ -4,9 +4,13 @@
 
 #include "vm/compat.h"
 
+typedef void profiler_callback(void *data, lua_State *L, int samples, int state);
+
 struct optional {
     void (*open_libraries)(lua_State *L);
     int (*set_jit_mode)(lua_State *L, int index, int mode);
+    void (*start_profiler)(lua_State *L, const char *mode, profiler_callback *callback, void *data);
+    void (*stop_profiler)(lua_State *L);
 };
 
 struct optional lcg_optional_functions(void);

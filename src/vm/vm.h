@@ -49,8 +49,13 @@ ALWAYS_INLINE bool lcg_vm_caller(const struct vm *vm, lua_State *L, int level, l
     if (!vm->luajit) {
         return --frame->i_ci > 0;
     }
+#else
+    /* lua_getstack starts from the top each time. The first record is no frame, and has no link. */
+    if (vm->layout.previous_call) {
+        frame->i_ci = (void *)lcg_read_pointer(frame->i_ci, vm->layout.previous_call);
+        return lcg_read_pointer(frame->i_ci, vm->layout.previous_call) != NULL;
+    }
 #endif
-    (void)vm;
     return lua_getstack(L, level, frame);
 }
 

@@ -159,6 +159,77 @@ int lcg_luajit_tail_callee(const struct layout *layout, lua_State *L) {
     return op == LJ_CALLT || op == LJ_CALLMT ? slot + 1 : 0;
 }
 
+enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *line) {
+    lua_Debug frame, caller;
+    if (!layout->saved_pc || !lua_getstack(L, 0, &frame)) {
+        return WHENCE_UNKNOWN;
+    }
+    lua_getinfo(L, "f", &frame);
+    const uint32_t *header = lcg_prototype(layout, lua_topointer(L, -1));
+    const uint32_t *next = lcg_luajit_instruction(layout, L);
+    lua_pop(L, 1);
+    if (next - 1 == header) {
+        bool from_lua =
+            lua_getstack(L, 1, &caller) && lua_getinfo(L, "S", &caller) && caller.what[0] != 'C';
+        return from_lua ? WHENCE_UNKNOWN : WHENCE_C_CALLER;
+    }
+    uint8_t op = next[-1] & 0xff;
+    if (op != LJ_CALL && op != LJ_CALLM && op != LJ_ITERC) {
+        return WHENCE_UNKNOWN;
+    }
+    /* lua_getinfo gives the line of the saved address, so we step that back for a moment. */
+    char *c_frame = (char *)lcg_read_pointer(L, layout->c_frame);
+    char *saved = c_frame - ((uintptr_t)c_frame & 3) + layout->saved_pc;
+    const uint32_t *after = next + 1;
+    size_t size = layout->narrow ? 4 : sizeof next;
+    memcpy(saved, &next, size);
+    lua_getinfo(L, "l", &frame);
+    memcpy(saved, &after, size);
+    *line = frame.currentline;
+    return WHENCE_CALL;
+}
+
+struct call_probe {
+    struct layout layout;
+    unsigned codes, links;
+};
+
+static void call_probe_hook(lua_State *L, lua_Debug *event) {
+    lua_Debug caller;
+    lua_getfield(L, LUA_REGISTRYINDEX, "probe");
+    struct call_probe *probe = lua_touserdata(L, -1);
+    lua_getinfo(L, "f", event);
+    uintptr_t expected = lua_iscfunction(L, -1)
+                             ? (uintptr_t)lua_tocfunction(L, -1)
+                             : (uintptr_t)lcg_prototype(&probe->layout, lua_topointer(L, -1));
+    probe->codes += lcg_called_code(&probe->layout, L, event) == expected;
+    lua_pop(L, 2);
+#if LUA_VERSION_NUM >= 502
+    probe->links +=
+        lua_getstack(L, 1, &caller) &&
+        lcg_read_pointer(event->i_ci, probe->layout.previous_call) == (char *)caller.i_ci;
+#endif
+    (void)caller;
+}
+
+static void probe_calls(struct layout *layout, lua_State *scratch) {
+    enum { CALLS = 4 };
+    run(scratch, "return function(a, b) a() b() ;(function(...) end)(1) end", 1);
+    struct call_probe probe = {.layout = *layout};
+    probe.layout.previous_call = 2 * sizeof(void *);
+    lua_pushlightuserdata(scratch, &probe);
+    lua_setfield(scratch, LUA_REGISTRYINDEX, "probe");
+    lua_pushvalue(scratch, 1);
+    lua_pushcclosure(scratch, plain_function, 1);
+    lua_pushcfunction(scratch, plain_function);
+    lua_sethook(scratch, call_probe_hook, LUA_MASKCALL, 0);
+    int status = lua_pcall(scratch, 2, 0, 0);
+    lua_sethook(scratch, NULL, 0, 0);
+
+    layout->called_function = status == 0 && probe.codes == CALLS;
+    layout->previous_call = probe.links == CALLS ? probe.layout.previous_call : 0;
+}
+
 void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
     if (!probe_prototype(layout, scratch)) {
         return;
@@ -170,5 +241,7 @@ void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
     if (luajit) {
         probe_builtin_number(layout, scratch, size + 2);
         probe_saved_pc(layout, scratch);
+    } else if (size == 8) {
+        probe_calls(layout, scratch);
     }
 }

@@ -17,6 +17,8 @@ struct layout {
     unsigned main_to_global; /* the two are allocated together */
     unsigned c_frame;        /* in a LuaJIT thread */
     unsigned saved_pc;       /* in that C frame */
+    bool called_function;    /* Lua 5.1 to 5.4: lcg_called_code works */
+    unsigned previous_call;  /* Lua 5.2 and later: in the record of a call */
 };
 
 /* May raise an error in `scratch`. */
@@ -56,6 +58,28 @@ ALWAYS_INLINE uintptr_t lcg_native_code(const struct layout *layout, lua_State *
 
 /* Whether the block is the thread's stack. This needs no proof: it follows no pointer. */
 bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size);
+
+/* In a call event: the address of a C function, and for a Lua function some other address. */
+ALWAYS_INLINE uintptr_t lcg_called_code(const struct layout *layout, lua_State *L,
+                                        const lua_Debug *event) {
+    enum { WORD = sizeof(void *), CURRENT_CALL = 5 * WORD, LIGHT_FUNCTION = 0x16 };
+#if LUA_VERSION_NUM == 501
+    const char *slot = lcg_read_pointer(lcg_read_pointer(L, CURRENT_CALL), WORD);
+    (void)event;
+#else
+    const char *slot = lcg_read_pointer(event->i_ci, 0);
+    (void)L;
+#endif
+    const char *value = lcg_read_pointer(slot, 0);
+    return (uintptr_t)(slot[WORD] == LIGHT_FUNCTION ? value
+                                                    : lcg_read_pointer(value, layout->prototype));
+}
+
+/* What came just before the instruction that LuaJIT's profiler has stopped at. */
+enum whence { WHENCE_UNKNOWN, WHENCE_CALL, WHENCE_C_CALLER };
+
+/* For a call, sets its line. */
+enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *line);
 
 /* For Lua 5.1 and LuaJIT. NULL if it is unknown. */
 lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L);

@@ -4,6 +4,8 @@
 
 enum {
     LJ_TDUP = 53,
+    LJ_CALLM = 65,
+    LJ_CALL = 66,
     LJ_CALLMT = 67,
     LJ_CALLT = 68,
     LJ_ITERC = 69,

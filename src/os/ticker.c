@@ -1,0 +1,228 @@
+#include "os/ticker.h"
+
+#ifdef __linux__
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "os/fine_timer.h"
+#include "os/system.h"
+
+/*
+ * A CPU timer fires at most once in a tick of the kernel, often 4 ms. A fine timer keeps the asked
+ * rate but sees user mode alone, so beside it the CPU timer accounts for time in the kernel.
+ */
+static struct {
+    void (*volatile tick)(unsigned weight);
+    uint64_t interval, seen, owed;
+    clockid_t clock, user_clock;
+    timer_t timer;
+    volatile sig_atomic_t fine_timer; /* its descriptor, or -1 */
+    long process;
+    pthread_t thread;
+    bool was_blocked;
+    struct sigaction earlier;
+    struct itimerval earlier_timer;
+} ticker = {.fine_timer = -1};
+
+bool lcg_ticker_is_available(void) {
+    return true;
+}
+
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t time_to_account_for(void) {
+    uint64_t user = ticker.fine_timer >= 0 ? read_clock(ticker.user_clock) : 0;
+    return read_clock(ticker.clock) - user;
+}
+
+static unsigned intervals_passed(void) {
+    uint64_t now = time_to_account_for();
+    if (now > ticker.seen) {
+        ticker.owed += now - ticker.seen;
+        ticker.seen = now;
+    }
+    uint64_t intervals = ticker.owed / ticker.interval;
+    ticker.owed %= ticker.interval;
+    return (unsigned)intervals;
+}
+
+static void pass_on(int signal, siginfo_t *info, void *context) {
+    if (ticker.earlier.sa_flags & SA_SIGINFO) {
+        ticker.earlier.sa_sigaction(signal, info, context);
+    } else if (ticker.earlier.sa_handler != SIG_DFL && ticker.earlier.sa_handler != SIG_IGN) {
+        ticker.earlier.sa_handler(signal);
+    }
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context) {
+    int saved_errno = errno;
+    unsigned weight = 0;
+    if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &ticker) {
+        weight = intervals_passed();
+    } else if (info->si_code == POLL_IN && info->si_fd == ticker.fine_timer) {
+        weight = 1;
+        lcg_fine_timer_fired(ticker.fine_timer);
+    } else {
+        pass_on(signal, info, context);
+    }
+    if (weight > 0 && ticker.tick) {
+        ticker.tick(weight);
+    }
+    errno = saved_errno;
+}
+
+/* Returns whether it was blocked before. */
+static bool change_mask(int how) {
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, SIGPROF);
+    pthread_sigmask(how, &only, &before);
+    return sigismember(&before, SIGPROF);
+}
+
+/* A child's copy would keep the parent's fine timer alive. */
+static void after_fork_in_child(void) {
+    if (ticker.fine_timer >= 0) {
+        close(ticker.fine_timer);
+    }
+    ticker.fine_timer = -1;
+}
+
+static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+/* Linux's clocks of the calling thread that go by whole ticks: all its time, and its user time. */
+static bool choose_clocks(void) {
+    enum { THREAD_TICKS = -4, THREAD_USER_TICKS = -3 };
+    struct timespec unused;
+    bool by_ticks =
+        clock_gettime(THREAD_TICKS, &unused) == 0 && clock_gettime(THREAD_USER_TICKS, &unused) == 0;
+    ticker.clock = by_ticks ? THREAD_TICKS : CLOCK_THREAD_CPUTIME_ID;
+    ticker.user_clock = THREAD_USER_TICKS;
+    return by_ticks;
+}
+
+bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    bool by_ticks = choose_clocks();
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = &ticker};
+#ifdef sigev_notify_thread_id
+    event.sigev_notify_thread_id = (pid_t)syscall(SYS_gettid);
+#else
+    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
+#endif
+    if (timer_create(ticker.clock, &event, &ticker.timer) != 0) {
+        return lcg_fail(error, "no timer of CPU time can be made: %s", strerror(errno));
+    }
+    ticker.interval = interval;
+    ticker.process = lcg_process_id();
+    ticker.thread = pthread_self();
+    ticker.tick = tick;
+    getitimer(ITIMER_PROF, &ticker.earlier_timer);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
+                     earlier;
+    sigaction(SIGPROF, NULL, &earlier);
+    if (earlier.sa_sigaction != on_signal) { /* Another tool may have put ours back. */
+        ticker.earlier = earlier;
+    }
+    sigaction(SIGPROF, &action, NULL);
+    ticker.was_blocked = change_mask(SIG_BLOCK);
+
+    /* A random phase gives a recording that is shorter than the interval its fair chance. */
+    ticker.owed = lcg_hash_word(0, lcg_clock()) % interval;
+    struct timespec kernel_tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick);
+    if (by_ticks && interval < (uint64_t)kernel_tick.tv_nsec) {
+        ticker.fine_timer = lcg_fine_timer_start(interval - ticker.owed, interval, SIGPROF);
+    }
+    ticker.seen = time_to_account_for();
+    struct timespec period = {.tv_nsec = (long)MIN(interval, 1000000)};
+    timer_settime(ticker.timer, 0, &(struct itimerspec){period, period}, NULL);
+    change_mask(SIG_UNBLOCK);
+    return true;
+}
+
+bool lcg_ticker_stop(void) {
+    ticker.tick = NULL;
+    if (ticker.process == lcg_process_id()) {
+        timer_delete(ticker.timer);
+    }
+    if (ticker.fine_timer >= 0) {
+        lcg_fine_timer_stop(ticker.fine_timer);
+    }
+    struct sigaction now;
+    sigaction(SIGPROF, NULL, &now);
+    bool is_ours = now.sa_sigaction == on_signal;
+    if (is_ours) {
+        /* Ignoring a signal discards a tick that is still pending. */
+        sigaction(SIGPROF, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        sigaction(SIGPROF, &ticker.earlier, NULL);
+    }
+    ticker.fine_timer = -1;
+    if (ticker.was_blocked && pthread_equal(ticker.thread, pthread_self())) {
+        change_mask(SIG_BLOCK);
+    }
+    return is_ours;
+}
+
+void lcg_ticker_revive_earlier_timer(void) {
+    struct itimerval now;
+    if (getitimer(ITIMER_PROF, &now) == 0 && !timerisset(&now.it_value) &&
+        timerisset(&ticker.earlier_timer.it_interval) && ticker.process == lcg_process_id()) {
+        setitimer(ITIMER_PROF, &ticker.earlier_timer, NULL);
+    }
+}
+
+signal_handler *lcg_ticker_shield(void (*action)(void *data), void *data) {
+    struct sigaction before, after;
+    struct itimerval timer;
+    bool was_blocked = change_mask(SIG_BLOCK);
+    sigaction(SIGPROF, NULL, &before);
+    getitimer(ITIMER_PROF, &timer);
+    action(data);
+    setitimer(ITIMER_PROF, &timer, NULL);
+    sigaction(SIGPROF, &before, &after);
+    change_mask(was_blocked ? SIG_BLOCK : SIG_UNBLOCK);
+    return after.sa_handler == before.sa_handler ? NULL : after.sa_handler;
+}
+
+#else
+
+bool lcg_ticker_is_available(void) {
+    return false;
+}
+
+bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct error *error) {
+    (void)interval;
+    (void)tick;
+    return lcg_fail(error, "this system has no timer for one thread's CPU time");
+}
+
+bool lcg_ticker_stop(void) {
+    return true;
+}
+
+void lcg_ticker_revive_earlier_timer(void) {
+}
+
+signal_handler *lcg_ticker_shield(void (*action)(void *data), void *data) {
+    action(data);
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * Ticks that follow the CPU time of the thread that starts them. They reach that thread alone, as
+ * SIGPROF, and only while it runs, so no sleep is cut short. A process has one ticker.
+ */
+#ifndef LCG_OS_TICKER_H
+#define LCG_OS_TICKER_H
+
+#include "base/error.h"
+
+bool lcg_ticker_is_available(void);
+
+/* `tick` runs in the signal handler. Its weight is the number of intervals that have passed. */
+bool lcg_ticker_start(uint64_t interval_nanoseconds, void (*tick)(unsigned weight),
+                      struct error *error);
+
+/* False if someone else had taken the signal. */
+bool lcg_ticker_stop(void);
+
+/* Starts the host's own profiling timer again, if it was running at the start and is not now. */
+void lcg_ticker_revive_earlier_timer(void);
+
+typedef void signal_handler(int signal);
+
+/*
+ * Calls `action`, and undoes what it did to SIGPROF and its timer. Returns the handler that it
+ * installed, or NULL.
+ */
+signal_handler *lcg_ticker_shield(void (*action)(void *data), void *data);
+
+#endif

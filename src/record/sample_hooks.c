@@ -1,0 +1,189 @@
+/*
+ * Samples on Lua 5.1 to 5.4. A tick arms a hook, which takes the sample at the next instruction or
+ * return. Hooks are per coroutine, so a standing hook on calls follows which ones may be running.
+ */
+#include "os/ticker.h"
+#include "record/dispatch.h"
+#include "record/sampling.h"
+#include "vm/resumers.h"
+
+static void on_event(lua_State *L, lua_Debug *event);
+
+static const struct counting standing = {{on_event, LUA_MASKCALL, 0}, NULL};
+
+/* Hooks that are left over in other Lua states read only the atomic fields. */
+static struct {
+    _Atomic(lua_State *) plain_thread; /* the running one, unless it has a hook of its own */
+    _Atomic(struct tracer *) tracer;
+    atomic_uint ticks;
+    struct sampler *sampler;
+    struct layout layout;
+    uintptr_t resume, wrapped, exit;               /* the code of these built-ins */
+    lua_State *volatile threads[MAX_HELD_THREADS]; /* the running one and its resumers, all held */
+    volatile uint32_t count;
+} follower;
+
+/* A hook that counts for somebody else is left alone. It will come by soon enough. */
+static void tick(unsigned weight) {
+    if (lcg_ticks_ignored) {
+        return;
+    }
+    follower.ticks += weight;
+    for (uint32_t at = 0; at < follower.count; at++) {
+        lua_State *thread = follower.threads[at];
+        int mask = lua_gethookmask(thread);
+        if (lua_gethook(thread) == on_event && !(mask & LUA_MASKCOUNT)) {
+            lua_sethook(thread, on_event, mask | LUA_MASKRET | LUA_MASKCOUNT, 1);
+        }
+    }
+}
+
+lua_State *lcg_sampled_thread(void) {
+    return follower.count ? follower.threads[follower.count - 1] : NULL;
+}
+
+static void keep_only(struct tracer *tracer, uint32_t count) {
+    while (follower.count > count) {
+        lcg_anchor_release_thread(tracer->catalog->helper, --follower.count);
+    }
+}
+
+static void note_running(struct tracer *tracer, lua_State *L) {
+    uint32_t at = follower.count;
+    for (; at > 0 && follower.threads[at - 1] != L; at--) {
+    }
+    if (at > 0) {
+        keep_only(tracer, at);
+        return;
+    }
+    while (follower.count > 1 &&
+           !lcg_vm_is_active(tracer->vm, follower.threads[follower.count - 1])) {
+        keep_only(tracer, follower.count - 1);
+    }
+    if (follower.count < MAX_HELD_THREADS && lua_checkstack(L, 1)) {
+        lua_pushthread(L);
+        lcg_anchor_set(tracer->catalog->helper, ANCHOR_THREADS, follower.count, L);
+        follower.threads[follower.count] = L;
+        follower.count++;
+    }
+}
+
+static void take(struct sampler *sampler, lua_State *thread) {
+    if (!lcg_hooks_take(&sampler->tracer->hooks, thread)) {
+        sampler->doubts |= DOUBT_OUT_OF_MEMORY;
+    }
+    note_running(sampler->tracer, thread);
+}
+
+ALWAYS_INLINE uintptr_t called_code(lua_State *L, lua_Debug *event) {
+    if (LIKELY(follower.layout.called_function)) {
+        return lcg_called_code(&follower.layout, L, event);
+    }
+    lua_getinfo(L, "f", event);
+    uintptr_t code = (uintptr_t)lua_tocfunction(L, -1);
+    lua_pop(L, 1);
+    return code ? code : UINTPTR_MAX;
+}
+
+ALWAYS_INLINE bool matters(uintptr_t code) {
+    return code == follower.resume || code == follower.wrapped || code == follower.exit;
+}
+
+static void follow_call(struct sampler *sampler, lua_State *L, lua_Debug *event) {
+    struct tracer *tracer = sampler->tracer;
+    uintptr_t code = called_code(L, event);
+    lua_State *next = code == follower.resume    ? lua_tothread(L, 1)
+                      : code == follower.wrapped ? lcg_wrapped_thread(L, event)
+                                                 : NULL;
+    if (next && !lcg_vm_is_active(tracer->vm, next)) {
+        take(sampler, next);
+        atomic_store_explicit(&follower.plain_thread, NULL, memory_order_relaxed);
+    } else if (code == follower.exit) { /* An exit handler may not touch the Lua state. */
+        lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
+    }
+}
+
+static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
+    struct tracer *tracer = lcg_dispatch_find(L);
+    if (!tracer || tracer != follower.tracer) {
+        lcg_dispatch(L, event, &standing, L);
+        return;
+    }
+    struct hooks *hooks = &tracer->hooks;
+    bool is_call = event->event == LUA_HOOKCALL;
+    note_running(tracer, L);
+    lcg_hooks_select(hooks, L);
+    atomic_store_explicit(&follower.plain_thread, hooks->displaced.mask ? NULL : L,
+                          memory_order_relaxed);
+    /* Disarm first: a tick that comes in between then arms it again, and is not lost. */
+    struct hook rest = lcg_hooks_joined(hooks, hooks->displaced);
+    if (lua_gethookmask(L) != rest.mask && lua_gethook(L) == on_event) {
+        lua_sethook(L, rest.function, rest.mask, rest.count);
+    }
+    if (atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0) {
+        lcg_take_sample(follower.sampler, L,
+                        (struct moment){atomic_exchange(&follower.ticks, 0), STATE_INTERPRETER,
+                                        .skips_top = is_call});
+    }
+    if (is_call || event->event == EVENT_TAIL_CALL) {
+        follow_call(follower.sampler, L, event);
+    }
+    lcg_hooks_forward(hooks, L, event);
+}
+
+static void on_event(lua_State *L, lua_Debug *event) {
+    if (UNLIKELY(L != atomic_load_explicit(&follower.plain_thread, memory_order_relaxed) ||
+                 (event->event != LUA_HOOKCALL && event->event != EVENT_TAIL_CALL) ||
+                 atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0 ||
+                 matters(called_code(L, event)))) {
+        on_any_event(L, event);
+    }
+}
+
+static const char *obstacle(const struct vm *vm) {
+    (void)vm;
+    return lcg_ticker_is_available() ? NULL : "on this system only LuaJIT can be sampled";
+}
+
+static void unhook(struct sampler *sampler) {
+    for (uint32_t at = 0; at < follower.count; at++) {
+        sampler->doubts |= lcg_hooks_are_ours(&sampler->tracer->hooks, follower.threads[at])
+                               ? 0
+                               : DOUBT_HOOK_TAKEN;
+        lcg_hooks_give_back(&sampler->tracer->hooks, follower.threads[at]);
+    }
+    keep_only(sampler->tracer, 0);
+}
+
+static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error) {
+    struct tracer *tracer = sampler->tracer;
+    struct resumers resumers;
+    follower.ticks = follower.count = 0;
+    follower.sampler = sampler;
+    follower.layout = tracer->vm->layout;
+    follower.resume = lcg_builtin_code(&tracer->vm->builtins, "coroutine.resume");
+    follower.wrapped = lcg_builtin_code(&tracer->vm->builtins, "coroutine.wrap.resume");
+    follower.exit = lcg_builtin_code(&tracer->vm->builtins, "os.exit");
+    if (!lcg_ticker_start(interval, tick, error)) {
+        return false;
+    }
+    lcg_hooks_begin(&tracer->hooks, L, standing.hook, standing.hook);
+    lcg_find_resumers(&resumers, tracer->vm, tracer->main_thread, L);
+    for (uint32_t at = 0; at < resumers.count; at++) {
+        take(sampler, resumers.threads[at]);
+    }
+    follower.tracer = tracer;
+    return true;
+}
+
+static void stop(struct sampler *sampler, lua_State *L) {
+    sampler->doubts |= lcg_ticker_stop() ? 0 : DOUBT_TICKS_TAKEN;
+    follower.tracer = NULL;
+    follower.plain_thread = NULL;
+    if (L) {
+        unhook(sampler);
+        lcg_hooks_give_back(&sampler->tracer->hooks, L);
+    }
+}
+
+const struct trigger lcg_hook_trigger = {obstacle, start, stop};

@@ -1,0 +1,122 @@
+/*
+ * Samples through LuaJIT's profiler API, which can stop compiled code. LuaJIT's own timer counts
+ * the whole process and signals any thread, so where we have a ticker, that drives its handler.
+ */
+#include "os/static_data.h"
+#include "os/ticker.h"
+#include "record/sampling.h"
+
+/* LuaJIT keeps its profiler's VM, callback and data in this order, and forgets the VM at a stop. */
+static const volatile uintptr_t *its_callback;
+static signal_handler *volatile its_handler;
+static bool is_driven;
+
+static void on_samples(void *data, lua_State *L, int weight, int state) {
+    struct sampler *sampler = data;
+    struct moment moment = {.weight = (uint32_t)weight,
+                            .state = state == 'N' ? STATE_COMPILED : STATE_INTERPRETER};
+    if (!sampler->graph || weight <= 0 || (!is_driven && lcg_ticks_ignored)) {
+        return;
+    }
+    if (state == 'C') { /* It has returned, or it has just called the running function. */
+        enum whence whence = lcg_luajit_whence(&sampler->tracer->vm->layout, L, &moment.line);
+        moment.state = STATE_C;
+        moment.skips_top = whence == WHENCE_C_CALLER;
+        moment.last_name = moment.skips_top ? NULL : NAME_SOME_C;
+    } else if (state == 'G' || state == 'J') {
+        moment.state = state == 'G' ? STATE_COLLECTOR : STATE_COMPILER;
+        moment.last_name = state == 'G' ? NAME_COLLECTOR : NAME_COMPILER;
+    }
+    lcg_take_sample(sampler, L, moment);
+}
+
+/* lua_close stops LuaJIT's profiler before we hear of it, and its handler would then crash. */
+static bool is_still_ours(void) {
+    return !its_callback || (its_callback[-1] && its_callback[0] == (uintptr_t)on_samples);
+}
+
+static void tick(unsigned weight) {
+    for (; its_handler && !lcg_ticks_ignored && is_still_ours() && weight > 0; weight--) {
+        its_handler(0);
+    }
+}
+
+struct request {
+    const struct vm *vm;
+    lua_State *L;
+    void *data;
+    uint64_t milliseconds;
+};
+
+static void start_profiler(void *data) {
+    const struct request *request = data;
+    char mode[32]; /* With "l", compiled code looks for a tick on every line. */
+    snprintf(mode, sizeof mode, "li%u", (unsigned)MAX(request->milliseconds, 1));
+    request->vm->optional.start_profiler(request->L, mode, on_samples, request->data);
+}
+
+static void stop_profiler(void *data) {
+    const struct request *request = data;
+    request->vm->optional.stop_profiler(request->L);
+}
+
+enum { NEVER = 1000000 };
+
+/* A start on a second VM does nothing while a first is profiled, which tells us if one is. */
+static const char *obstacle(const struct vm *vm) {
+    static struct sampler nobody;
+    if (!vm->optional.start_profiler || !vm->optional.stop_profiler) {
+        return "this LuaJIT was built without its profiler";
+    }
+    if (!lcg_ticker_is_available()) {
+        return NULL;
+    }
+    struct request request = {vm, luaL_newstate(), &nobody, NEVER};
+    if (!request.L) {
+        return OUT_OF_MEMORY;
+    }
+    signal_handler *handler = NULL;
+    if (!its_callback || !its_callback[-1]) {
+        handler = lcg_ticker_shield(start_profiler, &request);
+    }
+    if (handler && !its_callback) {
+        its_callback =
+            lcg_find_static_pair((uintptr_t)handler, (uintptr_t)on_samples, (uintptr_t)&nobody);
+    }
+    lcg_ticker_shield(stop_profiler, &request);
+    lua_close(request.L);
+    return handler ? NULL : "LuaJIT's profiler is in use by another sampler";
+}
+
+static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error) {
+    struct request request = {sampler->tracer->vm, L, sampler, interval / 1000000};
+    its_handler = NULL;
+    if (!(is_driven = its_callback != NULL)) {
+        start_profiler(&request);
+        return true;
+    }
+    if (!lcg_ticker_start(interval, tick, error)) {
+        return false;
+    }
+    request.milliseconds = NEVER;
+    its_handler = lcg_ticker_shield(start_profiler, &request);
+    return true;
+}
+
+static void stop(struct sampler *sampler, lua_State *L) {
+    struct request request = {.vm = sampler->tracer->vm, .L = L};
+    bool was_ours = is_still_ours();
+    its_handler = NULL;
+    if (L && was_ours && is_driven) {
+        lcg_ticker_shield(stop_profiler, &request);
+    } else if (L && was_ours) {
+        stop_profiler(&request);
+    }
+    if (is_driven && !lcg_ticker_stop()) {
+        sampler->doubts |= DOUBT_TICKS_TAKEN;
+    } else if (is_driven && !was_ours) {
+        lcg_ticker_revive_earlier_timer();
+    }
+}
+
+const struct trigger lcg_luajit_trigger = {obstacle, start, stop};
