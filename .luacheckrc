@@ -1,6 +1,6 @@
 std = "max"
 max_line_length = 100
-exclude_files = { "build" }
+exclude_files = { "build", "node_modules" }
 
 -- Cases define globals, so that their functions have the names that their edges give.
 files["test/cases"] = { allow_defined_top = true }
