@@ -38,3 +38,10 @@ include test/programs/local.mk
 # `make check ONLY="names luajit"` runs the jobs whose name contains one of the words.
 check-local: all $(check_LTLIBRARIES) $(check_PROGRAMS)
 	$(AM_V_at)LCG_BUILD_DIR=. $(srcdir)/test/run $(ONLY)
+
+# The generated programs, with far more seeds than `make check` tries.
+SEEDS = 1-10000
+.PHONY: check-long
+check-long: all $(check_LTLIBRARIES)
+	$(AM_V_at)LCG_BUILD_DIR=. LCG_SEEDS=$(SEEDS) LCG_TEST_TIMEOUT=$${LCG_TEST_TIMEOUT:-3600} \
+	    $(srcdir)/test/run scenarios/generated
