@@ -6,19 +6,21 @@ core_sources = \
 	src/base/text.h src/base/version.h src/format/callgrind.h src/format/callgrind_header.c \
 	src/format/callgrind_read.c src/format/callgrind_reader.h src/format/callgrind_write.c \
 	src/format/folded.h src/format/folded_read.c src/format/folded_write.c src/format/format.h \
-	src/format/lines.c src/format/lines.h src/format/numbers.h src/format/read.c \
-	src/format/read.h src/model/cycles.c src/model/cycles.h src/model/diff.c src/model/diff.h \
-	src/model/diff_lines.c src/model/labels.c src/model/labels.h src/model/match.c \
-	src/model/match.h src/model/match_files.c src/model/match_files.h src/model/merge.c \
-	src/model/merge.h src/model/profile.c src/model/profile.h src/model/stacks.c \
-	src/model/stacks.h src/model/summary.c src/model/summary.h src/os/at_exit.c \
-	src/os/at_exit.h src/os/destination.c src/os/destination.h src/os/draft.c src/os/draft.h \
-	src/os/file.c src/os/file.h src/os/fine_timer.c src/os/fine_timer.h src/os/handover.c \
-	src/os/handover.h src/os/signals.c src/os/signals.h src/os/static_data.c \
+	src/format/lines.c src/format/lines.h src/format/numbers.h src/format/pprof.c \
+	src/format/pprof.h src/format/read.c src/format/read.h src/format/speedscope.c \
+	src/format/speedscope.h src/model/cycles.c src/model/cycles.h src/model/diff.c \
+	src/model/diff.h src/model/diff_lines.c src/model/labels.c src/model/labels.h \
+	src/model/match.c src/model/match.h src/model/match_files.c src/model/match_files.h \
+	src/model/merge.c src/model/merge.h src/model/profile.c src/model/profile.h \
+	src/model/stacks.c src/model/stacks.h src/model/summary.c src/model/summary.h \
+	src/os/at_exit.c src/os/at_exit.h src/os/destination.c src/os/destination.h src/os/draft.c \
+	src/os/draft.h src/os/file.c src/os/file.h src/os/fine_timer.c src/os/fine_timer.h \
+	src/os/handover.c src/os/handover.h src/os/signals.c src/os/signals.h src/os/static_data.c \
 	src/os/static_data.h src/os/system.c src/os/system.h src/os/ticker.c src/os/ticker.h \
 	src/report/annotate.c src/report/annotate.h src/report/changes.c src/report/changes.h \
 	src/report/formats.c src/report/formats.h src/report/heading.c src/report/heading.h \
-	src/report/listing.c src/report/listing.h src/report/places.c src/report/places.h \
+	src/report/listing.c src/report/listing.h src/report/page.c src/report/page.h \
+	src/report/page_data.c src/report/page_data.h src/report/places.c src/report/places.h \
 	src/report/rows.c src/report/rows.h src/report/selection.c src/report/selection.h \
 	src/report/sheet.c src/report/sheet.h src/report/top.c src/report/top.h \
 	src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
@@ -49,6 +51,14 @@ lua_sources = \
 	src/vm/private/layout.h src/vm/private/luajit_ops.h src/vm/private/opcodes.c \
 	src/vm/private/stepping.c src/vm/private/stepping.h src/vm/resumers.c src/vm/resumers.h \
 	src/vm/vm.c src/vm/vm.h
+
+# Files that are compiled in, as arrays of bytes.
+page_files = $(wildcard $(srcdir)/src/report/page/*)
+EXTRA_DIST += src/report/page tools/embed
+BUILT_SOURCES += page.inc
+CLEANFILES += page.inc
+page.inc: $(page_files) tools/embed
+	$(AM_V_GEN)$(SHELL) $(srcdir)/tools/embed page $(srcdir)/src/report/page >$@.tmp && mv $@.tmp $@
 
 noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = $(core_sources)

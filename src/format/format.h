@@ -9,6 +9,8 @@
 struct export {
     const struct profile *profile;
     uint32_t event; /* for a format that holds only one */
+    bool omits_source;
+    const char *root; /* where to look for source, or NULL for the recorded folder */
 };
 
 struct format {
@@ -16,6 +18,7 @@ struct format {
     const char *ending; /* of a file name that asks for it, or "" */
     bool needs_stacks, needs_samples;
     void (*write)(struct output *out, const void *export);
+    bool estimates_stacks; /* from calls, where it must, and says so */
 };
 
 /* An index that is added to a file's name goes before this many bytes. */

@@ -16,6 +16,12 @@ const char *lcg_read_flag(lua_State *L, void *field) {
     return lua_isboolean(L, -1) ? NULL : "a boolean";
 }
 
+const char *lcg_read_opposite(lua_State *L, void *field) {
+    const char *expected = lcg_read_flag(L, field);
+    *(bool *)field = !*(bool *)field;
+    return expected;
+}
+
 const char *lcg_read_string(lua_State *L, void *field) {
     return (*(const char **)field = as_string(L, -1)) ? NULL : "a name";
 }
@@ -123,6 +129,7 @@ static const struct option start_options[] = {
     {"capture", read_capture, offsetof(struct options, capture)},
     {"events", read_events, offsetof(struct options, counters)},
     {"stacks", lcg_read_flag, offsetof(struct options, stacks)},
+    {"source", lcg_read_opposite, offsetof(struct options, omits_source)},
     {"accumulate", lcg_read_flag, offsetof(struct options, accumulate)},
     {"portable", lcg_read_flag, offsetof(struct options, portable)},
     {0},

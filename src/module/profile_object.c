@@ -56,7 +56,7 @@ struct work {
     struct top_options top;
     const struct format *format;
     const char *file;
-    bool overwrite;
+    bool overwrite, omits_source;
 
     struct profile copy;
     struct summary summary;
@@ -135,7 +135,7 @@ static int run_on_self(lua_State *L, struct work *work) {
     lcg_profile_init(&work->copy);
     if (profiler) {
         if (profiler->current == object->live) {
-            lcg_profiler_catch_up(profiler);
+            lcg_profiler_catch_up(profiler, L);
         }
         /* A copy, since a finalizer may add to the recording while we push results. */
         const struct profile *live = lcg_recording_profile(object->live);
@@ -262,11 +262,14 @@ static const struct option export_options[] = {
     {"overwrite", lcg_read_flag, offsetof(struct work, overwrite)}, /* these two for a file alone */
     {"format", lcg_read_format, offsetof(struct work, format)},
     {"event", lcg_read_string, offsetof(struct work, event_name)},
+    {"source", lcg_read_opposite, offsetof(struct work, omits_source)},
     {0},
 };
 
 static struct export export_of(lua_State *L, struct work *work) {
-    struct export export = {.profile = work->profile, .event = chosen_event(L, work)};
+    struct export export = {.profile = work->profile,
+                            .event = chosen_event(L, work),
+                            .omits_source = work->omits_source};
     check(L, lcg_format_accepts(work->format, work->profile, &work->error) ? NULL
                                                                            : work->error.message);
     return export;

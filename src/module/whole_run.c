@@ -74,8 +74,8 @@ static void on_first_call(lua_State *L, lua_Debug *event) {
 }
 
 static void push_value(lua_State *L, enum option_kind kind, const char *text) {
-    if (kind == OPTION_SWITCH) {
-        lua_pushboolean(L, true);
+    if (kind == OPTION_SWITCH || kind == OPTION_SWITCH_OFF) {
+        lua_pushboolean(L, kind == OPTION_SWITCH);
     } else if (kind == OPTION_LIST) {
         lua_newtable(L);
         for (int index = 1; *text; index++) {

@@ -18,6 +18,7 @@
 
 enum option_kind {
     OPTION_SWITCH = 'b',
+    OPTION_SWITCH_OFF = 'f', /* its flag is "no-" and the name */
     OPTION_TEXT = 's',
     OPTION_NUMBER = 'n',
     OPTION_LIST = 'l', /* with commas between the items */

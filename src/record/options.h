@@ -7,7 +7,7 @@
 struct options {
     const char *file;            /* NULL for none */
     const struct format *format; /* never NULL once the options are read */
-    bool overwrite, accumulate, stacks;
+    bool overwrite, accumulate, stacks, omits_source;
     uint32_t depth; /* of the stacks */
 
     bool portable;

@@ -195,7 +195,8 @@ void lcg_recording_write(struct recording *recording) {
     if (!recording->options.file) {
         return;
     }
-    struct export export = {.profile = lcg_recording_profile(recording)};
+    struct export export = {.profile = lcg_recording_profile(recording),
+                            .omits_source = recording->options.omits_source};
     free(recording->path);
     recording->path = NULL;
     if (export.profile->failure) {

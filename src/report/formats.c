@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "format/callgrind.h"
 #include "format/folded.h"
+#include "format/pprof.h"
+#include "format/speedscope.h"
+#include "report/page.h"
 
 static void write_callgrind(struct output *out, const void *data) {
     const struct export *export = data;
@@ -14,9 +17,24 @@ static void write_folded(struct output *out, const void *data) {
     lcg_write_folded(out, export->profile, export->event);
 }
 
+static void write_page(struct output *out, const void *export) {
+    lcg_write_page(out, export);
+}
+
+static void write_speedscope(struct output *out, const void *export) {
+    lcg_write_speedscope(out, export);
+}
+
+static void write_pprof(struct output *out, const void *export) {
+    lcg_write_pprof(out, export);
+}
+
 static const struct format formats[] = {
-    {"callgrind", "", false, false, write_callgrind},
-    {"folded", ".folded", true, false, write_folded},
+    {"callgrind", "", false, false, write_callgrind, false},
+    {"folded", ".folded", true, false, write_folded, false},
+    {"html", ".html", true, false, write_page, true},
+    {"speedscope", ".speedscope.json", true, false, write_speedscope, false},
+    {"pprof", ".pprof", true, false, write_pprof, false},
 };
 
 const struct format *lcg_format_named(const char *name) {
@@ -39,7 +57,7 @@ const struct format *lcg_format_of_path(const char *path) {
 
 bool lcg_format_accepts(const struct format *format, const struct profile *profile,
                         struct error *error) {
-    return !format->needs_stacks || profile->has_stacks ||
+    return !format->needs_stacks || format->estimates_stacks || profile->has_stacks ||
            lcg_fail(error,
                     "the format %s needs whole call stacks, and this profile has only calls. "
                     "Record it with start{ stacks = true } or run --stacks",

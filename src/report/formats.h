@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "format/format.h"
 
-#define FORMAT_NAMES "callgrind or folded"
+#define FORMAT_NAMES "callgrind, folded, samples, html, speedscope or pprof"
 
 /* NULL if there is none. */
 const struct format *lcg_format_named(const char *name);

@@ -195,7 +195,7 @@ t.test("folded output, by flag or by ending, leads on to a flame graph", functio
     local cwd = folder_with(WORK)
     local stderr = t.run(command(flag, "-o", name, "s.lua"), { cwd = cwd }).stderr
     t.matches(t.read(cwd .. "/" .. name), "^(%(main%) %(s.lua%)) %d+\n%1;work %d+\n$")
-    t.contains(stderr, "\nNext: flamegraph.pl --countname=instructions " .. name .. " >flame.svg\n")
+    t.contains(stderr, "\nNext: flamegraph.pl " .. name .. " >flame.svg\n")
   end
 end)
 

@@ -79,11 +79,14 @@ void cli_flush(struct output *out);
 /* Replaces a file in one step; "-" is stdout. Ends the program on failure. */
 void cli_write(const char *path, file_writer *writer, const void *context);
 
-/* -o, --to and --event. */
+/* -o, --to, and the choices of struct export. */
 extern const struct flag cli_export_flags[];
 
 /* The format that --to or else the path's ending names. Ends the program if the path is NULL. */
 const struct format *cli_format(const struct arguments *arguments, const char *path);
+
+struct export cli_export(const struct arguments *arguments, const struct profile *profile,
+                         uint32_t event);
 
 /* Like cli_write, for a profile in that format. */
 void cli_write_profile(const struct arguments *arguments, const char *path,

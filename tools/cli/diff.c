@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli.h"
 #include "report/changes.h"
+#include "report/page.h"
 
 enum { DEFAULT_ROWS = 20, MAX_DIGITS = 17 };
 
@@ -133,15 +134,36 @@ static void choose_events(const struct arguments *arguments, const struct profil
     cli_die("the profiles have no event in common: %s", lcg_output_text(&held));
 }
 
+struct diff_page {
+    struct export export;
+    const struct diff *diff;
+};
+
+static void write_page(struct output *out, const void *context) {
+    const struct diff_page *page = context;
+    lcg_write_diff_page(out, &page->export, page->diff);
+}
+
 static void write_profile(const struct arguments *arguments, const char *path,
                           const struct diff *diff) {
+    const struct format *format = cli_format(arguments, path);
+    const struct summary *new = &diff->summaries[NEW];
+    if (format->estimates_stacks) {
+        cli_write(path, write_page,
+                  &(struct diff_page){cli_export(arguments, new->profile, new->event), diff});
+        return;
+    }
+    if (format->needs_stacks) {
+        cli_die("a diff can be written as a callgrind file or an HTML page, not as %s",
+                format->name);
+    }
     struct profile profile;
     lcg_profile_init(&profile);
     lcg_diff_profile(&profile, diff);
     if (profile.failure) {
         cli_die("%s", profile.failure);
     }
-    cli_write_profile(arguments, path, &profile);
+    cli_write(path, format->write, &(struct export){.profile = &profile});
     lcg_profile_free(&profile);
 }
 
@@ -198,6 +220,7 @@ static const struct flag flags[] = {
     {"per-recording", 0, NULL, "compare, and limit, the average cost of a recording"},
     {"fail-above", 0, "PERCENT", "exit with 1 if the total grew by more"},
     {"fail-function", 0, "NAME=PERCENT", "the same for a function's inclusive cost; repeatable"},
+    {"no-source", 0, NULL, "leave the source out of an HTML page"},
     {0},
 };
 

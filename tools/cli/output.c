@@ -67,11 +67,14 @@ void cli_write_profile(const struct arguments *arguments, const char *path,
     if (!lcg_format_accepts(format, profile, &error)) {
         cli_die("%s", error.message);
     }
-    /* The events of a diff are not those that --event chooses from. */
-    bool chooses = arguments->command != &diff_command;
-    cli_write(
-        path, format->write,
-        &(struct export){.profile = profile, .event = chooses ? cli_event(arguments, profile) : 0});
+    struct export export = cli_export(arguments, profile, cli_event(arguments, profile));
+    cli_write(path, format->write, &export);
+}
+
+struct export cli_export(const struct arguments *arguments, const struct profile *profile,
+                         uint32_t event) {
+    return (struct export){profile, event, cli_has(arguments, "no-source"),
+                           cli_value(arguments, "root")};
 }
 
 static uint64_t next_progress;

@@ -156,6 +156,10 @@ void process_drop_scratch(void) {
     if (scratch_folder) {
         rmdir(scratch_folder);
     }
+    process_keep_scratch();
+}
+
+void process_keep_scratch(void) {
     free(scratch_file);
     free(scratch_folder);
     scratch_file = scratch_folder = NULL;

@@ -27,6 +27,7 @@ int process_end_as(struct ending ending);
 /* The absolute path of `name` in a new private folder. Both go at process_drop_scratch or exit. */
 const char *process_scratch(const char *name);
 void process_drop_scratch(void);
+void process_keep_scratch(void);
 
 /* Makes `name` another name for the existing file `target`. */
 bool process_link(const char *target, const char *name);

@@ -23,6 +23,7 @@
     X(OPTION_LIST, "events", "LIST", "also record Allocated, NativeTime or both, with a comma")    \
     X(OPTION_SWITCH, "stacks", NULL, "keep whole call stacks, for flame graphs")                   \
     X(OPTION_TEXT, "format", "FORMAT", FORMAT_NAMES " (default: by the ending of FILE)")           \
+    X(OPTION_SWITCH_OFF, "no-source", NULL, "leave the source out of an HTML page")                \
     X(OPTION_SWITCH, "portable", NULL, "count through Lua's public API alone, which is slower")
 
 #define AS_FLAG(kind, name, value, help) {name, 0, value, help},
@@ -139,7 +140,10 @@ static const char *prepare(const struct arguments *arguments, const char *output
     for (size_t at = 0; at < COUNT_OF(start_options); at++) {
         const char *name = start_options[at].name;
         if (cli_has(arguments, name)) {
-            hand_over_option(start_options[at].kind, name, cli_value(arguments, name));
+            hand_over_option(start_options[at].kind,
+                             name +
+                                 (start_options[at].kind == OPTION_SWITCH_OFF ? strlen("no-") : 0),
+                             cli_value(arguments, name));
         }
     }
     char *own_folder = process_own_folder();
@@ -239,17 +243,27 @@ static void put_shell_word(struct output *out, const char *word) {
     lcg_output_close(&escaped);
 }
 
-/* A folded file does not name its event, so our own reports would take its counts for samples. */
+/* What reads each format: the words before and after the file's name. */
+static const char *const next_commands[][3] = {
+    {"callgrind", "lua-callgrind report ", ""},
+    {"folded", "flamegraph.pl ", " >flame.svg"},
+    {"samples", "less ", ""},
+    {"html", "xdg-open ", ""},
+    {"speedscope", "npx speedscope ", ""},
+    {"pprof", "go tool pprof -top ", ""},
+};
+
 static void show_summary(const char *path, const char *top_list, const struct format *format) {
-    bool folded = lcg_equal(format->name, "folded");
     struct output out = {.file = stderr};
     enum file_kind kind;
+    bool is_file = lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR;
     lcg_printf(&out, "\n%s", top_list);
-    if (lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR) {
-        lcg_put(&out, folded ? "\nNext: flamegraph.pl --countname=instructions "
-                             : "\nNext: lua-callgrind report ");
-        put_shell_word(&out, path);
-        lcg_put(&out, folded ? " >flame.svg\n" : "\n");
+    for (size_t at = 0; is_file && at < COUNT_OF(next_commands); at++) {
+        if (lcg_equal(format->name, next_commands[at][0])) {
+            lcg_printf(&out, "\nNext: %s", next_commands[at][1]);
+            put_shell_word(&out, path);
+            lcg_printf(&out, "%s\n", next_commands[at][2]);
+        }
     }
     lcg_output_close(&out);
 }

@@ -11,12 +11,14 @@
 #include "cli.h"
 #include "format/callgrind.h"
 #include "process.h"
+#include "report/formats.h"
 
 #define VIEWER "kcachegrind"
 #define MARKER "# callgrind format\n"
 
 static const struct flag flags[] = {
     {"root", 0, "FOLDER", "where the source is (default: the folder that the profile records)"},
+    {"html", 0, NULL, "open the HTML page, even if KCachegrind is there"},
     {0},
 };
 
@@ -72,6 +74,26 @@ static void write_callgrind(struct output *out, const void *profile) {
     lcg_write_callgrind(out, profile);
 }
 
+/* The page must outlast this command, since a browser that is already running opens it later. */
+static void show_page(const struct export *export) {
+    static const char *const openers[] = {"xdg-open", "open"};
+    char *page = lcg_copy_text(process_scratch("profile.html"));
+    if (!page) {
+        cli_die(OUT_OF_MEMORY);
+    }
+    cli_write(page, lcg_format_named("html")->write, export);
+    process_keep_scratch();
+    bool opened = false;
+    for (size_t at = 0; !opened && at < COUNT_OF(openers); at++) {
+        struct ending ending;
+        opened = process_can_find(openers[at]) &&
+                 process_run((char *[]){(char *)openers[at], page, NULL}, NULL, &ending) == 0 &&
+                 ending.status == 0;
+    }
+    lcg_notice(opened ? "opened the page %s" : "open this page in a browser: %s", page);
+    free(page);
+}
+
 static int view(const struct arguments *arguments) {
     const char *path = arguments->operands[0], *root = cli_value(arguments, "root");
     if (root && !is_folder(root)) {
@@ -79,9 +101,14 @@ static int view(const struct arguments *arguments) {
     }
     struct profile profile;
     cli_load(&profile, path);
-    if (!process_can_find(VIEWER)) {
-        cli_die("KCachegrind is not on the PATH. Install it (on Debian: apt install kcachegrind), "
-                "or read the profile with 'lua-callgrind report' and 'lua-callgrind annotate'.");
+    char *profile_folder = lcg_copy(path, (size_t)(lcg_base_name(path) - path));
+    char *folder = lcg_copy_text(root ? root : find_root(&profile, profile_folder));
+    free(profile_folder);
+    if (cli_has(arguments, "html") || !process_can_find(VIEWER)) {
+        show_page(&(struct export){.profile = &profile, .root = folder});
+        lcg_profile_free(&profile);
+        free(folder);
+        return STATUS_DONE;
     }
 
     /* KCachegrind would take a name that ends in .gz at its word. */
@@ -90,9 +117,6 @@ static int view(const struct arguments *arguments) {
     if (!plain || !process_link(path, shown)) {
         cli_write(shown, write_callgrind, &profile);
     }
-    char *profile_folder = lcg_copy(path, (size_t)(lcg_base_name(path) - path));
-    char *folder = lcg_copy_text(root ? root : find_root(&profile, profile_folder));
-    free(profile_folder);
     lcg_profile_free(&profile);
 
     struct ending ending;
@@ -110,13 +134,14 @@ static int view(const struct arguments *arguments) {
 
 const struct command view_command = {
     .name = "view",
-    .summary = "open a profile in KCachegrind",
+    .summary = "open a profile in KCachegrind, or else in a browser",
     .operands = "FILE",
     .fewest_operands = 1,
     .most_operands = 1,
     .flags = flags,
     .details = "KCachegrind is started so that it finds the source, and adds no other file of a\n"
-               "similar name to the profile. The command waits until it is closed.\n",
+               "similar name to the profile. The command waits until it is closed.\n"
+               "Without KCachegrind, the HTML page is written to a temporary folder and opened.\n",
     .examples = "  lua-callgrind view callgrind.out.000001\n"
                 "  lua-callgrind view --root=../game from-ci.out.gz\n",
     .run = view,

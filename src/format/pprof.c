@@ -1,0 +1,182 @@
+#include "format/pprof.h"
+
+#include <stdlib.h>
+
+#include "model/summary.h"
+
+/* The numbers of the fields, by message. */
+enum {
+    SAMPLE_TYPE = 1,
+    SAMPLE,
+    MAPPING,
+    LOCATION,
+    FUNCTION,
+    STRING_TABLE,
+    COMMENT = 13,
+    DEFAULT_TYPE
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, HAS_FUNCTIONS = 7, HAS_FILES, HAS_LINES };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_LINE };
+
+struct writer {
+    struct output *out;
+    const struct profile *profile;
+    struct strings strings;
+    struct table locations; /* function, line */
+    struct output message, inner;
+};
+
+static void put_varint(struct output *out, uint64_t value) {
+    for (; value >= 0x80; value >>= 7) {
+        lcg_put_char(out, (int)(value & 0x7f) | 0x80);
+    }
+    lcg_put_char(out, (int)value);
+}
+
+static void put_integer(struct output *out, unsigned field, uint64_t value) {
+    put_varint(out, field << 3);
+    put_varint(out, value);
+}
+
+/* Moves what `content` has collected into a field. */
+static void put_nested(struct output *out, unsigned field, struct output *content) {
+    put_varint(out, field << 3 | 2);
+    put_varint(out, content->length);
+    lcg_put_bytes(out, content->data, content->length);
+    if (content->error) {
+        lcg_output_fail(out);
+    }
+    lcg_output_rewind(content);
+}
+
+static uint32_t string_number(struct writer *writer, const char *text) {
+    uint32_t number = lcg_intern_text(&writer->strings, text);
+    if (number == NONE) {
+        lcg_output_fail(writer->out);
+    }
+    return number;
+}
+
+static void put_types(struct writer *writer, uint32_t chosen) {
+    const struct profile *profile = writer->profile;
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        uint32_t name = string_number(writer, lcg_text(profile, profile->events[event].name));
+        const char *unit = lcg_event_unit(profile, event);
+        bool is_known = lcg_equal(unit, "bytes") || lcg_equal(unit, "nanoseconds");
+        put_integer(&writer->message, TYPE_NAME, name);
+        put_integer(&writer->message, TYPE_UNIT, string_number(writer, is_known ? unit : "count"));
+        put_nested(writer->out, SAMPLE_TYPE, &writer->message);
+        if (event == chosen) {
+            put_integer(writer->out, DEFAULT_TYPE, name);
+        }
+    }
+}
+
+static void put_sample(struct writer *writer, uint32_t node) {
+    const struct profile *profile = writer->profile;
+    const uint64_t *costs = lcg_table_row(&profile->stacks, node);
+    uint64_t any = 0;
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        any |= costs[event];
+    }
+    if (!any) {
+        return;
+    }
+    for (; node != NONE; node = profile->stacks.keys[node].a) {
+        struct key frame = profile->stacks.keys[node];
+        const struct function *function = &profile->functions.items[frame.b];
+        uint32_t row =
+            lcg_table_add(&writer->locations,
+                          (struct key){function->plain, frame.c ? frame.c : function->line, 0, 0});
+        if (row == NONE) {
+            lcg_output_fail(writer->out);
+        }
+        put_varint(&writer->inner, (uint64_t)row + 1);
+    }
+    put_nested(&writer->message, SAMPLE_LOCATION, &writer->inner);
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        put_varint(&writer->inner, MIN(costs[event], INT64_MAX));
+    }
+    put_nested(&writer->message, SAMPLE_VALUE, &writer->inner);
+    put_nested(writer->out, SAMPLE, &writer->message);
+}
+
+/* The mapping tells pprof that there is no binary to look for symbols in. */
+static void put_locations(struct writer *writer) {
+    struct output *message = &writer->message;
+    put_integer(message, MAPPING_ID, 1);
+    put_integer(message, MAPPING_FILE, string_number(writer, "[lua]"));
+    for (unsigned field = HAS_FUNCTIONS; field <= HAS_LINES; field++) {
+        put_integer(message, field, true);
+    }
+    put_nested(writer->out, MAPPING, message);
+    for (uint32_t row = 0; row < writer->locations.count; row++) {
+        put_integer(message, LOCATION_ID, row + 1);
+        put_integer(message, LOCATION_MAPPING, 1);
+        put_integer(&writer->inner, LINE_FUNCTION, writer->locations.keys[row].a + 1);
+        put_integer(&writer->inner, LINE_NUMBER, writer->locations.keys[row].b);
+        put_nested(message, LOCATION_LINE, &writer->inner);
+        put_nested(writer->out, LOCATION, message);
+    }
+}
+
+/* No system name is given, since pprof would then cut what it takes for C++ out of the name. */
+static void put_functions(struct writer *writer, const struct labels *labels) {
+    const struct profile *profile = writer->profile;
+    struct output *message = &writer->message;
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        const struct function *function = &profile->functions.items[id];
+        if (function->plain == id) {
+            put_integer(message, FUNCTION_ID, id + 1);
+            put_integer(message, FUNCTION_NAME, string_number(writer, labels->text[id]));
+            put_integer(message, FUNCTION_FILE,
+                        string_number(writer, lcg_text(profile, function->file)));
+            put_integer(message, FUNCTION_LINE, function->line);
+            put_nested(writer->out, FUNCTION, message);
+        }
+    }
+}
+
+static void put_comments(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        struct note note = profile->notes.items[at];
+        lcg_printf(&writer->inner, "%s: %s", lcg_text(profile, note.key),
+                   lcg_text(profile, note.value));
+        put_integer(writer->out, COMMENT, string_number(writer, lcg_output_text(&writer->inner)));
+        lcg_output_rewind(&writer->inner);
+    }
+}
+
+void lcg_write_pprof(struct output *out, const struct export *export) {
+    struct writer writer = {.out = out, .profile = export->profile, .locations.width = 1};
+    struct labels labels;
+    if (lcg_labels_make(&labels, writer.profile, LABEL_ALONE)) {
+        string_number(&writer, "");
+        put_types(&writer, export->event);
+        for (uint32_t node = 0; node < writer.profile->stacks.count; node++) {
+            put_sample(&writer, node);
+        }
+        put_locations(&writer);
+        put_functions(&writer, &labels);
+        put_comments(&writer);
+    } else {
+        lcg_output_fail(out);
+    }
+    /* A string must be valid UTF-8. */
+    for (uint32_t id = 0; id < writer.strings.all.count; id++) {
+        lcg_put_escaped(&writer.message, lcg_string(&writer.strings, id));
+        put_nested(out, STRING_TABLE, &writer.message);
+    }
+    if (lcg_output_close(&writer.inner) != 0) {
+        lcg_output_fail(out);
+    }
+    lcg_output_close(&writer.message);
+    lcg_labels_free(&labels);
+    lcg_strings_free(&writer.strings);
+    lcg_table_free(&writer.locations);
+}

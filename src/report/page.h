@@ -1,0 +1,13 @@
+/* One self-contained HTML page: the viewer in src/report/page, and the profile as JSON. */
+#ifndef LCG_REPORT_PAGE_H
+#define LCG_REPORT_PAGE_H
+
+#include "format/format.h"
+#include "model/diff.h"
+
+void lcg_write_page(struct output *out, const struct export *export);
+
+/* `export` has the new profile. */
+void lcg_write_diff_page(struct output *out, const struct export *export, const struct diff *diff);
+
+#endif

@@ -1,0 +1,224 @@
+#include "report/page_data.h"
+
+#include <stdlib.h>
+
+#include "base/version.h"
+#include "model/summary.h"
+#include "source/source.h"
+
+/* A page should stay small enough to attach. The dearest functions' files go in first. */
+enum { MAX_EMBEDDED_SOURCE = 16 << 20 };
+
+struct page {
+    struct json *json;
+    const struct profile *profile;
+    struct page_numbers *numbers;
+    struct summary summaries[MAX_EVENTS];
+    ARRAY(uint32_t) files;
+};
+
+static bool number_file(struct page *page, uint32_t file) {
+    if (page->numbers->files[file] != NONE) {
+        return true;
+    }
+    page->numbers->files[file] = page->files.count;
+    return ARRAY_PUSH(page->files, file);
+}
+
+static bool assign_numbers(struct page *page) {
+    const struct profile *profile = page->profile;
+    const struct summary *summary = &page->summaries[0];
+    struct page_numbers *numbers = page->numbers;
+    numbers->functions = lcg_array_new(profile->functions.count, sizeof(uint32_t));
+    numbers->files = lcg_array_new(profile->strings.all.count, sizeof(uint32_t));
+    if (!numbers->functions || !numbers->files) {
+        return false;
+    }
+    memset(numbers->functions, 0xff, profile->functions.count * sizeof(uint32_t));
+    memset(numbers->files, 0xff, profile->strings.all.count * sizeof(uint32_t));
+    bool ok = true;
+    for (uint32_t at = 0; at < summary->count; at++) {
+        numbers->functions[summary->order[at]] = at;
+        ok &= number_file(page, profile->functions.items[summary->order[at]].file);
+    }
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        numbers->functions[id] = numbers->functions[profile->functions.items[id].plain];
+    }
+    for (uint32_t row = 0; row < profile->lines.count; row++) {
+        ok &= number_file(page, profile->lines.keys[row].b);
+    }
+    return ok;
+}
+
+void lcg_put_page_number(struct json *json, uint32_t number) {
+    lcg_json_difference(json, NULL, number == NONE ? 0 : number, number == NONE);
+}
+
+static void put_counts(struct json *json, const uint64_t *counts, uint32_t count) {
+    for (uint32_t at = 0; at < count; at++) {
+        lcg_json_count(json, NULL, counts[at]);
+    }
+}
+
+static void put_header(const struct page *page) {
+    struct json *json = page->json;
+    const struct profile *profile = page->profile;
+    lcg_json_text(json, "creator", "lua-callgrind " LCG_VERSION);
+    lcg_json_text(json, "command", lcg_text(profile, profile->command));
+    lcg_json_text(json, "mode", lcg_profile_mode(profile));
+    lcg_json_text(json, "vm", lcg_profile_note(profile, NOTE_VM));
+    lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
+    lcg_json_literal(json, "countsCalls", page->summaries[0].counts_calls ? "true" : "false");
+    lcg_json_open(json, "notes", '[');
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        lcg_json_open(json, NULL, '[');
+        lcg_json_text(json, NULL, lcg_text(profile, profile->notes.items[at].key));
+        lcg_json_text(json, NULL, lcg_text(profile, profile->notes.items[at].value));
+        lcg_json_close(json, ']');
+    }
+    lcg_json_close(json, ']');
+    lcg_json_open(json, "figures", '{');
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (profile->figures[figure] > 0) {
+            lcg_json_count(json, lcg_figure_names[figure], profile->figures[figure]);
+        }
+    }
+    lcg_json_close(json, '}');
+    lcg_json_open(json, "events", '[');
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        lcg_json_open(json, NULL, '{');
+        lcg_json_text(json, "name", lcg_text(profile, profile->events[event].name));
+        lcg_json_text(json, "unit", lcg_event_unit(profile, event));
+        lcg_json_count(json, "total", profile->totals[event]);
+        lcg_json_close(json, '}');
+    }
+    lcg_json_close(json, ']');
+}
+
+/* Returns its size. */
+static size_t put_source(struct json *json, const char *root, const char *path) {
+    struct source source = {0};
+    size_t size = 0;
+    if (lcg_source_from_file(&source, root, path) != 0 &&
+        lcg_source_from_file(&source, NULL, path) != 0) {
+        lcg_json_text(json, "source", NULL);
+        return 0;
+    }
+    lcg_json_open(json, "source", '[');
+    for (uint32_t line = 1; line <= source.lines.count; line++) {
+        lcg_json_text(json, NULL, lcg_source_line(&source, line));
+        size += strlen(lcg_source_line(&source, line)) + 1;
+    }
+    lcg_json_close(json, ']');
+    lcg_source_free(&source);
+    return size;
+}
+
+static void put_files(const struct page *page, const struct export *export) {
+    struct json *json = page->json;
+    const char *root = export->root ? export->root : lcg_profile_note(page->profile, NOTE_ROOT);
+    size_t embedded = 0;
+    lcg_json_literal(json, "sourceEmbedded", export->omits_source ? "false" : "true");
+    lcg_json_open(json, "files", '[');
+    for (uint32_t at = 0; at < page->files.count; at++) {
+        const char *path = lcg_text(page->profile, page->files.items[at]);
+        lcg_json_open(json, NULL, '{');
+        lcg_json_text(json, "name", path);
+        if (export->omits_source || embedded > MAX_EMBEDDED_SOURCE) {
+            lcg_json_text(json, "source", NULL);
+        } else {
+            embedded += put_source(json, root, path);
+        }
+        lcg_json_close(json, '}');
+    }
+    lcg_json_close(json, ']');
+}
+
+static void put_functions(const struct page *page) {
+    struct json *json = page->json;
+    const struct profile *profile = page->profile;
+    const struct summary *first = &page->summaries[0];
+    lcg_json_open(json, "functions", '[');
+    for (uint32_t at = 0; at < first->count; at++) {
+        uint32_t id = first->order[at];
+        const struct function *function = &profile->functions.items[id];
+        lcg_json_open(json, NULL, '{');
+        lcg_json_text(json, "name", lcg_text(profile, function->name));
+        lcg_json_text(json, "label", first->labels.text[id]);
+        lcg_json_count(json, "file", page->numbers->files[function->file]);
+        lcg_json_count(json, "line", function->line);
+        lcg_json_count(json, "calls", first->totals[id].calls);
+        for (int inclusive = 0; inclusive < 2; inclusive++) {
+            lcg_json_open(json, inclusive ? "inclusive" : "self", '[');
+            for (uint32_t event = 0; event < profile->event_count; event++) {
+                const struct function_total *total = &page->summaries[event].totals[id];
+                lcg_json_count(json, NULL, inclusive ? total->inclusive : total->self);
+            }
+            lcg_json_close(json, ']');
+        }
+        lcg_json_close(json, '}');
+    }
+    lcg_json_close(json, ']');
+}
+
+static void put_graph(const struct page *page) {
+    struct json *json = page->json;
+    const struct profile *profile = page->profile;
+    const uint32_t *functions = page->numbers->functions;
+    lcg_json_open(json, "lines", '[');
+    for (uint32_t row = 0; row < profile->lines.count; row++) {
+        struct key key = profile->lines.keys[row];
+        if (functions[key.a] != NONE) {
+            put_counts(json, (uint64_t[]){functions[key.a], page->numbers->files[key.b], key.c}, 3);
+            put_counts(json, lcg_table_row(&profile->lines, row), profile->event_count);
+        }
+    }
+    lcg_json_close(json, ']');
+    lcg_json_open(json, "edges", '[');
+    for (uint32_t row = 0; row < profile->edges.count; row++) {
+        struct key key = profile->edges.keys[row];
+        if (functions[key.d] != NONE) {
+            lcg_put_page_number(json, functions[key.a]);
+            put_counts(json, (uint64_t[]){key.c, functions[key.d]}, 2);
+            put_counts(json, lcg_table_row(&profile->edges, row), profile->edges.width);
+        }
+    }
+    lcg_json_close(json, ']');
+}
+
+static void put_stacks(const struct page *page) {
+    const struct profile *profile = page->profile;
+    if (!profile->has_stacks) {
+        lcg_json_text(page->json, "stacks", NULL);
+        return;
+    }
+    lcg_json_open(page->json, "stacks", '[');
+    for (uint32_t node = 0; node < profile->stacks.count; node++) {
+        uint32_t function = page->numbers->functions[profile->stacks.keys[node].b];
+        lcg_put_page_number(page->json, profile->stacks.keys[node].a);
+        lcg_put_page_number(page->json, function == NONE ? 0 : function);
+        put_counts(page->json, lcg_table_row(&profile->stacks, node), profile->event_count);
+    }
+    lcg_json_close(page->json, ']');
+}
+
+bool lcg_put_page_data(struct json *json, const struct export *export,
+                       struct page_numbers *numbers) {
+    struct page page = {.json = json, .profile = export->profile, .numbers = numbers};
+    bool ok = true;
+    for (uint32_t event = 0; ok && event < page.profile->event_count; event++) {
+        ok = lcg_summarise(&page.summaries[event], page.profile, event);
+    }
+    if ((ok = ok && page.profile->event_count > 0 && assign_numbers(&page))) {
+        put_header(&page);
+        put_files(&page, export);
+        put_functions(&page);
+        put_graph(&page);
+        put_stacks(&page);
+    }
+    for (uint32_t event = 0; event < page.profile->event_count; event++) {
+        lcg_summary_free(&page.summaries[event]);
+    }
+    free(page.files.items);
+    return ok;
+}
