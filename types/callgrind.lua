@@ -1,11 +1,12 @@
 ---@meta callgrind
 -- luacheck: no unused args
 
----@alias callgrind.Event "Instructions"|"Allocated"|"NativeTime"
----@alias callgrind.Format "callgrind"|"folded"
+---@alias callgrind.Event "Instructions"|"Allocated"|"NativeTime"|"Samples"
+---@alias callgrind.Format "callgrind"|"folded"|"html"|"speedscope"|"pprof"|"samples"
 
 ---@class callgrind.MeasureOptions
----@field mode? "trace"
+---`"trace"`, the default, counts exactly. `"sample"` samples CPU time and leaves the JIT on.
+---@field mode? "trace"|"sample"
 ---What to record beside `Instructions`: bytes requested, and nanoseconds inside C functions.
 ---@field events? callgrind.Event[]
 ---Keep whole call stacks. Implied by a format that needs them.
@@ -14,6 +15,15 @@
 ---@field format? callgrind.Format
 ---Count through Lua's public API alone, which is slower.
 ---@field portable? boolean
+---Milliseconds of CPU time per sample, from 0.1 to 60000. The default is 2.
+---@field interval? number
+---The innermost frames kept of a stack. The default is 1000.
+---@field depth? integer
+---Put the line in the name of each sampled frame.
+---@field lines? boolean
+---A sample holds the arguments of the innermost of these Lua functions on its stack. Its formatter
+---turns them into text at `dump` or `stop`.
+---@field capture? table<function, fun(...): string|number|nil>
 
 ---@class callgrind.Options: callgrind.MeasureOptions
 ---Where to write: `%n` is the next free six-digit number, `%p` the process id and `%%` a percent
@@ -23,6 +33,18 @@
 ---@field overwrite? boolean
 ---Add up the recordings that have the same `file` in one profile and one file.
 ---@field accumulate? boolean
+---`false` leaves the source out of an HTML page.
+---@field source? boolean
+
+---@class callgrind.FormatOptions
+---The event that `folded` holds, or that speedscope and pprof show first.
+---@field event? callgrind.Event
+---`false` leaves the source out of an HTML page.
+---@field source? boolean
+
+---@class callgrind.WriteOptions: callgrind.FormatOptions
+---@field overwrite? boolean
+---@field format? callgrind.Format
 
 ---@class callgrind.Row
 ---@field name string
@@ -41,7 +63,7 @@
 ---@field ["function"]? string Show this function's callers and callees.
 ---@field format? "text"|"json"|"markdown"
 
----The event defaults to `Instructions`. An accumulating profile grows with each recording.
+---The event defaults to the first. An accumulating profile grows with each recording.
 ---@class callgrind.Profile
 local Profile = {} -- luacheck: ignore 241
 
@@ -64,13 +86,13 @@ function Profile:report(options) end
 
 ---The profile as it would be in a file of that format.
 ---@param name callgrind.Format
----@param options? { event?: callgrind.Event }
+---@param options? callgrind.FormatOptions
 ---@return string
 ---@nodiscard
 function Profile:format(name, options) end
 
 ---@param file string Treated as the option `file` of `start`.
----@param options? { overwrite?: boolean, format?: callgrind.Format, event?: callgrind.Event }
+---@param options? callgrind.WriteOptions
 ---@return string? path The path written, or `nil` on failure.
 ---@return string? message Why it failed.
 function Profile:write(file, options) end
@@ -103,6 +125,12 @@ function callgrind.dump() end
 ---@return boolean
 ---@nodiscard
 function callgrind.running() end
+
+---Whether `start { mode = "sample" }` is possible on this system and in this process now.
+---@return boolean
+---@return string? reason Why not.
+---@nodiscard
+function callgrind.can_sample() end
 
 ---Traces one call, and writes no file. An error in `fn` passes through.
 ---@param fn function
