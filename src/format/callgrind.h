@@ -6,6 +6,8 @@
  *   #lcg nested ID COST...
  *   #lcg stacks [lines]
  *   #lcg stack PARENT ID LINE COST...
+ *   #lcg samples
+ *   #lcg sample STACK WEIGHT STATE [TEXT]
  */
 #ifndef LCG_FORMAT_CALLGRIND_H
 #define LCG_FORMAT_CALLGRIND_H

@@ -307,14 +307,39 @@ static bool read_our_stacks_mark(struct body *body, char *text) {
     return body->reader.profile->has_stacks = true;
 }
 
+static bool read_our_sample(struct body *body, char *text) {
+    enum { STACK, WEIGHT, STATE };
+    uint32_t fields[3];
+    if (!read_small_numbers(body, &text, fields, 3)) {
+        return false;
+    }
+    if (fields[STACK] == 0 || fields[STACK] > body->stacks.count) {
+        return lcg_reject_line(body->reader.lines, "stack %u has not been defined", fields[STACK]);
+    }
+    if (fields[STATE] >= STATE_COUNT) {
+        return lcg_reject_line(body->reader.lines, "%u is not a state of the VM", fields[STATE]);
+    }
+    lcg_profile_add_sample(body->reader.profile,
+                           (struct sample){body->stacks.items[fields[STACK] - 1], fields[WEIGHT],
+                                           (enum vm_state)fields[STATE],
+                                           lcg_read_text(&body->reader, text)});
+    return true;
+}
+
+static bool read_our_samples_mark(struct body *body, char *text) {
+    (void)text;
+    return body->reader.profile->has_samples = true;
+}
+
 static bool read_comment(struct body *body, char *line) {
     static const struct {
         const char *start;
         bool (*read)(struct body *body, char *text);
     } ours[] = {
-        {"#lcg version ", read_our_version},   {"#lcg function ", read_our_function},
-        {"#lcg nested ", read_our_nested},     {"#lcg stack ", read_our_stack},
-        {"#lcg stacks", read_our_stacks_mark},
+        {"#lcg version ", read_our_version},     {"#lcg function ", read_our_function},
+        {"#lcg nested ", read_our_nested},       {"#lcg stack ", read_our_stack},
+        {"#lcg stacks", read_our_stacks_mark},   {"#lcg sample ", read_our_sample},
+        {"#lcg samples", read_our_samples_mark},
     };
     for (size_t at = 0; at < (body->reader.ours ? COUNT_OF(ours) : 1); at++) {
         if (lcg_starts_with(line, ours[at].start)) {

@@ -243,6 +243,17 @@ static void put_body(struct writer *writer, const uint32_t *lines, const uint32_
     }
 }
 
+static void put_samples(const struct writer *writer, const uint32_t *stack_numbers) {
+    const struct profile *profile = writer->profile;
+    lcg_put(writer->out, "\n#lcg samples\n");
+    for (uint32_t at = 0; at < profile->samples.count; at++) {
+        const struct sample *sample = &profile->samples.items[at];
+        lcg_printf(writer->out, "#lcg sample %u %u %u", stack_numbers[sample->stack],
+                   sample->weight, (unsigned)sample->state);
+        put_line(writer->out, sample->text ? " " : "", lcg_text(profile, sample->text));
+    }
+}
+
 /* Stacks are numbered from 1 in the order of their lines. */
 static void put_stacks(struct writer *writer) {
     const struct profile *profile = writer->profile;
@@ -261,6 +272,9 @@ static void put_stacks(struct writer *writer) {
                        writer->numbers[frame.b], frame.c);
             put_costs(writer, lcg_table_row(&profile->stacks, walk.node));
         }
+    }
+    if (profile->has_samples && numbers) {
+        put_samples(writer, numbers);
     }
     free(links);
     free(numbers);

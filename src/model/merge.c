@@ -45,10 +45,20 @@ static const uint64_t *reorder(struct merge *merge, const uint64_t *costs) {
     return merge->costs;
 }
 
-static void merge_header(struct profile *sum, const struct profile *part) {
+static const char *interval_of(const struct profile *profile) {
+    const char *interval = lcg_profile_note(profile, NOTE_INTERVAL);
+    return interval ? interval : "";
+}
+
+static void merge_header(struct profile *sum, const struct profile *part, bool is_first) {
     const char *vm = lcg_profile_note(sum, NOTE_VM), *other_vm = lcg_profile_note(part, NOTE_VM);
     if (vm && other_vm && !lcg_equal(vm, other_vm)) {
         lcg_profile_add_note(sum, NOTE_WARNING, "this adds up profiles from different VMs");
+    }
+    if (!is_first && !lcg_equal(interval_of(sum), interval_of(part))) {
+        lcg_profile_add_note(
+            sum, NOTE_WARNING,
+            "this adds up samples of different intervals, so their shares are not shares of time");
     }
     sum->command =
         sum->command ? sum->command : lcg_profile_string(sum, lcg_text(part, part->command));
@@ -114,6 +124,29 @@ static void merge_stacks(struct merge *merge, bool is_first) {
     }
 }
 
+static void merge_samples(struct merge *merge) {
+    struct profile *sum = merge->sum;
+    const struct profile *part = merge->part;
+    bool all_kept = sum->has_samples && part->has_samples;
+    sum->has_samples = sum->has_stacks && (sum->has_samples || part->has_samples);
+    if (!sum->has_samples) {
+        sum->samples.count = 0;
+        return;
+    }
+    for (uint32_t at = 0; at < part->samples.count; at++) {
+        struct sample sample = part->samples.items[at];
+        sample.stack = merge->stacks[sample.stack];
+        sample.text = merge->strings[sample.text];
+        lcg_profile_add_sample(sum, sample);
+    }
+    /* The stack reads of a side that kept no records count as dropped. */
+    uint64_t reads = sum->figures[FIGURE_STACK_READS],
+             *dropped = &sum->figures[FIGURE_DROPPED_RECORDS];
+    if (!all_kept && reads > sum->samples.count) {
+        *dropped = MAX(*dropped, reads - sum->samples.count);
+    }
+}
+
 bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct error *error) {
     struct merge merge = {.sum = sum, .part = part};
     bool is_first = sum->event_count == 0;
@@ -124,10 +157,11 @@ bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct e
     merge.functions = lcg_array_new(part->functions.count, sizeof(uint32_t));
     merge.stacks = lcg_array_new(part->stacks.count, sizeof(uint32_t));
     if (merge.strings && merge.functions && merge.stacks) {
-        merge_header(sum, part);
+        merge_header(sum, part, is_first);
         merge_functions(&merge);
         merge_graph(&merge);
         merge_stacks(&merge, is_first);
+        merge_samples(&merge);
     } else {
         lcg_profile_fail(sum, OUT_OF_MEMORY);
     }

@@ -7,6 +7,11 @@
 /* More would only slow the search for repeats, as when thousands of files are merged. */
 enum { MAX_NOTES = 256 };
 
+const char *const lcg_state_names[STATE_COUNT] = {
+    [STATE_COMPILED] = "compiled",   [STATE_INTERPRETER] = "interpreter", [STATE_C] = "C",
+    [STATE_COLLECTOR] = "collector", [STATE_COMPILER] = "compiler",
+};
+
 const char *const lcg_figure_names[FIGURE_COUNT] = {
     [FIGURE_RECORDINGS] = "Recordings",
     [FIGURE_CPU_MICROSECONDS] = "CPU microseconds",
@@ -215,4 +220,11 @@ uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_
     lcg_profile_sum(profile, node == NONE ? NULL : lcg_table_row(&profile->stacks, node), costs,
                     profile->event_count);
     return node;
+}
+
+void lcg_profile_add_sample(struct profile *profile, struct sample sample) {
+    profile->has_samples = true;
+    if (!profile->failure && !ARRAY_PUSH(profile->samples, sample)) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
 }

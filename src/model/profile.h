@@ -46,6 +46,7 @@ enum vm_state {
     STATE_COMPILER,
     STATE_COUNT
 };
+extern const char *const lcg_state_names[STATE_COUNT];
 
 /* Numbers in the header that add up when profiles are merged. */
 enum figure {
@@ -165,6 +166,8 @@ void lcg_profile_add_nested(struct profile *profile, uint32_t function, const ui
 /* Returns the node. This adds nothing to the lines or the totals. */
 uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_t function,
                                uint32_t line, const uint64_t *costs);
+
+void lcg_profile_add_sample(struct profile *profile, struct sample sample);
 
 /* Adds `count` values to `sums`, failing the profile on overflow. */
 void lcg_profile_sum(struct profile *profile, uint64_t *sums, const uint64_t *values,

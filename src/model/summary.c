@@ -69,7 +69,7 @@ bool lcg_summarise(struct summary *summary, const struct profile *profile, uint3
     uint32_t count = profile->functions.count;
     *summary =
         (struct summary){.profile = profile, .event = event, .total = profile->totals[event]};
-    summary->counts_calls = !lcg_equal(lcg_profile_mode(profile), "sample");
+    summary->counts_calls = !lcg_profile_is_sampled(profile);
     summary->totals = lcg_array_new(count, sizeof *summary->totals);
     if (!summary->totals || !lcg_labels_make(&summary->labels, profile, LABEL_WITH_FILE)) {
         return false;
@@ -127,4 +127,16 @@ const char *lcg_event_unit(const struct profile *profile, uint32_t event) {
 const char *lcg_profile_mode(const struct profile *profile) {
     const char *mode = lcg_profile_note(profile, NOTE_MODE);
     return mode ? mode : "unknown";
+}
+
+bool lcg_profile_is_sampled(const struct profile *profile) {
+    return lcg_equal(lcg_profile_mode(profile), "sample");
+}
+
+const char *lcg_profile_interval(const struct profile *profile) {
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        count += lcg_equal(lcg_text(profile, profile->notes.items[at].key), NOTE_INTERVAL);
+    }
+    return count > 1 ? "mixed" : lcg_profile_note(profile, NOTE_INTERVAL);
 }

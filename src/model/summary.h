@@ -33,4 +33,9 @@ const char *lcg_event_unit(const struct profile *profile, uint32_t event);
 /* "trace", "sample", "diff", or for another tool's file "unknown". */
 const char *lcg_profile_mode(const struct profile *profile);
 
+bool lcg_profile_is_sampled(const struct profile *profile);
+
+/* The interval that was asked for, such as "2 ms"; "mixed" after a merge of several; or NULL. */
+const char *lcg_profile_interval(const struct profile *profile);
+
 #endif

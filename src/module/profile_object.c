@@ -9,7 +9,7 @@
 #include "module/module.h"
 #include "module/options.h"
 #include "report/formats.h"
-#include "report/top.h"
+#include "report/top_layout.h"
 
 #define PROFILE_TYPE "_callgrind.profile"
 
@@ -60,6 +60,7 @@ struct work {
 
     struct profile copy;
     struct summary summary;
+    struct top gathered;
     struct output text;
     char *path;
     struct error error;
@@ -77,6 +78,7 @@ static void run(lua_State *L, struct work *work) {
     lua_pushlightuserdata(L, work);
     int status = lua_pcall(L, 1, 1, 0);
     lcg_summary_free(&work->summary);
+    lcg_top_free(&work->gathered);
     lcg_profile_free(&work->copy);
     lcg_output_close(&work->text);
     free(work->path);
@@ -182,24 +184,27 @@ static void set_count(lua_State *L, const char *key, uint64_t count) {
     lua_setfield(L, -2, key);
 }
 
+static void push_row(lua_State *L, const struct summary *summary, uint32_t id) {
+    const struct function *function = &summary->profile->functions.items[id];
+    lua_createtable(L, 0, 6);
+    lua_pushstring(L, lcg_text(summary->profile, function->name));
+    lua_setfield(L, -2, "name");
+    lua_pushstring(L, lcg_text(summary->profile, function->file));
+    lua_setfield(L, -2, "file");
+    set_count(L, "line", function->line);
+    set_count(L, "self", summary->totals[id].self);
+    set_count(L, "inclusive", summary->totals[id].inclusive);
+}
+
 static void push_functions(lua_State *L, struct work *work) {
     const struct profile *profile = work->profile;
     struct summary *summary = &work->summary;
     check(L, lcg_summarise(summary, profile, chosen_event(L, work)) ? NULL : OUT_OF_MEMORY);
     lua_createtable(L, (int)summary->count, 0);
     for (uint32_t at = 0; at < summary->count; at++) {
-        const struct function *function = &profile->functions.items[summary->order[at]];
-        const struct function_total *costs = &summary->totals[summary->order[at]];
-        lua_createtable(L, 0, 6);
-        lua_pushstring(L, lcg_text(profile, function->name));
-        lua_setfield(L, -2, "name");
-        lua_pushstring(L, lcg_text(profile, function->file));
-        lua_setfield(L, -2, "file");
-        set_count(L, "line", function->line);
-        set_count(L, "self", costs->self);
-        set_count(L, "inclusive", costs->inclusive);
+        push_row(L, summary, summary->order[at]);
         if (summary->counts_calls) {
-            set_count(L, "calls", costs->calls);
+            set_count(L, "calls", summary->totals[summary->order[at]].calls);
         }
         lua_rawseti(L, -2, (int)at + 1);
     }
@@ -229,32 +234,78 @@ static const char *read_notation(lua_State *L, void *field) {
 
 static void push_report(lua_State *L, struct work *work) {
     work->top.event = chosen_event(L, work);
-    if (work->top.limit == NONE) {
-        work->top.limit =
-            work->top.style.notation == NOTATION_JSON || work->top.threshold > 0 ? 0 : 20;
-    }
+    check(L, lcg_top_settle(&work->top, work->profile));
     if (!lcg_report_top(&work->text, work->profile, &work->top)) {
         luaL_error(L, "callgrind: the profile has no function '%s'", work->top.function);
     }
     push_text(L, work);
 }
 
+static const char *read_chain_depth(lua_State *L, void *field) {
+    return lcg_read_count(L, field) || *(uint32_t *)field == 0 ? "a whole number from 1 up" : NULL;
+}
+
+enum { OPTIONS_OF_REPORT_ALONE = 3 };
+
+static const struct option top_options[] = {
+    {"by", read_grouping, offsetof(struct work, top.by)},
+    {"function", lcg_read_string, offsetof(struct work, top.function)},
+    {"format", read_notation, offsetof(struct work, top.style.notation)},
+    {"event", lcg_read_string, offsetof(struct work, event_name)},
+    {"sort", read_sort, offsetof(struct work, top.by_inclusive)},
+    {"threshold", lcg_read_amount, offsetof(struct work, top.threshold)},
+    {"limit", lcg_read_count, offsetof(struct work, top.limit)},
+    {"chains", lcg_read_count, offsetof(struct work, top.chains)},
+    {"depth", read_chain_depth, offsetof(struct work, top.chain_depth)},
+    {0},
+};
+
 static int report(lua_State *L) {
-    static const struct option known[] = {
-        {"event", lcg_read_string, offsetof(struct work, event_name)},
-        {"sort", read_sort, offsetof(struct work, top.by_inclusive)},
-        {"by", read_grouping, offsetof(struct work, top.by)},
-        {"threshold", lcg_read_amount, offsetof(struct work, top.threshold)},
-        {"limit", lcg_read_count, offsetof(struct work, top.limit)},
-        {"function", lcg_read_string, offsetof(struct work, top.function)},
-        {"format", read_notation, offsetof(struct work, top.style.notation)},
-        {0},
-    };
-    struct work work = {push_report, .top.limit = NONE};
-    lcg_read_table(L, 2, known, &work);
+    struct work work = {push_report, .top = OPEN_TOP_OPTIONS};
+    lcg_read_table(L, 2, top_options, &work);
     if (work.top.by_inclusive && work.top.by != BY_FUNCTION) {
         luaL_error(L, "callgrind option 'sort' can be inclusive only for functions");
     }
+    return run_on_self(L, &work);
+}
+
+static void push_chain(lua_State *L, const struct top *top, const struct chain *chain) {
+    const struct profile *profile = top->summary.profile;
+    lua_createtable(L, (int)chain->length + 1, 0);
+    lcg_push_count(L, chain->cost);
+    lua_rawseti(L, -2, 1);
+    for (uint32_t at = 0; at < chain->length; at++) {
+        uint32_t caller = top->chains.callers.items[chain->first + at];
+        lua_pushstring(L, lcg_text(profile, profile->functions.items[caller].name));
+        lua_rawseti(L, -2, (int)at + 2);
+    }
+}
+
+static void push_chains(lua_State *L, struct work *work) {
+    struct top *top = &work->gathered;
+    const struct chain *chain;
+    work->top.event = chosen_event(L, work);
+    check(L, lcg_top_settle(&work->top, work->profile));
+    check(L, lcg_top_gather(top, work->profile, &work->top) ? NULL : OUT_OF_MEMORY);
+    lua_createtable(L, (int)top->shown, 0);
+    for (uint32_t at = 0; at < top->shown; at++) {
+        uint32_t id = top->rows.all.items[at].function;
+        push_row(L, &top->summary, id);
+        lua_newtable(L);
+        for (uint32_t rank = 0; (chain = lcg_chain_of(&top->chains, id, rank)); rank++) {
+            push_chain(L, top, chain);
+            lua_rawseti(L, -2, (int)rank + 1);
+        }
+        lua_setfield(L, -2, "chains");
+        lua_rawseti(L, -2, (int)at + 1);
+    }
+}
+
+static int chains(lua_State *L) {
+    struct work work = {push_chains, .top = OPEN_TOP_OPTIONS};
+    work.top.chains = DEFAULT_CHAINS;
+    work.top.brief = true;
+    lcg_read_table(L, 2, top_options + OPTIONS_OF_REPORT_ALONE, &work);
     return run_on_self(L, &work);
 }
 
@@ -335,6 +386,6 @@ static int to_string(lua_State *L) {
 }
 
 const luaL_Reg lcg_profile_methods[] = {
-    {"total", total},      {"functions", functions},  {"report", report}, {"format", format},
-    {"write", write_file}, {"__tostring", to_string}, {NULL, perform},
+    {"total", total},   {"functions", functions}, {"chains", chains},        {"report", report},
+    {"format", format}, {"write", write_file},    {"__tostring", to_string}, {NULL, perform},
 };

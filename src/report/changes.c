@@ -157,6 +157,19 @@ static void put_warnings(struct report *report) {
                    lcg_profile_mode(before), lcg_profile_mode(after));
         warn(report, &message);
     }
+    if (lcg_profile_is_sampled(before) && lcg_profile_is_sampled(after)) {
+        lcg_put(
+            &message,
+            "samples are noisy: a count of n varies between runs by the square root of n or more.");
+        warn(report, &message);
+    }
+    const char *intervals[SIDES] = {lcg_profile_interval(before), lcg_profile_interval(after)};
+    if (intervals[OLD] && intervals[NEW] && !lcg_equal(intervals[OLD], intervals[NEW])) {
+        lcg_printf(&message,
+                   "the intervals differ (%s, %s), and so does the time that a sample stands for.",
+                   intervals[OLD], intervals[NEW]);
+        warn(report, &message);
+    }
     if (diff->recordings[OLD] != diff->recordings[NEW] && !diff->per_recording) {
         lcg_printf(&message,
                    "the numbers of recordings differ (%s, %s); --per-recording compares averages.",

@@ -4,6 +4,7 @@
 #include "format/callgrind.h"
 #include "format/folded.h"
 #include "format/pprof.h"
+#include "format/samples.h"
 #include "format/speedscope.h"
 #include "report/page.h"
 
@@ -29,9 +30,15 @@ static void write_pprof(struct output *out, const void *export) {
     lcg_write_pprof(out, export);
 }
 
+static void write_samples(struct output *out, const void *data) {
+    const struct export *export = data;
+    lcg_write_samples(out, export->profile);
+}
+
 static const struct format formats[] = {
     {"callgrind", "", false, false, write_callgrind, false},
     {"folded", ".folded", true, false, write_folded, false},
+    {"samples", "", true, true, write_samples, false},
     {"html", ".html", true, false, write_page, true},
     {"speedscope", ".speedscope.json", true, false, write_speedscope, false},
     {"pprof", ".pprof", true, false, write_pprof, false},
@@ -57,6 +64,14 @@ const struct format *lcg_format_of_path(const char *path) {
 
 bool lcg_format_accepts(const struct format *format, const struct profile *profile,
                         struct error *error) {
+    if (format->needs_samples && !profile->has_samples) {
+        return lcg_fail(
+            error,
+            "the format %s needs a record of each sample, and this profile has none. "
+            "Record it with start{ mode = \"sample\" } and format = \"samples\" or capture, "
+            "or with run --mode=sample --format=samples",
+            format->name);
+    }
     return !format->needs_stacks || format->estimates_stacks || profile->has_stacks ||
            lcg_fail(error,
                     "the format %s needs whole call stacks, and this profile has only calls. "

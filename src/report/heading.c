@@ -1,12 +1,54 @@
 #include "report/heading.h"
 
 #include "base/text.h"
+#include "report/places.h"
 
 /* NULL if the note is not a warning. */
 static const char *warning_at(const struct profile *profile, uint32_t at) {
     struct note note = profile->notes.items[at];
     return lcg_equal(lcg_text(profile, note.key), NOTE_WARNING) ? lcg_text(profile, note.value)
                                                                 : NULL;
+}
+
+static void put_sampling(struct output *out, struct style style, const struct profile *profile) {
+    uint64_t time = profile->figures[FIGURE_CPU_MICROSECONDS],
+             reads = profile->figures[FIGURE_STACK_READS];
+    const char *interval = lcg_profile_interval(profile);
+    if (interval) {
+        lcg_put_remark(
+            out, style, TONE_PLAIN,
+            "CPU time: %s ms; interval asked: %s; reached: %s stack reads per CPU second",
+            lcg_format_ratio(time, 1000).text, interval,
+            lcg_format_ratio(reads * 1000000, reads > UINT64_MAX / 1000000 ? 0 : time).text);
+    }
+}
+
+static void put_states(struct output *out, struct style style, const struct summary *summary) {
+    struct output text = {0};
+    for (int state = 0; state < STATE_COUNT; state++) {
+        uint64_t samples = summary->profile->figures[FIGURE_STATES + state];
+        if (samples > 0) {
+            lcg_printf(&text, "%s%s %s", text.length ? ", " : "", lcg_state_names[state],
+                       lcg_format_share(samples, summary->total).text);
+        }
+    }
+    if (text.length > 0) {
+        lcg_put_remark(out, style, TONE_PLAIN, "VM states: %s", lcg_output_text(&text));
+    }
+    lcg_finish_spelling(&text, out);
+}
+
+static void json_sampling(struct json *json, const struct profile *profile) {
+    lcg_json_open(json, "sampling", '{');
+    lcg_json_text(json, "interval", lcg_profile_interval(profile));
+    lcg_json_count(json, "cpu_microseconds", profile->figures[FIGURE_CPU_MICROSECONDS]);
+    lcg_json_count(json, "stack_reads", profile->figures[FIGURE_STACK_READS]);
+    lcg_json_open(json, "states", '{');
+    for (int state = 0; state < STATE_COUNT; state++) {
+        lcg_json_count(json, lcg_state_names[state], profile->figures[FIGURE_STATES + state]);
+    }
+    lcg_json_close(json, '}');
+    lcg_json_close(json, '}');
 }
 
 void lcg_put_profile_heading(struct output *out, struct style style,
@@ -26,6 +68,8 @@ void lcg_put_profile_heading(struct output *out, struct style style,
     lcg_put_remark(out, style, TONE_PLAIN, "Event: %s; mode: %s; VM: %s",
                    lcg_text(profile, profile->events[summary->event].name),
                    lcg_profile_mode(profile), vm ? vm : "unknown");
+    put_sampling(out, style, profile);
+    put_states(out, style, summary);
     for (uint32_t at = 0; at < profile->notes.count; at++) {
         if (warning_at(profile, at)) {
             lcg_put_remark(out, style, TONE_WORSE, "Warning: %s", warning_at(profile, at));
@@ -42,6 +86,9 @@ void lcg_json_profile_heading(struct json *json, const struct summary *summary) 
     lcg_json_text(json, "vm", lcg_profile_note(profile, NOTE_VM));
     lcg_json_text(json, "command", profile->command ? lcg_text(profile, profile->command) : NULL);
     lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
+    if (lcg_profile_interval(profile)) {
+        json_sampling(json, profile);
+    }
 
     lcg_json_open(json, "totals", '{');
     for (uint32_t event = 0; event < profile->event_count; event++) {

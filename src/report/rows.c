@@ -37,7 +37,7 @@ static uint32_t add(struct maker *maker, struct key key, struct row row) {
     return at;
 }
 
-static struct row function_row(const struct profile *profile, uint32_t id) {
+struct row lcg_function_row(const struct profile *profile, uint32_t id) {
     const struct function *function = &profile->functions.items[id];
     return (struct row){
         .function = id, .file = lcg_text(profile, function->file), .line = function->line};
@@ -48,7 +48,7 @@ static void add_functions(struct maker *maker) {
     for (uint32_t at = 0; at < summary->count; at++) {
         uint32_t id = summary->order[at];
         struct function_total total = summary->totals[id];
-        struct row row = function_row(summary->profile, id);
+        struct row row = lcg_function_row(summary->profile, id);
         row.cost = maker->request.by_inclusive ? total.inclusive : total.self;
         row.calls = total.calls;
         if (maker->request.selected[id] && !ARRAY_PUSH(maker->rows->all, row)) {
@@ -167,7 +167,7 @@ static void add_calls(struct maker *maker) {
             far = functions[far].plain;
         }
         const uint64_t *values = lcg_table_row(&profile->edges, at);
-        struct row row = function_row(profile, far);
+        struct row row = lcg_function_row(profile, far);
         row.owner = owner;
         row.calls = values[EDGE_CALLS];
         /* Other tools give a function's calls to itself a cost, which is counted already. */

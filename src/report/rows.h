@@ -16,6 +16,9 @@ struct row {
     bool only_leads_on; /* a folder whose whole cost lies in one subfolder */
 };
 
+/* A row for the function, with no cost yet. */
+struct row lcg_function_row(const struct profile *profile, uint32_t id);
+
 struct row_request {
     enum row_kind kind;
     const bool *selected; /* by function id */

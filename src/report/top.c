@@ -5,7 +5,25 @@
 #include "report/selection.h"
 #include "report/top_layout.h"
 
-enum { DETAILED_FUNCTIONS = 3 };
+enum { TABLE_ROWS = 20, DETAILED_FUNCTIONS = 3 };
+
+const char *lcg_top_settle(struct top_options *options, const struct profile *profile) {
+    bool sampled = lcg_profile_is_sampled(profile);
+    if (options->limit == NONE && options->threshold < 0 &&
+        options->style.notation != NOTATION_JSON) {
+        options->limit = sampled ? 0 : TABLE_ROWS;
+        options->threshold = sampled ? DEFAULT_SAMPLED_THRESHOLD : 0;
+    }
+    options->limit = options->limit == NONE ? 0 : options->limit;
+    options->threshold = MAX(options->threshold, 0);
+    if (options->chains == NONE) {
+        options->chains = sampled && profile->has_stacks ? DEFAULT_CHAINS : 0;
+    }
+    return options->chains == 0 || profile->has_stacks
+               ? NULL
+               : "chains need whole call stacks, and this profile has only calls. "
+                 "Record it with start{ stacks = true } or run --stacks";
+}
 
 uint32_t lcg_top_cut(const struct top *top, struct row_list list) {
     uint32_t limit = top->options->limit, count = 0;
@@ -50,7 +68,9 @@ static bool gather_rows(struct top *top, const bool *selected) {
         options->function ? top->rows.all.count : lcg_top_cut(top, lcg_rows_of(&top->rows, 0));
     if (request.kind == ROWS_FUNCTIONS && !options->brief) {
         bool all = options->function || options->style.notation == NOTATION_JSON;
-        top->detailed = all ? top->shown : MIN(top->shown, DETAILED_FUNCTIONS);
+        top->detailed = all                   ? top->shown
+                        : options->chains > 0 ? 0
+                                              : MIN(top->shown, DETAILED_FUNCTIONS);
     }
     return true;
 }
@@ -73,14 +93,44 @@ static bool gather_details(struct top *top) {
     return made;
 }
 
+static bool gather_chains(struct top *top) {
+    const struct top_options *options = top->options;
+    if (options->chains == 0 || (options->by != BY_FUNCTION && !options->function)) {
+        return true;
+    }
+    struct chain_request request = {{top->rows.all.items, top->shown},
+                                    options->chains,
+                                    options->chain_depth,
+                                    options->by_inclusive};
+    return lcg_chains_make(&top->chains, &top->summary, request);
+}
+
+bool lcg_top_gather(struct top *top, const struct profile *profile,
+                    const struct top_options *options) {
+    *top = (struct top){.options = options};
+    bool *selected = lcg_summarise(&top->summary, profile, options->event)
+                         ? lcg_select_functions(&top->summary, options)
+                         : NULL;
+    bool gathered = selected && gather_rows(top, selected) &&
+                    (top->detailed == 0 || gather_details(top)) && gather_chains(top);
+    free(selected);
+    return gathered;
+}
+
+void lcg_top_free(struct top *top) {
+    lcg_rows_free(&top->rows);
+    lcg_rows_free(&top->callers);
+    lcg_rows_free(&top->callees);
+    lcg_rows_free(&top->lines);
+    lcg_chains_free(&top->chains);
+    lcg_summary_free(&top->summary);
+}
+
 bool lcg_report_top(struct output *out, const struct profile *profile,
                     const struct top_options *options) {
-    struct top top = {.options = options};
-    bool *selected = lcg_summarise(&top.summary, profile, options->event)
-                         ? lcg_select_functions(&top.summary, options)
-                         : NULL;
+    struct top top;
     bool found = true;
-    if (!selected || !gather_rows(&top, selected) || (top.detailed > 0 && !gather_details(&top))) {
+    if (!lcg_top_gather(&top, profile, options)) {
         lcg_output_fail(out);
     } else if (options->function && top.shown == 0) {
         found = false;
@@ -89,11 +139,6 @@ bool lcg_report_top(struct output *out, const struct profile *profile,
     } else {
         lcg_top_as_tables(out, &top);
     }
-    free(selected);
-    lcg_rows_free(&top.rows);
-    lcg_rows_free(&top.callers);
-    lcg_rows_free(&top.callees);
-    lcg_rows_free(&top.lines);
-    lcg_summary_free(&top.summary);
+    lcg_top_free(&top);
     return found;
 }

@@ -21,8 +21,19 @@ struct top_options {
     uint32_t limit;       /* rows, or 0 for all */
     const char *function; /* show its callers, callees and lines instead */
     struct patterns focus, ignore;
-    bool brief; /* the heading and the table alone */
+    uint32_t chains;      /* of callers, for each function; they need stacks */
+    uint32_t chain_depth; /* callers in a chain */
+    bool brief;           /* the heading and the table alone */
 };
+
+enum { DEFAULT_CHAINS = 3, DEFAULT_CHAIN_DEPTH = 5, DEFAULT_SAMPLED_THRESHOLD = 1 };
+
+/* Options whose defaults depend on the profile are open until lcg_top_settle. */
+#define OPEN_TOP_OPTIONS                                                                           \
+    { .threshold = -1, .limit = NONE, .chains = NONE, .chain_depth = DEFAULT_CHAIN_DEPTH }
+
+/* Returns NULL, or why the profile cannot give what is asked. */
+const char *lcg_top_settle(struct top_options *options, const struct profile *profile);
 
 /* False, with nothing written, if `function` matches none. Other failures are left in `out`. */
 bool lcg_report_top(struct output *out, const struct profile *profile,

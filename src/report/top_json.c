@@ -57,6 +57,27 @@ static struct row_list details_of(const struct top *top, const struct rows *rows
     return list;
 }
 
+static void put_chains(struct json *json, const struct top *top, uint32_t id) {
+    const struct profile *profile = top->summary.profile;
+    const struct chain *chain;
+    lcg_json_open(json, "chains", '[');
+    for (uint32_t rank = 0; (chain = lcg_chain_of(&top->chains, id, rank)); rank++) {
+        lcg_json_open(json, NULL, '{');
+        lcg_json_count(json, "cost", chain->cost);
+        lcg_json_open(json, "callers", '[');
+        for (uint32_t at = 0; at < chain->length; at++) {
+            struct row caller =
+                lcg_function_row(profile, top->chains.callers.items[chain->first + at]);
+            lcg_json_open(json, NULL, '{');
+            put_identity(json, profile, &caller);
+            lcg_json_close(json, '}');
+        }
+        lcg_json_close(json, ']');
+        lcg_json_close(json, '}');
+    }
+    lcg_json_close(json, ']');
+}
+
 static void put_functions(struct json *json, const struct top *top) {
     lcg_json_open(json, "functions", '[');
     for (uint32_t at = 0; at < top->shown; at++) {
@@ -67,6 +88,9 @@ static void put_functions(struct json *json, const struct top *top) {
         put_calls(json, top, row->calls);
         lcg_json_count(json, "self", top->summary.totals[id].self);
         lcg_json_count(json, "inclusive", top->summary.totals[id].inclusive);
+        if (top->options->chains > 0) {
+            put_chains(json, top, id);
+        }
         if (at < top->detailed) {
             put_neighbours(json, top, "callers", details_of(top, &top->callers, id));
             put_neighbours(json, top, "callees", details_of(top, &top->callees, id));

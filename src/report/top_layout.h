@@ -2,7 +2,7 @@
 #ifndef LCG_REPORT_TOP_LAYOUT_H
 #define LCG_REPORT_TOP_LAYOUT_H
 
-#include "report/rows.h"
+#include "report/chains.h"
 #include "report/top.h"
 
 struct top {
@@ -13,7 +13,13 @@ struct top {
     uint32_t shown;    /* how many of `rows` pass the limit and the threshold */
     uint32_t detailed; /* how many of them have callers and callees */
     struct rows callers, callees, lines;
+    struct chains chains;
 };
+
+/* False when memory runs out. Free it either way. */
+bool lcg_top_gather(struct top *top, const struct profile *profile,
+                    const struct top_options *options);
+void lcg_top_free(struct top *top);
 
 /* How many rows at the head of a list pass the limit and the threshold. */
 uint32_t lcg_top_cut(const struct top *top, struct row_list list);

@@ -108,6 +108,34 @@ static void put_own_costs(struct page *page, enum grouping by, struct row_list l
     end_table(page, list.count - shown);
 }
 
+static const char *spell_chain(struct page *page, const struct chain *chain) {
+    lcg_output_rewind(&page->place);
+    for (uint32_t at = 0; at < chain->length; at++) {
+        uint32_t caller = page->top->chains.callers.items[chain->first + at];
+        lcg_printf(&page->place, "%s%s", at > 0 ? " < " : "", page->summary->labels.text[caller]);
+    }
+    return chain->length > 0 ? lcg_output_text(&page->place) : "(no caller)";
+}
+
+static void put_chains(struct page *page) {
+    const struct top *top = page->top;
+    const struct chain *chain;
+    lcg_put_heading(page->out, page->style, "Commonest chains of callers");
+    begin_table(page);
+    cost_columns(page, top->options->by_inclusive ? "Inclusive" : "Self", false);
+    column(page, ALIGN_LEFT, "Function");
+    column(page, ALIGN_LEFT, "Callers, nearest first");
+    for (uint32_t at = 0; at < top->shown; at++) {
+        uint32_t id = top->rows.all.items[at].function;
+        for (uint32_t rank = 0; (chain = lcg_chain_of(&top->chains, id, rank)); rank++) {
+            cost_cells(page, chain->cost, false);
+            cell(page, rank == 0 ? TONE_STRONG : TONE_FAINT, page->summary->labels.text[id]);
+            cell(page, TONE_PLAIN, spell_chain(page, chain));
+        }
+    }
+    end_table(page, 0);
+}
+
 static uint32_t neighbours_shown(const struct page *page, struct row_list list) {
     return page->top->options->function ? lcg_top_cut(page->top, list)
                                         : MIN(list.count, FEW_NEIGHBOURS);
@@ -179,6 +207,9 @@ void lcg_top_as_tables(struct output *out, const struct top *top) {
         put_functions(&page, list, top->shown);
     } else {
         put_own_costs(&page, by, list, top->shown);
+    }
+    if (top->chains.all.count > 0) {
+        put_chains(&page);
     }
     for (uint32_t at = 0; at < top->detailed; at++) {
         put_details(&page, top->rows.all.items[at].function);

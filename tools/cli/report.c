@@ -5,8 +5,6 @@
 #include "repeated.h"
 #include "report/top.h"
 
-enum { TABLE_ROWS = 20 };
-
 static enum grouping grouping_of(const struct arguments *arguments) {
     static const char *const names[] = {
         [BY_FUNCTION] = "function", [BY_LINE] = "line", [BY_FILE] = "file", [BY_FOLDER] = "folder"};
@@ -29,15 +27,18 @@ static bool sorts_by_inclusive(const struct arguments *arguments) {
 
 static int report(const struct arguments *arguments) {
     const char *threshold = cli_value(arguments, "threshold");
-    struct top_options options = {
-        .style = cli_style(arguments, stdout),
-        .by = grouping_of(arguments),
-        .by_inclusive = sorts_by_inclusive(arguments),
-        .threshold = threshold ? cli_percentage("threshold", threshold) : 0,
-        .function = cli_value(arguments, "function"),
-    };
-    bool all_rows = threshold || options.style.notation == NOTATION_JSON;
-    options.limit = cli_count(arguments, "limit", all_rows ? 0 : TABLE_ROWS);
+    struct top_options options = OPEN_TOP_OPTIONS;
+    options.style = cli_style(arguments, stdout);
+    options.by = grouping_of(arguments);
+    options.by_inclusive = sorts_by_inclusive(arguments);
+    options.threshold = threshold ? cli_percentage("threshold", threshold) : options.threshold;
+    options.function = cli_value(arguments, "function");
+    options.limit = cli_count(arguments, "limit", options.limit);
+    options.chains = cli_count(arguments, "chains", options.chains);
+    options.chain_depth = cli_count(arguments, "chain-depth", options.chain_depth);
+    if (options.chain_depth == 0) {
+        cli_misuse(arguments, "--chain-depth must be at least 1; --chains=0 shows no chains");
+    }
     if (options.by != BY_FUNCTION && options.by_inclusive) {
         cli_misuse(arguments, "only functions have an inclusive cost to sort by");
     }
@@ -53,6 +54,10 @@ static int report(const struct arguments *arguments) {
     struct profile profile;
     cli_load(&profile, arguments->operands[0]);
     options.event = cli_event(arguments, &profile);
+    const char *lack = lcg_top_settle(&options, &profile);
+    if (lack) {
+        cli_die("%s", lack);
+    }
     struct output out = {.file = stdout};
     if (!lcg_report_top(&out, &profile, &options)) {
         cli_die("no function in %s matches '%s'", arguments->operands[0], options.function);
@@ -71,6 +76,8 @@ static const struct flag flags[] = {
     {"function", 0, "NAME", "the callers, callees and lines of one function"},
     {"threshold", 0, "PERCENT", "leave out rows below this share of the total"},
     {"limit", 'n', "ROWS", "show at most this many rows; 0 for all"},
+    {"chains", 0, "COUNT", "chains of callers for each function (for samples, 3)"},
+    {"chain-depth", 0, "CALLERS", "the length of a chain (default: 5)"},
     {"focus", 0, "PATTERN", "keep only functions that match; may be repeated"},
     {"ignore", 0, "PATTERN", "leave out functions that match; may be repeated"},
     {"format", 0, "FORMAT", "text (default), json or markdown"},
@@ -84,7 +91,8 @@ const struct command report_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .flags = flags,
-    .details = "A table has 20 rows unless --limit or --threshold is given; JSON has all.\n"
+    .details = "Unless --limit or --threshold is given, a table has 20 rows, or for samples those\n"
+               "that reach 1%; JSON has all.\n"
                "A pattern is a part of a function's name or file, or with * the whole of one.\n"
                "--function takes a name, FILE:LINE of a definition, or a pattern of a name.\n",
     .examples = "  lua-callgrind report callgrind.out.000001\n"

@@ -20,6 +20,10 @@
 /* Options of `start` that are flags of the same name: kind, name, what the value is called, help.
  */
 #define START_OPTIONS(X)                                                                           \
+    X(OPTION_TEXT, "mode", "MODE", "trace (default) counts exactly; sample samples CPU time")      \
+    X(OPTION_NUMBER, "interval", "MS", "milliseconds between samples (default: 2)")                \
+    X(OPTION_NUMBER, "depth", "FRAMES", "frames kept of each stack (default: 1000)")               \
+    X(OPTION_SWITCH, "lines", NULL, "put lines in the names of sampled frames")                    \
     X(OPTION_LIST, "events", "LIST", "also record Allocated, NativeTime or both, with a comma")    \
     X(OPTION_SWITCH, "stacks", NULL, "keep whole call stacks, for flame graphs")                   \
     X(OPTION_TEXT, "format", "FORMAT", FORMAT_NAMES " (default: by the ending of FILE)")           \
@@ -198,6 +202,40 @@ static void check_events(const struct arguments *arguments) {
     }
 }
 
+static bool asks_for_sampling(const struct arguments *arguments) {
+    const char *mode = cli_value(arguments, "mode");
+    return mode && lcg_equal_ignoring_case(mode, "sample");
+}
+
+static void check_mode(const struct arguments *arguments, const struct format *format) {
+    static const char *const of_tracer[] = {"events", "portable", NULL};
+    static const char *const of_sampler[] = {"interval", "lines", NULL};
+    const char *mode = cli_value(arguments, "mode");
+    bool sampling = asks_for_sampling(arguments);
+    if (mode && !sampling && !lcg_equal_ignoring_case(mode, "trace")) {
+        cli_misuse(arguments, "--mode must be trace or sample, not '%s'", mode);
+    }
+    for (const char *const *stray = sampling ? of_tracer : of_sampler; *stray; stray++) {
+        if (cli_has(arguments, *stray)) {
+            cli_misuse(arguments, "--%s needs --mode=%s", *stray, sampling ? "trace" : "sample");
+        }
+    }
+    if (format->needs_samples && !sampling) {
+        cli_misuse(arguments, "--format=%s needs --mode=sample", format->name);
+    }
+}
+
+static void check_range(const struct arguments *arguments, const char *flag, const char *digits,
+                        double least, double most, const char *what) {
+    const char *text = cli_value(arguments, flag);
+    char *end = NULL;
+    double value = text ? strtod(text, &end) : 0;
+    if (text && (*end || text[strspn(text, digits)] || value < least || value > most)) {
+        cli_misuse(arguments, "--%s must be %s from %g to %g, not '%s'", flag, what, least, most,
+                   text);
+    }
+}
+
 static struct ending run_lua(const char *lua, const struct arguments *arguments) {
     struct ending ending;
     size_t count = (size_t)arguments->operand_count;
@@ -249,18 +287,22 @@ static const char *const next_commands[][3] = {
     {"folded", "flamegraph.pl ", " >flame.svg"},
     {"samples", "less ", ""},
     {"html", "xdg-open ", ""},
+    {"samples", "less ", ""},
     {"speedscope", "npx speedscope ", ""},
     {"pprof", "go tool pprof -top ", ""},
 };
 
-static void show_summary(const char *path, const char *top_list, const struct format *format) {
+static void show_summary(const char *path, const char *top_list, const struct format *format,
+                         bool sampled) {
     struct output out = {.file = stderr};
     enum file_kind kind;
     bool is_file = lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR;
     lcg_printf(&out, "\n%s", top_list);
     for (size_t at = 0; is_file && at < COUNT_OF(next_commands); at++) {
         if (lcg_equal(format->name, next_commands[at][0])) {
-            lcg_printf(&out, "\nNext: %s", next_commands[at][1]);
+            bool folded = lcg_equal(format->name, "folded");
+            lcg_printf(&out, "\nNext: %s%s", next_commands[at][1],
+                       folded && !sampled ? "--countname=instructions " : "");
             put_shell_word(&out, path);
             lcg_printf(&out, "%s\n", next_commands[at][2]);
         }
@@ -304,6 +346,9 @@ static int run(const struct arguments *arguments) {
     output = output && lcg_equal(output, "-") ? "/dev/stdout" : output;
     const struct format *format = choose_format(arguments, output);
     check_events(arguments);
+    check_mode(arguments, format);
+    check_range(arguments, "interval", "0123456789.", 0.1, 60000, "milliseconds");
+    check_range(arguments, "depth", "0123456789", 1, 100000, "a whole number");
     struct file_stamp before = process_stamp(output ? output : "");
     if (is_still(arguments->operands[0], before)) {
         cli_die("'%s' is the script itself: give -o another file", output);
@@ -319,7 +364,7 @@ static int run(const struct arguments *arguments) {
         remove_stale(output ? output : "", before);
         ending.status = ending.status ? ending.status : STATUS_BAD_INPUT;
     } else if (!cli_has(arguments, "quiet")) {
-        show_summary(path, path + strlen(path) + 1, format);
+        show_summary(path, path + strlen(path) + 1, format, asks_for_sampling(arguments));
     }
     lcg_output_close(&receipt);
     return process_end_as(ending);
@@ -338,6 +383,7 @@ const struct command run_command = {
         "status. The profile is kept when the script fails, exits or is interrupted.\n",
     .examples = "  lua-callgrind run main.lua input.txt\n"
                 "  lua-callgrind run --lua=luajit -o before.out main.lua\n"
+                "  lua-callgrind run --mode=sample --lua=luajit main.lua\n"
                 "  lua-callgrind run --events=Allocated,NativeTime --stacks main.lua\n",
     .run = run,
 };
