@@ -7,34 +7,36 @@ core_sources = \
 	src/format/callgrind_read.c src/format/callgrind_reader.h src/format/callgrind_write.c \
 	src/format/folded.h src/format/folded_read.c src/format/folded_write.c src/format/format.h \
 	src/format/lines.c src/format/lines.h src/format/numbers.h src/format/pprof.c \
-	src/format/pprof.h src/format/read.c src/format/read.h src/format/speedscope.c \
-	src/format/speedscope.h src/model/cycles.c src/model/cycles.h src/model/diff.c \
-	src/model/diff.h src/model/diff_lines.c src/model/labels.c src/model/labels.h \
-	src/model/match.c src/model/match.h src/model/match_files.c src/model/match_files.h \
-	src/model/merge.c src/model/merge.h src/model/profile.c src/model/profile.h \
-	src/model/stacks.c src/model/stacks.h src/model/summary.c src/model/summary.h \
-	src/os/at_exit.c src/os/at_exit.h src/os/destination.c src/os/destination.h src/os/draft.c \
-	src/os/draft.h src/os/file.c src/os/file.h src/os/fine_timer.c src/os/fine_timer.h \
-	src/os/handover.c src/os/handover.h src/os/signals.c src/os/signals.h src/os/static_data.c \
-	src/os/static_data.h src/os/system.c src/os/system.h src/os/ticker.c src/os/ticker.h \
-	src/report/annotate.c src/report/annotate.h src/report/changes.c src/report/changes.h \
-	src/report/formats.c src/report/formats.h src/report/heading.c src/report/heading.h \
-	src/report/listing.c src/report/listing.h src/report/page.c src/report/page.h \
-	src/report/page_data.c src/report/page_data.h src/report/places.c src/report/places.h \
-	src/report/rows.c src/report/rows.h src/report/selection.c src/report/selection.h \
-	src/report/sheet.c src/report/sheet.h src/report/top.c src/report/top.h \
-	src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
+	src/format/pprof.h src/format/read.c src/format/read.h src/format/samples.c \
+	src/format/samples.h src/format/speedscope.c src/format/speedscope.h src/model/cycles.c \
+	src/model/cycles.h src/model/diff.c src/model/diff.h src/model/diff_lines.c \
+	src/model/labels.c src/model/labels.h src/model/match.c src/model/match.h \
+	src/model/match_files.c src/model/match_files.h src/model/merge.c src/model/merge.h \
+	src/model/profile.c src/model/profile.h src/model/stacks.c src/model/stacks.h \
+	src/model/summary.c src/model/summary.h src/os/at_exit.c src/os/at_exit.h \
+	src/os/destination.c src/os/destination.h src/os/draft.c src/os/draft.h src/os/file.c \
+	src/os/file.h src/os/fine_timer.c src/os/fine_timer.h src/os/handover.c src/os/handover.h \
+	src/os/signals.c src/os/signals.h src/os/static_data.c src/os/static_data.h \
+	src/os/system.c src/os/system.h src/os/ticker.c src/os/ticker.h src/report/annotate.c \
+	src/report/annotate.h src/report/chains.c src/report/chains.h src/report/changes.c \
+	src/report/changes.h src/report/formats.c src/report/formats.h src/report/heading.c \
+	src/report/heading.h src/report/listing.c src/report/listing.h src/report/page.c \
+	src/report/page.h src/report/page_data.c src/report/page_data.h src/report/places.c \
+	src/report/places.h src/report/rows.c src/report/rows.h src/report/selection.c \
+	src/report/selection.h src/report/sheet.c src/report/sheet.h src/report/top.c \
+	src/report/top.h src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
 	src/source/definitions.c src/source/definitions.h src/source/source.c src/source/source.h
 
 # This is compiled for each Lua version.
 lua_sources = \
-	src/module/api.c src/module/api.h src/module/api_options.c src/module/holder.c \
-	src/module/holder.h src/module/interrupt.c src/module/interrupt.h src/module/module.c \
-	src/module/module.h src/module/options.c src/module/options.h src/module/profile_object.c \
-	src/module/profile_object.h src/module/whole_run.c src/record/catalog.c \
-	src/record/catalog.h src/record/chunks.c src/record/chunks.h src/record/costs.h \
-	src/record/count_lines.c src/record/count_lines.h src/record/count_runs.c \
-	src/record/count_runs.h src/record/dispatch.c src/record/dispatch.h src/record/follow.c \
+	src/module/api.c src/module/api.h src/module/api_options.c src/module/glue.c \
+	src/module/glue.h src/module/holder.c src/module/holder.h src/module/interrupt.c \
+	src/module/interrupt.h src/module/module.c src/module/module.h src/module/options.c \
+	src/module/options.h src/module/profile_object.c src/module/profile_object.h \
+	src/module/whole_run.c src/record/catalog.c src/record/catalog.h src/record/chunks.c \
+	src/record/chunks.h src/record/costs.h src/record/count_lines.c src/record/count_lines.h \
+	src/record/count_runs.c src/record/count_runs.h src/record/dispatch.c \
+	src/record/dispatch.h src/record/excerpt.c src/record/excerpt.h src/record/follow.c \
 	src/record/follow.h src/record/graph.c src/record/graph.h src/record/hooks.c \
 	src/record/hooks.h src/record/host.c src/record/host.h src/record/meters.c \
 	src/record/meters.h src/record/naming.c src/record/naming.h src/record/options.h \
@@ -54,9 +56,12 @@ lua_sources = \
 
 # Files that are compiled in, as arrays of bytes.
 page_files = $(wildcard $(srcdir)/src/report/page/*)
-EXTRA_DIST += src/report/page tools/embed
-BUILT_SOURCES += page.inc
-CLEANFILES += page.inc
+glue_files = $(wildcard $(srcdir)/src/module/lua/*/*)
+EXTRA_DIST += src/report/page src/module/lua tools/embed
+BUILT_SOURCES += page.inc lua.inc
+CLEANFILES += page.inc lua.inc
+lua.inc: $(glue_files) tools/embed
+	$(AM_V_GEN)$(SHELL) $(srcdir)/tools/embed files $(srcdir)/src/module/lua >$@.tmp && mv $@.tmp $@
 page.inc: $(page_files) tools/embed
 	$(AM_V_GEN)$(SHELL) $(srcdir)/tools/embed page $(srcdir)/src/report/page >$@.tmp && mv $@.tmp $@
 

@@ -10,6 +10,7 @@ struct holder {
     const char *owner; /* who records in the program's place, or NULL */
     char *owners_file;
     bool told_of_owner;
+    bool start_ignored; /* so the stop that goes with it is ignored too, owner or not */
 };
 
 /* These may raise an error. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "module/glue.h"
 #include "module/holder.h"
 #include "module/options.h"
 #include "module/profile_object.h"
@@ -32,12 +33,15 @@ static void check_idle(lua_State *L) {
 
 static bool defers_to_owner(lua_State *L) {
     struct holder *holder = lcg_holder(L);
+    if (lua_istable(L, lua_upvalueindex(1))) { /* the owner's own copy of the function */
+        return false;
+    }
     if (holder->owner && !holder->told_of_owner) {
         holder->told_of_owner = true;
         lcg_notice("%s is recording, so the program's own start and stop do nothing.",
                    holder->owner);
     }
-    return holder->owner != NULL;
+    return holder->owner || holder->start_ignored;
 }
 
 /* Programs assert what `stop` returns, and print it. */
@@ -55,7 +59,11 @@ static void begin(lua_State *L, const struct options *options) {
 }
 
 static int start(lua_State *L) {
-    if (!defers_to_owner(L)) {
+    struct holder *holder = lcg_holder(L);
+    holder->start_ignored &= holder->owner != NULL;
+    if (defers_to_owner(L)) {
+        holder->start_ignored = true;
+    } else {
         check_idle(L);
         struct options options = lcg_read_options(L, 1);
         begin(L, &options);
@@ -81,6 +89,7 @@ static int push_outcome(lua_State *L, struct recording *recording, const struct 
 static int stop(lua_State *L) {
     struct error error;
     if (defers_to_owner(L)) {
+        lcg_holder(L)->start_ignored = false;
         return push_owners_file(L);
     }
     struct profiler *profiler = check_running(L, "stop");
@@ -189,7 +198,7 @@ static int measure(lua_State *L) {
     return lua_gettop(L);
 }
 
-static const luaL_Reg functions[] = {
+const luaL_Reg lcg_module_functions[] = {
     {"start", start},
     {"stop", stop},
     {"pause", pause_recording},
@@ -203,7 +212,8 @@ static const luaL_Reg functions[] = {
 };
 
 struct profiler *lcg_module_profiler(lua_State *L) {
-    return lcg_holder_profiler(L, (const luaL_Reg *[]){functions, lcg_profile_methods, NULL});
+    return lcg_holder_profiler(L, (const luaL_Reg *[]){lcg_module_functions, lcg_glue_functions,
+                                                       lcg_profile_methods, NULL});
 }
 
 void lcg_module_reserve(lua_State *L, const char *owner, const char *file) {
@@ -216,9 +226,13 @@ void lcg_module_reserve(lua_State *L, const char *owner, const char *file) {
 int luaopen_callgrind(lua_State *L) {
     lcg_holder(L); /* now, so that it outlives the finalizers of whatever the program makes later */
     lua_newtable(L);
-    for (const luaL_Reg *function = functions; function->name; function++) {
+    for (const luaL_Reg *function = lcg_module_functions; function->name; function++) {
         lua_pushcfunction(L, function->func);
         lua_setfield(L, -2, function->name);
     }
+    lua_newtable(L);
+    lua_pushcfunction(L, lcg_glue_index);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
     return 1;
 }

@@ -8,6 +8,9 @@
 
 EXPORTED int luaopen_callgrind(lua_State *L);
 
+/* The list ends in a NULL name. */
+extern const luaL_Reg lcg_module_functions[];
+
 /* The state's one profiler. May raise an error. */
 struct profiler *lcg_module_profiler(lua_State *L);
 

@@ -210,6 +210,7 @@ static struct code *recognise(struct catalog *catalog, lua_State *L, const void 
     if (model.chunk == NONE) {
         return NULL;
     }
+    model.role = lcg_starts_with(info.source, HIDDEN_CHUNK) ? ROLE_HIDDEN : ROLE_PLAIN;
     if (info.linedefined < 0) {
         model.builtin = true;
         model.name = lcg_bytecode_builtin(&catalog->vm->builtins, info.source).name;

@@ -9,6 +9,9 @@
 /* Chunks whose names agree this far are taken for one. */
 enum { MAX_CHUNK_NAME = 64 * 1024 };
 
+/* How the names of our own Lua chunks begin. No profile shows them. */
+#define HIDDEN_CHUNK "=[callgrind] "
+
 #define FILE_BUILTIN "[builtin]"
 
 /* All zeroes is an empty set. */

@@ -11,7 +11,7 @@ static NO_INLINE void find_place(struct tracer *tracer, lua_State *L, const lua_
         if (moved && !lcg_follow_instruction(tracer, L, event)) {
             return;
         }
-        if (tracer->vm->luajit) {
+        if (tracer->vm->luajit && stack->top->edge) {
             lua_Debug info;
             info.i_ci = event->i_ci;
             lua_getinfo(L, "l", &info);
@@ -31,7 +31,9 @@ ALWAYS_INLINE void begin_line(struct stack *stack, int line) {
     *now -= counted;
     lcg_stack_settle(stack);
     *now += counted;
-    stack->top->line = (uint32_t)MAX(line, 0);
+    if (stack->top->edge) {
+        stack->top->line = (uint32_t)MAX(line, 0);
+    }
 }
 
 /* A debugger may change its hook from inside, and still expects its events. */
@@ -55,7 +57,7 @@ static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debu
         begin_line(stack, event->currentline);
     } else if (event->event == LUA_HOOKCOUNT) {
         find_place(tracer, L, event);
-        stack->now.of[COUNTER_INSTRUCTIONS]++;
+        stack->now.of[COUNTER_INSTRUCTIONS] += !(stack->top->marks & MARK_UNCOUNTED);
     } else if (event->event == LUA_HOOKRET) {
         lcg_stack_settle(stack);
         lcg_follow_return(tracer, L, event);

@@ -72,9 +72,12 @@ ALWAYS_INLINE bool guard_of(const struct tracer *tracer, lua_State *L, const str
     return STEPS_LUAJIT ? frame->guard : !lcg_thread_has_handler(&tracer->stepping, L);
 }
 
-/* Tells the top frame, which is the event's and runs Lua, what its code is. */
+/* Tells the top frame, which is the event's and runs Lua, what its code is, unless it is ours. */
 static bool attach_code(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct frame *top = tracer->stack.top;
+    if (!top->edge) {
+        return false;
+    }
     const void *prototype = lcg_callee(L, event).prototype;
     struct code *code = lcg_catalog_code_quickly(tracer->catalog, prototype);
     if (!code) {

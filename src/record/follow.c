@@ -22,8 +22,8 @@ ALWAYS_INLINE struct frame *open_frame(struct tracer *tracer, struct routine *ro
         return NULL;
     }
     struct frame *frame = lcg_stack_push(stack, routine, edge, key);
-    if (frame && exposed) {
-        frame->marks = MARK_EXPOSED;
+    if (frame) {
+        frame->marks = (exposed ? MARK_EXPOSED : 0) | (edge ? 0 : MARK_UNCOUNTED);
     }
     return frame;
 }
@@ -230,7 +230,7 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
         lcg_catalog_note_call_site(tracer->catalog, routine, L, event);
     }
     if (is_tail) {
-        frame->marks = routine->native ? 0 : frame[-1].marks & MARK_EXPOSED;
+        frame->marks |= routine->native ? 0 : frame[-1].marks & MARK_EXPOSED;
         lcg_stack_make_tail(stack, key);
     }
     if (routine->retries && lua_type(L, 1) == LUA_TSTRING) {

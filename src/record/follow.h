@@ -12,9 +12,10 @@ enum frame_mark {
     /* On LuaJIT, called by C that may catch its error and call again, which looks like a tail call.
      */
     MARK_EXPOSED = 1 << 0,
-    MARK_NEW_LINE = 1 << 1,    /* the VM may not announce its next line */
-    MARK_GIVES_WAY = 1 << 2,   /* a tostring that is about to tail-call __tostring */
-    MARK_STRING_FIRST = 1 << 3 /* its first argument was a string */
+    MARK_NEW_LINE = 1 << 1,     /* the VM may not announce its next line */
+    MARK_GIVES_WAY = 1 << 2,    /* a tostring that is about to tail-call __tostring */
+    MARK_STRING_FIRST = 1 << 3, /* its first argument was a string */
+    MARK_UNCOUNTED = 1 << 4,    /* it runs our own Lua code */
 };
 
 /* Makes the real frame at `level` the top, and opens any frames that have not been seen. */

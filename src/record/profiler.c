@@ -246,6 +246,7 @@ void lcg_profiler_close(struct profiler *profiler, lua_State *L) {
     lcg_at_exit_remove(&profiler->exit_duty);
     lcg_profiler_finish(profiler, L);
     forget_last(profiler);
+    lcg_recording_free(profiler->excerpt);
     while (profiler->accumulating) {
         struct recording *recording = profiler->accumulating;
         profiler->accumulating = recording->next;

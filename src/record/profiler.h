@@ -17,6 +17,7 @@ struct profiler {
     struct recording *current;
     struct recording *last;         /* that has been stopped; it lasts until another one is */
     struct recording *accumulating; /* a list; these last as long as the state */
+    struct recording *excerpt;      /* the latest, which someone may still be copying */
     bool paused;
     bool formatting; /* the program's formatters are running, and may not start or stop anything */
     const struct onlooker *onlooker; /* or NULL */

@@ -19,6 +19,10 @@ struct samples {
     ARRAY(struct sample) records; /* `stack` is a branch, and `text` an id in `texts` or NONE */
     struct strings texts;
 
+    /* Records are also kept for the frames of a game, of which this one is under way. */
+    bool by_frame;
+    uint32_t frame_start;
+
     /* References in the registry, or LUA_NOREF: formatters by function, and the values. */
     int formatters, values;
     ARRAY(struct capture) captures;

@@ -75,7 +75,7 @@ static bool count(struct samples *samples, uint32_t branch, struct moment moment
         samples->figures[FIGURE_DROPPED_RECORDS]++;
         return true;
     }
-    return !samples->keeps_records ||
+    return !(samples->keeps_records || samples->by_frame) ||
            ARRAY_PUSH(samples->records, (struct sample){branch, moment.weight, moment.state, NONE});
 }
 

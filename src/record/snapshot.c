@@ -98,7 +98,7 @@ static void copy_node(struct copy *copy, const struct node *node) {
 static void copy_samples(struct profile *profile, const struct samples *samples,
                          const uint32_t *stacks) {
     profile->has_samples = samples->keeps_records;
-    for (uint32_t at = 0; at < samples->records.count; at++) {
+    for (uint32_t at = 0; samples->keeps_records && at < samples->records.count; at++) {
         struct sample sample = samples->records.items[at];
         sample.stack = stacks[sample.stack];
         sample.text = sample.text == NONE

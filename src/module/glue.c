@@ -1,0 +1,150 @@
+#include "module/glue.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "module/module.h"
+#include "module/profile_object.h"
+#include "os/system.h"
+#include "record/excerpt.h"
+
+static const struct {
+    const char *name;
+    const unsigned char *text;
+} files[] = {
+#include "lua.inc"
+};
+
+/* text(name): an embedded file. */
+static int text(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    for (size_t at = 0; at < COUNT_OF(files); at++) {
+        if (lcg_equal(name, files[at].name)) {
+            lua_pushstring(L, (const char *)files[at].text);
+            return 1;
+        }
+    }
+    return luaL_error(L, "callgrind has no file '%s'", name);
+}
+
+/* use(name): runs an embedded Lua file, once, with the table of all this as its argument. */
+static int use(lua_State *L) {
+    enum { FILE_NAME = 1, CORE, SOURCE };
+    lua_pushfstring(L, "%s.lua", luaL_checkstring(L, 1));
+    lua_replace(L, FILE_NAME);
+    lua_settop(L, FILE_NAME);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_pushvalue(L, FILE_NAME);
+    lua_rawget(L, CORE);
+    if (!lua_isnil(L, -1)) {
+        return 1;
+    }
+    lua_pop(L, 1);
+    text(L);
+    const char *source = lua_tostring(L, SOURCE);
+    if (luaL_loadbuffer(L, source, strlen(source),
+                        lua_pushfstring(L, HIDDEN_CHUNK "%s", lua_tostring(L, FILE_NAME))) != 0) {
+        return lua_error(L);
+    }
+    lua_pushvalue(L, CORE);
+    lua_call(L, 1, 1);
+    lua_pushvalue(L, FILE_NAME);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, CORE);
+    return 1;
+}
+
+/* reserve(host, file), or reserve(): makes the program's own start and stop do nothing, or not. */
+static int reserve(lua_State *L) {
+    static const char *const hosts[] = {"nobody", "love", "neovim", NULL};
+    static const char *const owners[] = {NULL, "a key in LÖVE", ":Callgrind"};
+    lcg_module_reserve(L, owners[luaL_checkoption(L, 1, "nobody", hosts)],
+                       luaL_optstring(L, 2, NULL));
+    return 0;
+}
+
+/* clock(): seconds of real time. */
+static int read_clock(lua_State *L) {
+    lua_pushnumber(L, (lua_Number)lcg_clock() / 1e9);
+    return 1;
+}
+
+/* set_root(folder): where the source of relative chunk names is. */
+static int set_root(lua_State *L) {
+    struct chunks *chunks = &lcg_module_profiler(L)->workshop.catalog.chunks;
+    char *root = lcg_copy_text(luaL_checkstring(L, 1));
+    if (!root) {
+        return luaL_error(L, OUT_OF_MEMORY);
+    }
+    free(chunks->root);
+    chunks->root = root;
+    return 0;
+}
+
+/*
+ * end_frame(keep): while sampling, ends one stretch of samples and begins the next. One that is
+ * kept is returned as two numbers, for frame_profile.
+ */
+static int end_frame(lua_State *L) {
+    struct recording *recording = lcg_module_profiler(L)->current;
+    if (!recording || !recording->options.sample || recording->samples.keeps_records) {
+        return 0;
+    }
+    struct samples *samples = &recording->samples;
+    samples->records.count = lua_toboolean(L, 1) ? samples->records.count : samples->frame_start;
+    lua_pushinteger(L, samples->frame_start);
+    lua_pushinteger(L, samples->frame_start = samples->records.count);
+    samples->by_frame = true;
+    return 2;
+}
+
+/* frame_profile(first, end): of the recording under way, or else of the last. */
+static int frame_profile(lua_State *L) {
+    struct profiler *profiler = lcg_module_profiler(L);
+    const struct recording *whole = profiler->current ? profiler->current : profiler->last;
+    uint32_t first = (uint32_t)luaL_checkinteger(L, 1), end = (uint32_t)luaL_checkinteger(L, 2);
+    lcg_recording_free(profiler->excerpt);
+    if (!(profiler->excerpt = whole ? lcg_excerpt(whole, first, end) : NULL)) {
+        return luaL_error(L, whole ? OUT_OF_MEMORY : "nothing has been recorded");
+    }
+    lcg_push_profile(L, profiler->excerpt);
+    return 1;
+}
+
+const luaL_Reg lcg_glue_functions[] = {
+    {"text", text},
+    {"use", use},
+    {"reserve", reserve},
+    {"clock", read_clock},
+    {"set_root", set_root},
+    {"end_frame", end_frame},
+    {"frame_profile", frame_profile},
+    {NULL, lcg_glue_index},
+};
+
+/* With an upvalue, the module's functions work even while the profiler is reserved. */
+static void add_functions(lua_State *L, const luaL_Reg *functions) {
+    for (; functions->name; functions++) {
+        lua_pushvalue(L, -1);
+        lua_pushcclosure(L, functions->func, 1);
+        lua_setfield(L, -2, functions->name);
+    }
+}
+
+int lcg_glue_index(lua_State *L) {
+    const char *host = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+    if (!lcg_equal(host, "love") && !lcg_equal(host, "neovim")) {
+        return 0;
+    }
+    lua_settop(L, 2);
+    lua_newtable(L);
+    add_functions(L, lcg_module_functions);
+    add_functions(L, lcg_glue_functions);
+    lua_getfield(L, -1, "use");
+    lua_pushfstring(L, "%s/init", host);
+    lua_call(L, 1, 1);
+    lua_pushvalue(L, 2);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, 1);
+    return 1;
+}
