@@ -261,7 +261,7 @@ static bool read_our_version(struct body *body, char *text) {
 }
 
 static bool read_our_function(struct body *body, char *text) {
-    uint32_t fields[5];
+    uint32_t fields[5] = {0};
     struct alias *alias =
         read_small_numbers(body, &text, fields, 5) ? alias_of(body, FUNCTIONS, fields[0]) : NULL;
     if (alias) {
@@ -275,7 +275,7 @@ static bool read_our_function(struct body *body, char *text) {
 }
 
 static bool read_our_nested(struct body *body, char *text) {
-    uint32_t id;
+    uint32_t id = 0;
     uint64_t costs[MAX_EVENTS];
     if (!read_small_numbers(body, &text, &id, 1) || (id = function_numbered(body, id)) == NONE ||
         !read_costs(&body->reader, text, costs)) {
@@ -287,7 +287,7 @@ static bool read_our_nested(struct body *body, char *text) {
 
 static bool read_our_stack(struct body *body, char *text) {
     enum { PARENT, FUNCTION, LINE };
-    uint32_t fields[3], id;
+    uint32_t fields[3] = {0}, id;
     uint64_t costs[MAX_EVENTS];
     if (!read_small_numbers(body, &text, fields, 3) ||
         (id = function_numbered(body, fields[FUNCTION])) == NONE ||
@@ -309,7 +309,7 @@ static bool read_our_stacks_mark(struct body *body, char *text) {
 
 static bool read_our_sample(struct body *body, char *text) {
     enum { STACK, WEIGHT, STATE };
-    uint32_t fields[3];
+    uint32_t fields[3] = {0};
     if (!read_small_numbers(body, &text, fields, 3)) {
         return false;
     }

@@ -35,7 +35,8 @@ t.test("bad records are refused", function()
     ["1 1 5"] = "5 is not a state of the VM",
     ["1 1"] = "a number is missing",
   } do
-    t.contains(reports.refusal("report", variant("bad", "sample 10 1 2", "sample " .. line)), message)
+    t.contains(reports.refusal("report", variant("bad", "sample 10 1 2", "sample " .. line)),
+      message)
   end
 end)
 
@@ -79,7 +80,7 @@ t.test("merge and diff warn of different intervals, and diff of noise", function
   t.contains(text(merge(SAMPLE, slow)), "interval asked: mixed")
   t.contains(text "sum", "Warning: this adds up samples of different intervals")
   t.equal(text(merge(SAMPLE, SAMPLE)):find "Warning", nil)
-  local diff = reports.output("diff", SAMPLE, slow)
+  local diff = t.run({ reports.program, "diff", SAMPLE, slow }).stdout
   t.contains(diff, "samples are noisy")
   t.contains(diff, "the intervals differ (2 ms, 5 ms)")
   t.equal(diff:find "Calls", nil)
@@ -119,9 +120,10 @@ t.test("chains are in Markdown and JSON", function()
   t.contains(text("--format=markdown", SAMPLE), "| 100 | 50.0% | leaf | update &#60; (main) |")
   t.need "jq"
   local json = t.write("json", reports.output("report", "--format=json", SAMPLE))
-  t.equal(t.run({ "jq", "-cj", [=[
+  local result = t.run { "jq", "-cj", [=[
     [.functions[0] | .calls, (.chains[] | [.cost, .callers[].name])],
-    (.sampling | [.interval, .cpu_microseconds, .stack_reads, .states.collector])]=], json }).stdout,
+    (.sampling | [.interval, .cpu_microseconds, .stack_reads, .states.collector])]=], json }
+  t.equal(result.stdout,
     '[null,[100,"update","(main)"],[40,"draw","(main)"]]["2 ms",400000,8,20]')
 end)
 
@@ -137,7 +139,8 @@ t.test("a profile object gives its chains", function()
     local _, profile = callgrind.stop()
     for _, row in ipairs(profile:chains { depth = 2 }) do
       if row.name == "leaf" then
-        print(row.line, row.self, table.concat(row.chains[1], " "), table.concat(row.chains[2], " "))
+        print(row.line, row.self, table.concat(row.chains[1], " "),
+          table.concat(row.chains[2], " "))
       end
     end
     print(profile:report { chains = 1, depth = 1 }:match "leaf +often\n" ~= nil)
@@ -159,7 +162,8 @@ t.test("run refuses bad options of the sampler", function()
     ["not '1.2.3'"] = { "--mode=sample", "--interval=1.2.3" },
     ["from 1 to 100000, not '1.5'"] = { "--depth=1.5" },
   } do
-    t.contains(reports.refusal("run", "--lua=" .. t.vm, flags[1], flags[2] or "-q", "x.lua"), message)
+    t.contains(reports.refusal("run", "--lua=" .. t.vm, flags[1], flags[2] or "-q", "x.lua"),
+      message)
   end
 end)
 

@@ -202,16 +202,11 @@ static void check_events(const struct arguments *arguments) {
     }
 }
 
-static bool asks_for_sampling(const struct arguments *arguments) {
-    const char *mode = cli_value(arguments, "mode");
-    return mode && lcg_equal_ignoring_case(mode, "sample");
-}
-
 static void check_mode(const struct arguments *arguments, const struct format *format) {
     static const char *const of_tracer[] = {"events", "portable", NULL};
     static const char *const of_sampler[] = {"interval", "lines", NULL};
     const char *mode = cli_value(arguments, "mode");
-    bool sampling = asks_for_sampling(arguments);
+    bool sampling = mode && lcg_equal_ignoring_case(mode, "sample");
     if (mode && !sampling && !lcg_equal_ignoring_case(mode, "trace")) {
         cli_misuse(arguments, "--mode must be trace or sample, not '%s'", mode);
     }
@@ -287,22 +282,18 @@ static const char *const next_commands[][3] = {
     {"folded", "flamegraph.pl ", " >flame.svg"},
     {"samples", "less ", ""},
     {"html", "xdg-open ", ""},
-    {"samples", "less ", ""},
     {"speedscope", "npx speedscope ", ""},
     {"pprof", "go tool pprof -top ", ""},
 };
 
-static void show_summary(const char *path, const char *top_list, const struct format *format,
-                         bool sampled) {
+static void show_summary(const char *path, const char *top_list, const struct format *format) {
     struct output out = {.file = stderr};
     enum file_kind kind;
     bool is_file = lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR;
     lcg_printf(&out, "\n%s", top_list);
     for (size_t at = 0; is_file && at < COUNT_OF(next_commands); at++) {
         if (lcg_equal(format->name, next_commands[at][0])) {
-            bool folded = lcg_equal(format->name, "folded");
-            lcg_printf(&out, "\nNext: %s%s", next_commands[at][1],
-                       folded && !sampled ? "--countname=instructions " : "");
+            lcg_printf(&out, "\nNext: %s", next_commands[at][1]);
             put_shell_word(&out, path);
             lcg_printf(&out, "%s\n", next_commands[at][2]);
         }
@@ -364,7 +355,7 @@ static int run(const struct arguments *arguments) {
         remove_stale(output ? output : "", before);
         ending.status = ending.status ? ending.status : STATUS_BAD_INPUT;
     } else if (!cli_has(arguments, "quiet")) {
-        show_summary(path, path + strlen(path) + 1, format, asks_for_sampling(arguments));
+        show_summary(path, path + strlen(path) + 1, format);
     }
     lcg_output_close(&receipt);
     return process_end_as(ending);
