@@ -1,0 +1,195 @@
+-- The sampler disturbs neither the host's threads, waits and children, nor its other tools.
+local callgrind = require "callgrind"
+local host = require "support.host"
+local sample = require "lib.sample"
+local t = require "lib.harness"
+
+local function work() sample.spin(0.15) end
+
+local function expect_work(stacks)
+  stacks:expect("work", 100)
+  sample.expect_time(stacks.total, 0.15)
+end
+
+sample.test("another thread's time is not counted", function()
+  host.beside_busy_thread(false, function() expect_work(sample.call(work)) end)
+end)
+
+sample.test("no sleep or poll is interrupted, even beside a thread that blocks SIGPROF", function()
+  host.beside_busy_thread(true, function()
+    local interrupted = 0
+    local stacks = sample.call(function()
+      for _ = 1, 150 do
+        host.burn(0.0005)
+        interrupted = interrupted + host.wait_briefly()
+      end
+    end, { interval = 0.1 })
+    t.equal(interrupted, 0)
+    assert(stacks.total > 0)
+  end)
+end)
+
+sample.test("a host that blocks SIGPROF is sampled, and finds it blocked again", function()
+  host.block(true)
+  local stacks = sample.call(work)
+  t.equal(host.block(false), true)
+  expect_work(stacks)
+  t.equal({ host.handler() }, { "default", 0 })
+end)
+
+sample.test("popen, read and execute work, and the children are not signalled", function()
+  local count = "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; echo $i"
+  expect_work(sample.call(function()
+    local pipe = assert(io.popen("sleep 0.05; " .. count))
+    work()
+    t.equal(pipe:read "*a", "20000\n")
+    pipe:close()
+    t.equal(t.run(count).stdout, "20000\n")
+  end))
+end)
+
+-- Runs source in a process of its own, which must end well. Returns that process.
+local function script(source)
+  local child = t.script([[
+    local callgrind, host = require "callgrind", require "support.host"
+    local sample, t = require "lib.sample", require "lib.harness"
+    function work() sample.spin(0.15) end
+  ]] .. source)
+  t.equal({ child.status, child.stderr }, { 0, "" })
+  return child
+end
+
+local function read(child, name)
+  return sample.parse(t.read(child.cwd .. "/" .. name))
+end
+
+sample.test("no time is lost by a program that watches its clock on a shared core", function()
+  t.need "taskset"
+  script [[
+    local core = t.read "/proc/self/status":match "Cpus_allowed_list:%s*(%d+)"
+    os.execute("taskset -pc " .. core .. " $PPID >/dev/null")
+    host.beside_busy_thread(false, function()
+      local stacks = sample.call(function()
+        local deadline = host.cpu() + 0.2
+        repeat for _ = 1, 1e5 do end until host.cpu() > deadline
+      end)
+      sample.expect_time(stacks.total, 0.2)
+    end)]]
+end)
+
+sample.test("a forked child runs on and may sample anew, and the parent loses nothing", function()
+  local child = script [[
+    sample.start()
+    sample.spin(0.01)
+    local status = host.fork()
+    if not status then
+      sample.spin(0.02)
+      callgrind.stop()
+      sample.call(work, { file = "child.folded" })
+      os.exit(0)
+    end
+    t.equal(status, 0)
+    work()
+    sample.expect_time(sample.stop():count "work", 0.15)]]
+  expect_work(read(child, "child.folded"))
+end)
+
+sample.test("the host's handler gets its own signals only, and its timer runs on", function()
+  script [[
+    host.handle(0)
+    sample.call(function() sample.spin(0.03) host.raise() end)
+    t.equal(host.signals(), 1)
+    host.handle(0.01)
+    sample.expect_time(sample.call(work).total, 0.15)
+    local during = host.signals()
+    assert(during >= 5 and during <= 30, during .. " signals of a 10 ms timer in 150 ms")
+    t.equal({ host.handler() }, { "host", 10000 })
+    work()
+    assert(host.signals() >= 5, "the timer has stopped")]]
+end)
+
+sample.test("a handler set during a recording stays, and the profile has a warning", function()
+  script [[
+    local _, profile = sample.call(function() sample.spin(0.02) host.handle(0) end)
+    t.equal({ host.handler() }, { "host", 0 })
+    t.contains(profile:format "callgrind", "Warning: another tool took the profiling signal")]]
+end)
+
+sample.test("an earlier debug hook gets just its own events, and comes back", function()
+  for _, setting in ipairs { { "l", 0 }, { "cr", 0 }, { "", 1000 } } do
+    local events, unasked = 0, nil
+    local function hook(event)
+      events = events + 1
+      if (event == "count") ~= (setting[2] > 0) then unasked = event end
+    end
+    debug.sethook(hook, setting[1], setting[2])
+    sample.start()
+    events = 0
+    sample.spin(0.05)
+    local during = events
+    local stacks = sample.stop()
+    t.equal({ debug.gethook() }, { hook, setting[1], setting[2] })
+    debug.sethook()
+    t.equal(unasked, nil)
+    assert(during > 0, "the hook was not called")
+    assert(stacks.total > 0, "no samples beside the hook '" .. setting[1] .. "'")
+  end
+end)
+
+sample.test("a second Lua state is refused, and can ask beforehand", function()
+  local reason = "another Lua state of this process is being sampled"
+  local ask = 'local can, why = require("callgrind").can_sample() return tostring(can or why)'
+  sample.start()
+  t.equal(host.in_new_state(ask), reason)
+  t.contains(host.in_new_state 'require("callgrind").start { mode = "sample", file = false }',
+    "callgrind cannot start: " .. reason)
+  work()
+  sample.expect_time(sample.stop():count "work", 0.15)
+  t.equal(host.in_new_state(ask), "true")
+end)
+
+sample.test("lua_close writes the profile, and gives back the handler and timer", function()
+  local child = script [=[
+    host.handle(0.01)
+    t.equal(host.in_new_state [[
+      local sample = require "lib.sample"
+      function work() sample.spin(0.15) end
+      sample.start { file = "closed.folded" }
+      work()
+      return "done"]], "done")
+    t.equal({ host.handler() }, { "host", 10000 })
+    sample.expect_time(sample.call(work).total, 0.15)]=]
+  expect_work(read(child, "closed.folded"))
+end)
+
+sample.test("os.exit in a coroutine writes the profile", function()
+  expect_work(read(script [[
+    sample.start { file = "exit.folded" }
+    coroutine.wrap(function() work() os.exit(0) end)()]], "exit.folded"))
+end)
+
+sample.test("slow finalizers at the script's end meet no stray tick", function()
+  expect_work(read(script [[
+    local function finalize() host.burn(0.02) end
+    kept = newproxy and newproxy(true) or setmetatable({}, { __gc = finalize })
+    getmetatable(kept).__gc = finalize
+    sample.start { file = "end.folded" }
+    work()]], "end.folded"))
+end)
+
+if t.luajit then
+  sample.test("a running jit.profile is a clear refusal, and is left running", function()
+    local profiler, seen = require "jit.profile", 0
+    profiler.start("li1", function(_, samples) seen = seen + samples end)
+    local can, reason = callgrind.can_sample()
+    local started, problem = pcall(sample.start)
+    seen = 0
+    sample.spin(0.05)
+    profiler.stop()
+    t.equal({ can, started }, { false, false })
+    t.contains(reason, "in use by another sampler")
+    t.contains(problem, "callgrind cannot start: " .. reason)
+    assert(seen > 0, "jit.profile got no more samples")
+    expect_work(sample.call(work))
+  end)
+end

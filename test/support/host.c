@@ -1,0 +1,210 @@
+/* The Lua module "support.host": what a C host does with threads, signals, timers and Lua states.
+ * Times are in seconds. */
+#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier) */
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static double thread_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void compute(void) {
+    for (volatile int i = 0; i < 100000; i++) {
+    }
+}
+
+/* cpu(): the CPU time of this thread. */
+static int cpu(lua_State *L) {
+    lua_pushnumber(L, thread_seconds());
+    return 1;
+}
+
+/* Reads the clock seldom, for the reason given at sample.spin. */
+static void repeat_for(double seconds, void (*step)(void)) {
+    double began = thread_seconds(), done = 0, used;
+    for (long round = 1;; round = 1 + (long)(done * (seconds - used) / used / 2)) {
+        for (; round > 0; round--, done++)
+            step();
+        if ((used = thread_seconds() - began) >= seconds)
+            return;
+    }
+}
+
+/* burn(time): uses that much CPU time, nearly all of it in user mode. */
+static int burn(lua_State *L) {
+    repeat_for(luaL_checknumber(L, 1), compute);
+    return 0;
+}
+
+static void read_zeros(void) {
+    static char buffer[1 << 22];
+    FILE *zeros = fopen("/dev/zero", "rb");
+    if (!zeros || fread(buffer, 1, sizeof buffer, zeros) != sizeof buffer)
+        abort();
+    fclose(zeros);
+}
+
+/* burn_in_kernel(time): likewise, nearly all of it in system calls. */
+static int burn_in_kernel(lua_State *L) {
+    repeat_for(luaL_checknumber(L, 1), read_zeros);
+    return 0;
+}
+
+/* wait_briefly(): sleeps and polls, and returns how many of the two were interrupted. */
+static int wait_briefly(lua_State *L) {
+    int interrupted = nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL) != 0;
+    lua_pushinteger(L, interrupted + (poll(NULL, 0, 1) != 0));
+    return 1;
+}
+
+static sigset_t only_sigprof(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGPROF);
+    return set;
+}
+
+/* block(on): blocks or unblocks SIGPROF on this thread, and returns whether it was blocked. */
+static int block(lua_State *L) {
+    sigset_t only = only_sigprof(), before;
+    pthread_sigmask(lua_toboolean(L, 1) ? SIG_BLOCK : SIG_UNBLOCK, &only, &before);
+    lua_pushboolean(L, sigismember(&before, SIGPROF));
+    return 1;
+}
+
+static atomic_int keeps_busy;
+
+static void *keep_busy(void *blocks) {
+    sigset_t only = only_sigprof();
+    pthread_sigmask(*(int *)blocks ? SIG_BLOCK : SIG_UNBLOCK, &only, NULL);
+    while (keeps_busy)
+        compute();
+    return NULL;
+}
+
+/* beside_busy_thread(blocks, fn): calls fn while a thread computes, which may block SIGPROF. */
+static int beside_busy_thread(lua_State *L) {
+    int blocks = lua_toboolean(L, 1);
+    pthread_t thread;
+    keeps_busy = 1;
+    if (pthread_create(&thread, NULL, keep_busy, &blocks) != 0)
+        return luaL_error(L, "cannot make a thread");
+    int status = lua_pcall(L, 0, 0, 0);
+    keeps_busy = 0;
+    pthread_join(thread, NULL);
+    return status == 0 ? 0 : lua_error(L);
+}
+
+static atomic_int signal_count;
+
+static void count_signal(int signal) {
+    (void)signal;
+    signal_count++;
+}
+
+/* handle(period): counts each SIGPROF, and sets ITIMER_PROF, or stops it with a period of 0. */
+static int handle(lua_State *L) {
+    struct timeval period = {.tv_usec = (suseconds_t)(luaL_checknumber(L, 1) * 1e6)};
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART},
+              NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
+    return 0;
+}
+
+/* signals(): the count since the last call. */
+static int signals(lua_State *L) {
+    lua_pushinteger(L, atomic_exchange(&signal_count, 0));
+    return 1;
+}
+
+/* handler(): "default", "host" or "other", and the period of ITIMER_PROF in microseconds. */
+static int handler(lua_State *L) {
+    struct sigaction action;
+    struct itimerval timer;
+    sigaction(SIGPROF, NULL, &action);
+    getitimer(ITIMER_PROF, &timer);
+    lua_pushstring(L, action.sa_handler == SIG_DFL        ? "default"
+                      : action.sa_handler == count_signal ? "host"
+                                                          : "other");
+    lua_pushinteger(L, timer.it_interval.tv_sec * 1000000 + timer.it_interval.tv_usec);
+    return 2;
+}
+
+static int raise_sigprof(lua_State *L) {
+    (void)L;
+    raise(SIGPROF);
+    return 0;
+}
+
+/* fork(): in the child returns nothing. The parent waits, and returns the child's wait status. */
+static int fork_and_wait(lua_State *L) {
+    int status;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0)
+        return 0;
+    if (child < 0 || waitpid(child, &status, 0) != child)
+        return luaL_error(L, "fork or waitpid failed");
+    lua_pushinteger(L, status);
+    return 1;
+}
+
+/* in_new_state(source): runs it in a Lua state that is then closed. Returns its result or error. */
+static int in_new_state(lua_State *L) {
+    const char *source = luaL_checkstring(L, 1);
+    lua_State *other = luaL_newstate();
+    luaL_openlibs(other);
+    if (luaL_loadstring(other, source) == 0)
+        (void)lua_pcall(other, 0, 1, 0);
+    lua_pushstring(L, lua_tostring(other, -1));
+    lua_close(other);
+    return 1;
+}
+
+/* setenv(name [, value]) */
+static int set_variable(lua_State *L) {
+    if (lua_isnoneornil(L, 2))
+        unsetenv(luaL_checkstring(L, 1));
+    else
+        setenv(luaL_checkstring(L, 1), luaL_checkstring(L, 2), 1);
+    return 0;
+}
+
+__attribute__((visibility("default"))) int luaopen_support_host(lua_State *L);
+
+int luaopen_support_host(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"beside_busy_thread", beside_busy_thread},
+        {"block", block},
+        {"burn", burn},
+        {"burn_in_kernel", burn_in_kernel},
+        {"cpu", cpu},
+        {"fork", fork_and_wait},
+        {"handle", handle},
+        {"handler", handler},
+        {"in_new_state", in_new_state},
+        {"raise", raise_sigprof},
+        {"setenv", set_variable},
+        {"signals", signals},
+        {"wait_briefly", wait_briefly},
+    };
+    lua_newtable(L);
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        lua_pushcfunction(L, functions[i].func);
+        lua_setfield(L, -2, functions[i].name);
+    }
+    return 1;
+}
