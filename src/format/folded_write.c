@@ -13,11 +13,13 @@ struct folding {
 static uint32_t frame_name(struct folding *folding, const struct profile *profile,
                            const struct labels *labels, struct key frame) {
     const struct function *function = &profile->functions.items[frame.b];
-    const char *label = labels->text[function->plain];
+    bool has_line = profile->stacks_by_line && frame.c > 0;
+    const char *label =
+        has_line ? lcg_text(profile, function->name) : labels->text[function->plain];
     struct output name = {0};
     lcg_put(&name, *label == '#' ? "\\x23" : ""); /* it would begin a comment */
     lcg_put_escaped_also(&name, label + (*label == '#'), ";");
-    if (profile->stacks_by_line && frame.c > 0) {
+    if (has_line) {
         lcg_put(&name, " at ");
         lcg_put_escaped_also(&name, lcg_text(profile, function->file), ";");
         lcg_printf(&name, ":%u", frame.c);

@@ -207,7 +207,7 @@ static struct code *recognise(struct catalog *catalog, lua_State *L, const void 
         .one_line = info.linedefined == info.lastlinedefined,
         .rank = lcg_hash_word(print.hash, lcg_chunk_hash(info.source)),
     };
-    if (model.chunk == NONE) {
+    if (model.chunk == NONE || print.failed) {
         return NULL;
     }
     model.role = lcg_starts_with(info.source, HIDDEN_CHUNK) ? ROLE_HIDDEN : ROLE_PLAIN;

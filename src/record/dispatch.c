@@ -21,6 +21,16 @@ void lcg_dispatch_drop_shortcut(struct tracer *tracer) {
     }
 }
 
+/* The key is changed and not cleared, so that a shortcut stays its holder's. */
+void lcg_dispatch_block_shortcuts(void) {
+    for (int at = 0; at < SHORTCUT_COUNT; at++) {
+        const void *key = atomic_load(&lcg_shortcuts[at].key);
+        if (key) {
+            atomic_compare_exchange_strong(&lcg_shortcuts[at].key, &key, lcg_shortcuts);
+        }
+    }
+}
+
 static void take_shortcut(struct tracer *tracer, const void *key) {
     struct shortcut *shortcut = lcg_shortcut_of(key);
     const void *nothing = NULL;
@@ -57,6 +67,7 @@ struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct countin
         lua_sethook(L, NULL, 0, 0);
         return NULL;
     }
+    lcg_gate_pass(tracer->exit_duty);
     if (tracer->on && !tracer->stack.failed && tracer->running != L) {
         if (counting->hook.function != tracer->hooks.ours.function &&
             counting->hook.function != tracer->hooks.chaining.function) {

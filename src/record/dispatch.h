@@ -45,4 +45,7 @@ void lcg_dispatch_register(lua_State *L, struct tracer *tracer);
 /* Sends the next event through lcg_dispatch. */
 void lcg_dispatch_drop_shortcut(struct tracer *tracer);
 
+/* From any thread: does that for every Lua state. */
+void lcg_dispatch_block_shortcuts(void);
+
 #endif

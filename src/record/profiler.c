@@ -4,14 +4,13 @@
 
 #include "base/text.h"
 #include "os/system.h"
+#include "record/dispatch.h"
 #include "record/host.h"
 
 /* How often an accumulating file is refreshed. */
 enum { REFRESH_NANOSECONDS = 1000000000 };
 
-static void finish_at_exit(void *profiler) {
-    lcg_profiler_finish(profiler, NULL);
-}
+static void finish_at_exit(void *data, bool is_elsewhere);
 
 void lcg_profiler_init(struct profiler *profiler, lua_State *L) {
     struct workshop *workshop = &profiler->workshop;
@@ -24,6 +23,7 @@ void lcg_profiler_init(struct profiler *profiler, lua_State *L) {
     workshop->command = lcg_host_command(L);
     lcg_tracer_init(&profiler->tracer, L, &workshop->catalog, &workshop->scan);
     profiler->sampler.tracer = &profiler->tracer;
+    profiler->tracer.exit_duty = &profiler->exit_duty;
     profiler->exit_duty = (struct exit_duty){.perform = finish_at_exit, .data = profiler};
     lcg_at_exit_add(&profiler->exit_duty);
 }
@@ -82,8 +82,8 @@ static bool take_formatters(struct recording *recording, lua_State *L, int index
     return recording->samples.keeps_records = true;
 }
 
-bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
-                        struct error *error) {
+static bool start(struct profiler *profiler, lua_State *L, const struct options *options,
+                  struct error *error) {
     struct recording *old = options->accumulate ? find_accumulating(profiler, options->file) : NULL;
     struct recording *recording =
         old ? old : lcg_recording_new(&profiler->workshop, options, error);
@@ -107,17 +107,30 @@ bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct op
     return true;
 }
 
+bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
+                        struct error *error) {
+    lcg_gate_enter(&profiler->exit_duty);
+    bool ok = start(profiler, L, options, error);
+    lcg_gate_leave(&profiler->exit_duty);
+    return ok;
+}
+
 void lcg_profiler_pause(struct profiler *profiler, lua_State *L) {
+    lcg_gate_enter(&profiler->exit_duty);
     if (!profiler->paused && profiler->current->options.sample) {
         lcg_sampler_pause(&profiler->sampler);
     } else if (!profiler->paused) {
         profiler->current->doubts |= lcg_tracer_pause(&profiler->tracer, L);
     }
     profiler->paused = true;
+    lcg_gate_leave(&profiler->exit_duty);
 }
 
 bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error) {
-    return !profiler->paused || begin_stretch(profiler, L, profiler->current, error);
+    lcg_gate_enter(&profiler->exit_duty);
+    bool ok = !profiler->paused || begin_stretch(profiler, L, profiler->current, error);
+    lcg_gate_leave(&profiler->exit_duty);
+    return ok;
 }
 
 bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread) {
@@ -135,6 +148,7 @@ static void format_captures(struct profiler *profiler, lua_State *L) {
 }
 
 void lcg_profiler_catch_up(struct profiler *profiler, lua_State *L) {
+    lcg_gate_enter(&profiler->exit_duty);
     if (profiler->current->options.sample) {
         if (!profiler->paused) {
             lcg_sampler_pause(&profiler->sampler);
@@ -148,6 +162,7 @@ void lcg_profiler_catch_up(struct profiler *profiler, lua_State *L) {
         profiler->current->doubts |= lcg_tracer_flush(&profiler->tracer);
     }
     lcg_recording_changed(profiler->current, true);
+    lcg_gate_leave(&profiler->exit_duty);
 }
 
 static bool check_outcome(struct profiler *profiler, const struct recording *recording,
@@ -167,9 +182,12 @@ static bool check_outcome(struct profiler *profiler, const struct recording *rec
 }
 
 bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *error) {
+    lcg_gate_enter(&profiler->exit_duty);
     lcg_profiler_catch_up(profiler, L);
     lcg_recording_write(profiler->current);
-    return check_outcome(profiler, profiler->current, error);
+    bool ok = check_outcome(profiler, profiler->current, error);
+    lcg_gate_leave(&profiler->exit_duty);
+    return ok;
 }
 
 static void forget_last(struct profiler *profiler) {
@@ -224,21 +242,49 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
 }
 
 bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *error) {
-    return stop(profiler, L, true, error);
+    lcg_gate_enter(&profiler->exit_duty);
+    bool ok = stop(profiler, L, true, error);
+    lcg_gate_leave(&profiler->exit_duty);
+    return ok;
 }
 
 /* A forked child leaves to its parent what the parent began. */
-void lcg_profiler_finish(struct profiler *profiler, lua_State *L) {
-    struct error error;
-    if (profiler->current) {
-        stop(profiler, L, profiler->current->process == lcg_process_id(), &error);
+static void write_if_owed(struct profiler *profiler, struct recording *recording) {
+    if (recording->unwritten && recording->process == lcg_process_id()) {
+        lcg_recording_write(recording);
+        check_outcome(profiler, recording, &(struct error){0});
     }
+}
+
+static void write_accumulating(struct profiler *profiler) {
     for (struct recording *each = profiler->accumulating; each; each = each->next) {
-        if (each->unwritten && each->process == lcg_process_id()) {
-            lcg_recording_write(each);
-            check_outcome(profiler, each, &error);
-        }
+        write_if_owed(profiler, each);
     }
+}
+
+void lcg_profiler_finish(struct profiler *profiler, lua_State *L) {
+    if (profiler->current) {
+        stop(profiler, L, profiler->current->process == lcg_process_id(), &(struct error){0});
+    }
+    write_accumulating(profiler);
+}
+
+/* Another thread's recording is written but not stopped, since that thread may yet stop it. */
+static void finish_at_exit(void *data, bool is_elsewhere) {
+    struct profiler *profiler = data;
+    if (!is_elsewhere) {
+        lcg_profiler_finish(profiler, NULL);
+        return;
+    }
+    if (profiler->current && !profiler->current->options.sample && !profiler->paused) {
+        lcg_gate_await(&profiler->exit_duty, lcg_dispatch_block_shortcuts);
+        profiler->current->doubts |= lcg_tracer_flush(&profiler->tracer);
+    }
+    if (profiler->current) {
+        lcg_recording_changed(profiler->current, false);
+        write_if_owed(profiler, profiler->current);
+    }
+    write_accumulating(profiler);
 }
 
 void lcg_profiler_close(struct profiler *profiler, lua_State *L) {

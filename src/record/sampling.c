@@ -116,15 +116,16 @@ static void read_stack(struct sampler *sampler, lua_State *L, struct moment mome
 
 void lcg_take_sample(struct sampler *sampler, lua_State *L, struct moment moment) {
     const struct tracer *tracer = sampler->tracer;
-    if (sampler->doubts & DOUBT_OUT_OF_MEMORY) {
-        return;
-    }
     lcg_ticks_ignored++;
-    read_stack(sampler, L, moment);
+    lcg_gate_enter(tracer->exit_duty);
+    if (!(sampler->doubts & DOUBT_OUT_OF_MEMORY)) {
+        read_stack(sampler, L, moment);
+    }
     /* After 1, 2, 4, 8... samples, so that this costs ever less. */
     uint64_t reads = sampler->samples->figures[FIGURE_STACK_READS];
     if (sampler->watches_names && (reads & (reads - 1)) == 0) {
         lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
     }
+    lcg_gate_leave(tracer->exit_duty);
     lcg_ticks_ignored--;
 }

@@ -2,6 +2,7 @@
 #ifndef LCG_RECORD_TRACING_H
 #define LCG_RECORD_TRACING_H
 
+#include "os/at_exit.h"
 #include "record/hooks.h"
 #include "record/meters.h"
 #include "record/scan.h"
@@ -53,6 +54,7 @@ struct tracer {
     const struct vm *vm;
     struct catalog *catalog;
     struct scan *scan;
+    struct exit_duty *exit_duty;
     lua_State *main_thread;
     ARRAY(struct code *) stepped;
     ARRAY(struct active_thread) threads;

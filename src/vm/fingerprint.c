@@ -85,7 +85,7 @@ static int digest_lua(lua_State *L, const void *piece, size_t size, void *data) 
 struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L, const char *source) {
     struct digest digest = {.source = source, .print.parameters = NONE};
     int top = lua_gettop(L);
-    lcg_dump(L, vm->luajit ? digest_luajit : digest_lua, &digest);
+    digest.print.failed = lcg_dump(L, vm->luajit ? digest_luajit : digest_lua, &digest);
     lua_settop(L, top);
 #if LUA_VERSION_NUM >= 502
     lua_Debug info;

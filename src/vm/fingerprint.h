@@ -5,6 +5,7 @@
 #include "vm/vm.h"
 
 struct fingerprint {
+    bool failed; /* for want of memory */
     uint64_t hash;
     uint32_t parameters; /* with `self`; NONE if unknown */
     bool vararg;         /* not known on Lua 5.1 */
