@@ -107,7 +107,8 @@ local function check_against(profile, path)
     local rows, total = pprof_top(exported, i - 1, UNITS[event])
     for name, row in pairs(rows) do add(in_pprof, name, row[1]) end
     for stack, weight in pairs(by_event[i].stacks) do
-      add(in_speedscope, stack:match "[^;]*$", weight)
+      -- JSON can hold a newline as it is.
+      add(in_speedscope, (stack:match("[^;]*$"):gsub("\n", "\\x0a")), weight)
     end
     assert(profile.totals[event] > 0, "no " .. event)
     t.equal({ total, in_pprof }, { profile.totals[event], expected }, "pprof's " .. event)

@@ -1,0 +1,11 @@
+-- The HTML page in headless Chromium. The test cases are in test/page.
+local t = require "lib.harness"
+local node = require "programs.lib.node"
+
+t.test("the page's tests run to their end", function()
+  t.need(os.getenv "CHROMIUM" or "chromium")
+  local result = node.run "all.mjs"
+  io.write(result.stdout)
+  t.equal({ result.status, result.stderr }, { 0, "" })
+  t.contains(result.stdout, "ok - ")
+end)
