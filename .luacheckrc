@@ -9,3 +9,4 @@ files["test/workloads"] = { max_line_length = false }
 files["examples"] = { std = "+love" }
 files["examples/budget"] = { std = "+busted" }
 files["test/programs"] = { std = "+love" }
+files["src/module/lua/love"] = { std = "+love" }

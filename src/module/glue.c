@@ -111,6 +111,52 @@ static int frame_profile(lua_State *L) {
     return 1;
 }
 
+/* drop_frame(first, end): forgets a kept frame. Those after it move down by its length. */
+static int drop_frame(lua_State *L) {
+    struct recording *recording = lcg_module_profiler(L)->current;
+    lua_Integer first = luaL_checkinteger(L, 1), end = luaL_checkinteger(L, 2);
+    if (recording && 0 <= first && first < end && end <= recording->samples.frame_start) {
+        struct samples *samples = &recording->samples;
+        memmove(samples->records.items + first, samples->records.items + end,
+                (size_t)(samples->records.count - end) * sizeof *samples->records.items);
+        samples->records.count -= (uint32_t)(end - first);
+        samples->frame_start -= (uint32_t)(end - first);
+    }
+    return 0;
+}
+
+/* count_recording(): what follows counts as one more recording, so reports give the cost of one. */
+static int count_recording(lua_State *L) {
+    struct recording *recording = lcg_module_profiler(L)->current;
+    if (recording) {
+        recording->graph.recordings++;
+    }
+    return 0;
+}
+
+/* peek(): the profile of the recording under way, as `dump` gives it, but with nothing written. */
+static int peek(lua_State *L) {
+    struct profiler *profiler = lcg_module_profiler(L);
+    if (!profiler->current) {
+        return 0;
+    }
+    lcg_profiler_catch_up(profiler, L);
+    lcg_push_profile(L, profiler->current);
+    return 1;
+}
+
+/* try(fn, ...): `pcall`, except that it stays out of profiles. */
+static int try_call(lua_State *L) {
+    luaL_checkany(L, 1);
+    lua_pushboolean(L, true);
+    lua_insert(L, 1);
+    if (lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0) != 0) {
+        lua_pushboolean(L, false);
+        lua_replace(L, 1);
+    }
+    return lua_gettop(L);
+}
+
 const luaL_Reg lcg_glue_functions[] = {
     {"text", text},
     {"use", use},
@@ -119,6 +165,10 @@ const luaL_Reg lcg_glue_functions[] = {
     {"set_root", set_root},
     {"end_frame", end_frame},
     {"frame_profile", frame_profile},
+    {"drop_frame", drop_frame},
+    {"count_recording", count_recording},
+    {"peek", peek},
+    {"try", try_call},
     {NULL, lcg_glue_index},
 };
 

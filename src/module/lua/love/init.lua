@@ -1,1 +1,108 @@
-return {}
+-- `callgrind.love`: joins the keys, the frames, the recordings and the overlay.
+local core = ...
+local keys = core.use "love/keys"
+local options = core.use "love/options"
+local overlay = core.use "love/overlay"
+local patches = core.use "love/patches"
+local session = core.use "love/session"
+local view = core.use "love/view"
+
+local api = {}
+local settings = options.read()
+local attached, drawn_by_game = false, false
+
+local function watch_present(present)
+  return function(...)
+    if not (view.status or session.busy()) then return present(...) end
+    session.leave_game()
+    if attached and not drawn_by_game then overlay.draw() end
+    drawn_by_game = false
+    local began = core.clock()
+    present(...)
+    session.end_frame(core.clock() - began)
+    session.enter_game()
+  end
+end
+
+local function watch_sleep(sleep)
+  return function(seconds)
+    if not session.busy() then return sleep(seconds) end
+    session.leave_game()
+    local began = core.clock()
+    local ok, problem = core.try(sleep, seconds)
+    session.add_wait(core.clock() - began)
+    session.enter_game()
+    if not ok then error(problem, 2) end
+  end
+end
+
+-- Every `love.run` ends its frames with `present`, whatever callbacks it has.
+local function watch_frames(action)
+  if type(love) ~= "table" or not (love.filesystem and love.event) then
+    error(("callgrind.love.%s needs LÖVE's event module: call it from main.lua"):format(action), 3)
+  end
+  patches.wrap(love.graphics, "present", watch_present)
+  patches.wrap(love.timer, "sleep", watch_sleep)
+end
+
+local function on_key(action)
+  session.leave_game()
+  if action == "overlay" then
+    view.hidden = not view.hidden
+  elseif action == "sample" then
+    session.toggle_sampling(settings)
+  else
+    session.toggle_tracing(settings, settings.frames)
+  end
+  session.enter_game()
+end
+
+---@param given? callgrind.LoveOptions
+function api.attach(given)
+  local wanted, problem = options.read(given)
+  if not wanted then error(problem, 2) end
+  watch_frames "attach"
+  settings, attached = wanted, true
+  view.hidden = not settings.overlay
+  keys.listen(settings.keys, on_key)
+end
+
+function api.detach()
+  session.finish()
+  keys.forget()
+  patches.undo()
+  attached, view.status = false, nil
+end
+
+function api.toggle()
+  if not session.busy() then watch_frames "toggle" end
+  on_key "sample"
+end
+
+---@param frames? integer
+function api.trace(frames)
+  session.leave_game()
+  local wanted, problem = options.read { frames = frames or settings.frames }
+  if wanted then
+    watch_frames "trace"
+    session.toggle_tracing(settings, wanted.frames)
+  end
+  session.enter_game()
+  if not wanted then error(problem, 2) end
+end
+
+function api.draw()
+  if not view.status then return end
+  session.leave_game()
+  drawn_by_game = true
+  overlay.draw()
+  session.enter_game()
+end
+
+---@return string? kind
+---@return string? text
+function api.status()
+  if view.status then return view.status.kind, view.status.text end
+end
+
+return api

@@ -1,0 +1,148 @@
+-- The one recording under way: starts it, times its frames, and ends it whatever happens.
+-- Nothing here raises an error.
+local core = ...
+local Sampling = core.use "love/sampling"
+local Tracing = core.use "love/tracing"
+local folder = core.use "love/folder"
+local view = core.use "love/view"
+
+---@class callgrind.love.Recording
+---@field pattern string The name of its file.
+---@field options callgrind.Options
+---@field is_last? boolean Asks it to end with this frame.
+---@field show_progress fun(self)
+---@field end_frame fun(self, game: number, waiting: number): boolean? True when it is complete.
+---@field save fun(self, path: string, profile: callgrind.Profile): string The outcome.
+
+local session = {}
+
+---@type callgrind.love.Recording?, callgrind.love.Recording?
+local current, queued
+local entered, game_time, waiting_time = nil, 0, 0
+
+local function announce_failure(problem)
+  problem = tostring(problem):gsub("^.-callgrind cannot start: ", "")
+  local rest = problem:match "cannot write (.*)"
+  view.announce("failed", rest and "Could not write " .. rest or "Could not record: " .. problem)
+end
+
+local function announce_busy()
+  view.announce("busy", "Another recording is under way", current and 2 or nil)
+end
+
+local function save(recording)
+  local path, profile = core.stop()
+  if not path then error(profile, 0) end
+  view.print("wrote " .. path)
+  local outcome = recording:save(path, profile)
+  view.announce("saved", outcome .. " in " .. path:match "^(.*)/")
+end
+
+---Ends the recording, if there is one, and writes its files.
+function session.finish()
+  local recording = current
+  current, queued, entered = nil, nil, nil
+  if not recording then return end
+  local ok, problem = core.try(save, recording)
+  core.reserve()
+  if not ok then announce_failure(problem) end
+end
+
+local function start(recording)
+  recording.options.file = folder.prepare(recording.pattern)
+  view.clear()
+  recording:show_progress()
+  core.start(recording.options)
+  core.pause()
+  current, game_time, waiting_time = recording, 0, 0
+  core.reserve("love", recording.options.file)
+  -- However the game quits, LÖVE closes the state. At `os.exit` the module writes the main file.
+  if not session.guard and newproxy then
+    session.guard = newproxy(true)
+    getmetatable(session.guard).__gc = session.finish
+  end
+end
+
+local function begin(recording)
+  if core.running() then return announce_busy() end
+  local ok, problem = core.try(start, recording)
+  if not ok then
+    view.clear()
+    announce_failure(problem)
+  end
+end
+
+local function abandon(problem)
+  session.finish()
+  announce_failure(problem)
+end
+
+---@return boolean
+function session.busy()
+  return current ~= nil or queued ~= nil
+end
+
+---What runs from here to `enter_game` is neither in the profile nor in the frame's time.
+function session.leave_game()
+  if not entered then return end
+  core.try(core.pause)
+  game_time, entered = game_time + core.clock() - entered, nil
+end
+
+function session.enter_game()
+  if not current then return end
+  entered = core.clock()
+  local ok, problem = core.try(core.resume)
+  if not ok then abandon(problem) end
+end
+
+---@param seconds number
+function session.add_wait(seconds)
+  waiting_time = waiting_time + seconds
+end
+
+---@param waited number Seconds in `present`.
+function session.end_frame(waited)
+  if view.has_expired() then
+    if current then view.status = nil else view.clear() end
+  end
+  if current then
+    local game, waiting = 1000 * game_time, 1000 * (waiting_time + waited)
+    game_time, waiting_time = 0, 0
+    local ok, result = core.try(current.end_frame, current, game, waiting)
+    if not ok then
+      abandon(result)
+    elseif result then
+      session.finish()
+    end
+  elseif queued then
+    local recording = queued
+    queued = nil
+    begin(recording)
+  end
+end
+
+---@param settings callgrind.love.Settings
+function session.toggle_sampling(settings)
+  if getmetatable(current) == Sampling then return session.finish() end
+  if queued or core.running() then return announce_busy() end
+  local _, can, reason = core.try(core.can_sample)
+  if can == true then return begin(Sampling.new(settings)) end
+  view.clear()
+  view.announce("unavailable", "Sampler unavailable: " .. tostring(reason or can))
+end
+
+---A trace begins and ends between two frames.
+---@param settings callgrind.love.Settings
+---@param frames integer
+function session.toggle_tracing(settings, frames)
+  if getmetatable(current) == Tracing then
+    current.is_last = true
+  elseif current then
+    announce_busy()
+  else
+    queued = not queued and Tracing.new(settings, frames) or nil
+  end
+end
+
+return session

@@ -1,0 +1,54 @@
+-- What the overlay has to show.
+local core = ...
+
+local LINGER = 8 -- seconds for which an outcome stays on screen
+
+---@class callgrind.love.View
+---@field status? { kind: string, text: string, ends?: number } Without one, nothing is shown.
+---@field top? { rows: table[], total: integer, unit: string }
+---@field frames? callgrind.love.Frames
+---@field hidden boolean Whether the status line is shown alone.
+local view = { hidden = false }
+
+---Prints a line, which a closed stdout must not turn into an error.
+---@param text string
+function view.print(text)
+  pcall(function()
+    io.stdout:write("callgrind: ", text, "\n")
+    io.stdout:flush()
+  end)
+end
+
+---Sets the status of a recording under way. An outcome that is still on screen goes first.
+function view.progress(kind, text)
+  if not (view.status and view.status.ends) then view.status = { kind = kind, text = text } end
+end
+
+---Prints an outcome, and shows it for some seconds.
+---@param seconds? number
+function view.announce(kind, text, seconds)
+  view.status = { kind = kind, text = text, ends = core.clock() + (seconds or LINGER) }
+  view.print(text)
+end
+
+---@param profile callgrind.Profile
+---@param unit string What the profile's first event counts.
+---@param rows integer
+function view.show_top(profile, unit, rows)
+  view.top = {
+    rows = profile:chains { limit = rows, chains = 2, depth = 4 },
+    total = profile:total(),
+    unit = unit,
+  }
+end
+
+function view.clear()
+  view.status, view.top, view.frames = nil, nil, nil
+end
+
+---@return boolean
+function view.has_expired()
+  return view.status ~= nil and view.status.ends ~= nil and core.clock() > view.status.ends
+end
+
+return view
