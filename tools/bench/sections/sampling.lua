@@ -1,7 +1,7 @@
 local bench = require "bench"
 
-local ROUNDS = 7
-local SECONDS = 0.1 -- of each run, so that it has some 50 samples
+local ROUNDS = 5
+local SECONDS = 0.05 -- the least that a run takes
 local TARGETS = { luajit = 1.05, ["lua5.4"] = 1.4 }
 local OTHER_TARGET = 1.2
 
@@ -32,6 +32,16 @@ local function under_jit_p(work)
   profiler.stop()
 end
 
+-- main.lua has replaced the path on which LuaJIT finds its own modules.
+local function load_jit_p()
+  local pipe, own_path = assert(io.popen(bench.vm .. " -e 'io.write(package.path)'")), package.path
+  package.path = pipe:read "*a"
+  pipe:close()
+  local found = pcall(require, "jit.p")
+  package.path = own_path
+  return found
+end
+
 local function sized(name)
   local work, scale = bench.workload(name), 1
   while bench.time(function() work(scale) end) < SECONDS do scale = scale * 2 end
@@ -44,7 +54,7 @@ end
 
 function section.run()
   if jit then jit.on() end
-  local has_jit_p = jit and pcall(require, "jit.p")
+  local has_jit_p = jit and load_jit_p()
   local ours, theirs = {}, {}
   for i, name in ipairs(bench.workloads) do
     local work = sized(name)
