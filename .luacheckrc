@@ -10,3 +10,4 @@ files["examples"] = { std = "+love" }
 files["examples/budget"] = { std = "+busted" }
 files["test/programs"] = { std = "+love" }
 files["src/module/lua/love"] = { std = "+love" }
+files["src/module/lua/neovim"] = { globals = { "vim" } }

@@ -145,4 +145,17 @@ function callgrind.measure(fn, ...) end
 ---@nodiscard
 function callgrind.last() end
 
+---The recording options are the defaults of `:Callgrind start`.
+---@class callgrind.NeovimOptions: callgrind.Options
+---Record from this call until just after `VimEnter`, and time each `require`.
+---@field startup? boolean
+---`false` neither writes the help page nor adds it to 'runtimepath'.
+---@field help? boolean
+
+callgrind.neovim = {}
+
+---Adds the command `:Callgrind` and `:help callgrind`.
+---@param options? callgrind.NeovimOptions
+function callgrind.neovim.setup(options) end
+
 return callgrind

@@ -1,0 +1,90 @@
+-- The recording that :Callgrind owns, and what is kept of the latest.
+local core = ...
+local requires = core.use "neovim/requires"
+local text = core.use "neovim/text"
+
+---@class callgrind.neovim.Result
+---@field profile callgrind.Profile
+---@field events string[]
+---@field unit string That of the first event.
+---@field has_stacks boolean
+---@field folder string Where relative file names start.
+---@field ended number Seconds since 1970.
+---@field requires? callgrind.neovim.Require[] Only of start-up.
+
+local recording = {}
+
+local current, latest
+
+local function default_file()
+  local folder = vim.fn.stdpath "cache" .. "/callgrind"
+  pcall(vim.fn.mkdir, folder, "p") -- if this fails, `start` says why
+  return folder:gsub("%%", "%%%%") .. "/callgrind.out.%n"
+end
+
+---@return boolean
+function recording.active()
+  return current ~= nil
+end
+
+---@return boolean
+function recording.of_startup()
+  return current ~= nil and current.startup
+end
+
+---Starts paused: command.guarded resumes as the last thing it does.
+---@param options callgrind.Options
+---@param startup? boolean
+function recording.start(options, startup)
+  if current then error("already recording; :Callgrind stop ends it", 0) end
+  if core.running() then error("other code is recording with callgrind.start", 0) end
+  if options.file == nil then options.file = default_file() end
+  if type(options.file) == "string" then options.file = text.expand_home(options.file) end
+  local folder = vim.fn.getcwd()
+  core.set_root(folder)
+  core.start(options)
+  core.pause()
+  core.reserve("neovim", options.file or nil)
+  current = { folder = folder, options = options, startup = startup == true }
+  if startup then requires.watch() end
+end
+
+---Raises if the file was not written. The result is kept even then.
+---@return string|true path
+---@return callgrind.neovim.Result
+function recording.stop()
+  if not current then error("not recording; :Callgrind start begins", 0) end
+  local ended = current
+  local modules = ended.startup and requires.finish() or nil
+  current = nil
+  core.reserve()
+  local path, problem = core.stop()
+
+  local sampled = ended.options.mode == "sample"
+  local seconds, microseconds = (vim.uv or vim.loop).gettimeofday()
+  latest = {
+    profile = core.last(),
+    events = vim.list_extend({ sampled and "Samples" or "Instructions" },
+      ended.options.events or {}),
+    unit = sampled and "samples" or "instructions",
+    has_stacks = sampled or ended.options.stacks,
+    folder = ended.folder,
+    ended = seconds + microseconds / 1e6,
+    requires = modules,
+  }
+  if not path then error(problem .. "; :Callgrind report still works", 0) end
+  return path, latest
+end
+
+---@return callgrind.neovim.Result
+function recording.result()
+  if current then error("still recording; :Callgrind stop ends it", 0) end
+  return latest or error("nothing has been recorded; :Callgrind start begins", 0)
+end
+
+---@return string[] # A new list of the latest result's events.
+function recording.events()
+  return { unpack(latest and latest.events or {}) }
+end
+
+return recording
