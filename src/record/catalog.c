@@ -240,7 +240,7 @@ static uint32_t choose_slot(const struct catalog *catalog, uint32_t home, const 
 
 struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L) {
     const void *prototype = lcg_prototype(&catalog->vm->layout, lua_topointer(L, -1));
-    uint32_t home = lcg_home_slot(prototype);
+    uint32_t home = lcg_home_slot((uintptr_t)prototype);
     for (uint32_t step = 0; step < SIGHTING_WINDOW; step++) {
         uint32_t slot = (home + step) % MAX_WITNESSES;
         if (catalog->sightings[slot].prototype == prototype &&
@@ -269,6 +269,22 @@ struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_D
     }
     lua_pop(L, 1);
     return routine;
+}
+
+struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_Debug *event) {
+    if (catalog->vm->layout.called_function) {
+        uintptr_t code = lcg_called_code(&catalog->vm->layout, L, event);
+        uint32_t slot = lcg_home_slot(code);
+        if ((uintptr_t)catalog->sightings[slot].prototype == code &&
+            lcg_witness_lives(catalog->helper, slot)) {
+            return catalog->sightings[slot].code->routine;
+        }
+        struct routine *routine = find_native(catalog, code, NULL);
+        if (routine && routine->builtin) {
+            return routine;
+        }
+    }
+    return lcg_catalog_routine(catalog, L, event);
 }
 
 void lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,

@@ -68,14 +68,14 @@ struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name);
 struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L);
 struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L);
 
-ALWAYS_INLINE uint32_t lcg_home_slot(const void *prototype) {
-    return (uint32_t)lcg_hash_word(0, (uintptr_t)prototype) % MAX_WITNESSES;
+ALWAYS_INLINE uint32_t lcg_home_slot(uintptr_t prototype) {
+    return (uint32_t)lcg_hash_word(0, prototype) % MAX_WITNESSES;
 }
 
 /* Only for a VM that can be stepped. NULL unless the code is at hand. */
 ALWAYS_INLINE struct code *lcg_catalog_code_quickly(const struct catalog *catalog,
                                                     const void *prototype) {
-    uint32_t slot = lcg_home_slot(prototype);
+    uint32_t slot = lcg_home_slot((uintptr_t)prototype);
     return catalog->sightings[slot].prototype == prototype &&
                    lcg_holds_lua_function(catalog->witnesses, slot)
                ? catalog->sightings[slot].code
@@ -84,6 +84,9 @@ ALWAYS_INLINE struct code *lcg_catalog_code_quickly(const struct catalog *catalo
 
 /* The function that a frame runs. NULL when memory runs out. */
 struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_Debug *frame);
+
+/* The same for a call event, where it can often be told sooner. */
+struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_Debug *event);
 
 /* Remembers what the frame's caller calls it, in case no better name turns up. */
 void lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,

@@ -28,12 +28,25 @@ static NO_INLINE void find_place(struct tracer *tracer, lua_State *L, const lua_
 ALWAYS_INLINE void begin_line(struct stack *stack, int line) {
     uint64_t *now = &stack->now.of[COUNTER_INSTRUCTIONS];
     bool counted = *now > stack->settled.of[COUNTER_INSTRUCTIONS];
-    *now -= counted;
-    lcg_stack_settle(stack);
-    *now += counted;
+    uint64_t earlier = *now - counted - stack->settled.of[COUNTER_INSTRUCTIONS];
+    struct costs *costs = earlier ? lcg_node_line(stack->top->node, stack->top->line) : NULL;
+    if (costs) {
+        costs->of[COUNTER_INSTRUCTIONS] += earlier;
+        stack->settled.of[COUNTER_INSTRUCTIONS] += earlier;
+    }
+    stack->failed |= earlier && !costs;
     if (stack->top->edge) {
         stack->top->line = (uint32_t)MAX(line, 0);
     }
+}
+
+/* What the meters have just read belongs to the instruction before. */
+static void settle_all_but_one(struct stack *stack) {
+    uint64_t *now = &stack->now.of[COUNTER_INSTRUCTIONS];
+    bool counted = *now > stack->settled.of[COUNTER_INSTRUCTIONS];
+    *now -= counted;
+    lcg_stack_settle(stack);
+    *now += counted;
 }
 
 /* A debugger may change its hook from inside, and still expects its events. */
@@ -54,6 +67,7 @@ static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debu
         lcg_meters_read(&tracer->meters, stack, L);
     }
     if (event->event == LUA_HOOKLINE) {
+        settle_all_but_one(stack);
         begin_line(stack, event->currentline);
     } else if (event->event == LUA_HOOKCOUNT) {
         find_place(tracer, L, event);
@@ -84,6 +98,12 @@ static void on_event(lua_State *L, lua_Debug *event) {
                    !(top->marks | tracer->hooks.displaced.mask) &&
                    tracer->meters.allocations->bytes == tracer->meters.bytes_seen)) {
             tracer->stack.now.of[COUNTER_INSTRUCTIONS]++;
+            return;
+        }
+    } else if (tracer && event->event == LUA_HOOKLINE &&
+               !(tracer->meters.counters | tracer->hooks.displaced.mask)) {
+        begin_line(&tracer->stack, event->currentline);
+        if (LIKELY(!tracer->stack.failed)) {
             return;
         }
     }

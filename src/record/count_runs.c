@@ -10,14 +10,49 @@
 #include "record/steps.h"
 #include "record/threads.h"
 
+/* The step at that index if the run from it is known, and else NULL. */
+ALWAYS_INLINE struct step *known_run(const struct code *code, size_t index, bool guard) {
+    return index < code->steps.count && code->steps.items[index].runs[guard].length
+               ? &code->steps.items[index]
+               : NULL;
+}
+
+ALWAYS_INLINE int charge_run(struct tracer *tracer, struct step *step, bool guard) {
+    const struct run *run = &step->runs[guard];
+    step->begun[guard]++;
+    tracer->stack.now.of[COUNTER_INSTRUCTIONS] += run->length;
+    tracer->run_first = step;
+    tracer->run_last = step + run->last;
+    return run->length;
+}
+
+/* On LuaJIT, a run that returns goes on into the caller's next one, with no event between. */
 ALWAYS_INLINE void begin_run(struct tracer *tracer, lua_State *L, struct step *step, bool guard,
                              int already_counted) {
-    struct run run = step->runs[guard];
-    step->begun[guard]++;
-    tracer->stack.now.of[COUNTER_INSTRUCTIONS] += run.length;
-    tracer->run_first = step;
-    tracer->run_last = step + run.last;
-    *lcg_countdown(&tracer->stepping, L) = run.length + 1 - already_counted;
+    const struct frame *top = tracer->stack.top;
+    int length = charge_run(tracer, step, guard);
+    if (STEPS_LUAJIT && step->runs[guard].returns && top->return_index != NONE &&
+        (tracer->after_return = known_run(top[-1].code, top->return_index, top[-1].guard))) {
+        length += tracer->after_return->runs[top[-1].guard].length;
+    }
+    *lcg_countdown(&tracer->stepping, L) = length + 1 - already_counted;
+}
+
+/* At the next event: makes either of the two runs the only one under way. */
+ALWAYS_INLINE void follow_return(struct tracer *tracer, lua_State *L) {
+    struct step *next = tracer->after_return;
+    if (!STEPS_LUAJIT || !next) {
+        return;
+    }
+    int *countdown = lcg_countdown(&tracer->stepping, L);
+    bool guard = tracer->stack.top[-1].guard;
+    tracer->after_return = NULL;
+    if (LIKELY(*countdown <= next->runs[guard].length)) {
+        lcg_stack_pop(&tracer->stack);
+        charge_run(tracer, next, guard);
+    } else {
+        *countdown -= next->runs[guard].length;
+    }
 }
 
 /* Ends the run under way at the instruction `reached`. */
@@ -95,13 +130,6 @@ static bool attach_code(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     return true;
 }
 
-/* The step at that index if the run from it is known, and else NULL. */
-ALWAYS_INLINE struct step *known_run(const struct code *code, size_t index, bool guard) {
-    return index < code->steps.count && code->steps.items[index].runs[guard].length
-               ? &code->steps.items[index]
-               : NULL;
-}
-
 static void stop_if_failed(struct tracer *tracer) {
     if (UNLIKELY(tracer->stack.failed)) {
         lcg_dispatch_drop_shortcut(tracer);
@@ -155,14 +183,14 @@ static NO_INLINE void on_any_instruction(struct tracer *tracer, lua_State *L, lu
 /* The usual return: the frame below goes on. */
 static NO_INLINE void on_other_frame(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct stack *stack = &tracer->stack;
-    if (LIKELY(stack->top->routine && stack->top[-1].key == lcg_event_key(event) &&
-               !tracer->jit_unsure)) {
+    uintptr_t key = lcg_event_key(event);
+    follow_return(tracer, L);
+    if (stack->top->routine && stack->top[-1].key == key && !tracer->jit_unsure) {
         lcg_stack_pop(stack);
-        if (LIKELY(begin_known_run(tracer, L, event))) {
-            return;
-        }
     }
-    on_any_instruction(tracer, L, event);
+    if (UNLIKELY(stack->top->key != key || !begin_known_run(tracer, L, event))) {
+        on_any_instruction(tracer, L, event);
+    }
 }
 
 /* A call event can begin the function's first run, unless the frame has yet to move. */
@@ -251,6 +279,7 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
         frame->code = code;
         frame->bytecode = lcg_bytecode(callee.prototype, code->vararg);
         frame->guard = frame[-1].guard;
+        frame->return_index = is_tail ? NONE : site->index + 1;
     }
     if (UNLIKELY(is_tail)) {
         frame->marks = code ? frame[-1].marks : 0;
@@ -266,6 +295,7 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
 }
 
 static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    follow_return(tracer, L);
     open_put_off_frame(tracer, L);
     struct frame *top = tracer->stack.top;
     bool is_child = false, is_tail = false;
@@ -339,9 +369,14 @@ static void on_event(lua_State *L, lua_Debug *event) {
 /* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
 static void settle(struct tracer *tracer, lua_State *next) {
     lua_State *L = tracer->on && tracer->threads.count <= MAX_HELD_THREADS ? tracer->running : NULL;
-    (void)next;
+    L = STEPS_LUAJIT && next ? next : L; /* the countdown is one for all threads */
+
+    if (L) {
+        follow_return(tracer, L);
+    }
+    tracer->after_return = NULL;
     open_put_off_frame(tracer, L);
-    if (L && tracer->run_last && tracer->run_last != tracer->run_first) {
+    if (L && tracer->run_last && (STEPS_LUAJIT || tracer->run_last != tracer->run_first)) {
         leave_run(tracer, L);
     }
     if (tracer->run_last) {

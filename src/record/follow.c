@@ -189,7 +189,7 @@ bool lcg_follow_native(struct tracer *tracer, lua_State *L, lua_Debug *event) {
 bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct stack *stack = &tracer->stack;
     const struct vm *vm = tracer->vm;
-    struct routine *routine = lcg_catalog_routine(tracer->catalog, L, event);
+    struct routine *routine = lcg_catalog_callee(tracer->catalog, L, event);
     if (UNLIKELY(!routine)) {
         return lcg_tracing_fail(tracer);
     }

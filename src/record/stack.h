@@ -13,10 +13,11 @@ struct frame {
     struct routine *routine; /* NULL for a thread's base */
     struct edge *edge;       /* NULL for a frame that does not show: its caller stands in */
     struct node *node;
-    struct code *code; /* these two and the guard are for counting by runs */
+    struct code *code; /* these two, the index and the guard are for counting by runs */
     const uint32_t *bytecode;
     uint32_t line;
-    uint32_t branch; /* in the tree, if there is one; NONE above all frames */
+    uint32_t return_index; /* of the next instruction in the frame below, or NONE */
+    uint32_t branch;       /* in the tree, if there is one; NONE above all frames */
     bool guard;
     bool is_tail;  /* it replaced the frame below, and they end together */
     bool costly;   /* its node was not active already */
@@ -98,6 +99,7 @@ ALWAYS_INLINE struct frame *lcg_stack_push(struct stack *stack, struct routine *
     frame->routine = routine;
     frame->edge = edge;
     frame->code = NULL;
+    frame->return_index = NONE;
     frame->guard = frame->is_tail = frame->costly = frame->nested = false;
     frame->marks = 0;
     frame->entry.of[0] = stack->now.of[0];

@@ -13,7 +13,7 @@ static struct run measure(const struct code *code, uint32_t first, bool guard) {
         if (guard && kind == STEP_TAIL_CALL) {
             return run;
         }
-        run = (struct run){run.length + 1, at - first};
+        run = (struct run){run.length + 1, at - first, kind == STEP_RETURN};
         if (kind >= (guard ? STEP_MAY_RAISE : STEP_LAST) || run.length == MAX_RUN) {
             return run;
         }

@@ -17,6 +17,7 @@ enum { UNGUARDED, GUARDED };
 struct run {
     uint8_t length; /* in instructions; 0 until all of them are known */
     uint8_t last;   /* the distance to the last one */
+    bool returns;
 };
 
 struct step {

@@ -35,6 +35,7 @@ struct counting {
 struct tracer {
     struct stack stack;
     struct step *run_first, *run_last; /* of the run under way; the last is NULL if none is */
+    struct step *after_return;         /* the caller's next run, if the countdown covers that too */
     struct edge *put_off; /* with no run under way: a call of C that has no frame yet */
     uintptr_t put_off_key;
     struct stepping stepping; /* a copy of the VM's, near at hand */
