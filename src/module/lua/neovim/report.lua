@@ -97,7 +97,7 @@ function report.show(result, event)
   local count = fill_quickfix(result, heading)
   open(page)
   text.say(count == 0 and "no line of a file has a cost"
-    or ("%d hot lines are in the quickfix list; :copen shows them"):format(count))
+    or ("the quickfix list has %s; see :copen"):format(text.amount(count, "hot lines")))
 end
 
 return report
