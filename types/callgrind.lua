@@ -97,7 +97,48 @@ function Profile:format(name, options) end
 ---@return string? message Why it failed.
 function Profile:write(file, options) end
 
+---@class callgrind.LoveOptions
+---Starts and stops the sampler. The default is `"f9"`; `false` is no key.
+---@field sample_key? string|false
+---Traces the next frames. The default is `"shift+f9"`.
+---@field trace_key? string|false
+---Hides and shows the overlay, all but its status line. The default is `"f10"`.
+---@field overlay_key? string|false
+---@field frames? integer How many frames a trace holds. The default is 60.
+---@field interval? number Milliseconds of CPU time per sample. The default is 1.
+---@field budget? number Milliseconds. The slowest frames above it each get a profile.
+---@field spikes? integer How many of those to keep. The default is 5.
+---@field rows? integer How many functions the overlay lists. The default is 6.
+---@field overlay? boolean `false` begins with the overlay hidden.
+
+---@class callgrind.Love
+local Love = {} -- luacheck: ignore 241
+
+---Listens for the keys, and draws the overlay over each frame of a recording.
+---@param options? callgrind.LoveOptions
+function Love.attach(options) end
+
+---Saves a recording under way, and puts LÖVE's functions back.
+function Love.detach() end
+
+---Starts the sampler, or stops it and saves.
+function Love.toggle() end
+
+---Traces the next frames, or ends a trace with this frame.
+---@param frames? integer
+function Love.trace(frames) end
+
+---Draws the overlay now, on the current canvas, instead of at the end of the frame.
+function Love.draw() end
+
+---The status line, while there is one.
+---@return "recording"|"tracing"|"saved"|"failed"|"busy"|"unavailable"|nil kind
+---@return string? text
+---@nodiscard
+function Love.status() end
+
 ---@class callgrind
+---@field love callgrind.Love
 local callgrind = {}
 
 ---Begins a recording. Raises an error if one is under way, if an option is wrong, or if the file

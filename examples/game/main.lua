@@ -1,4 +1,5 @@
 -- Fireflies: steer the lantern with the arrow keys and catch them. P profiles the next frame.
+-- F9 samples until the next F9, and Shift+F9 traces 60 frames.
 --
 -- Install the module, or copy the Lua 5.1 callgrind.so beside this file, then run
 --   love examples/game             to play
@@ -7,6 +8,8 @@ local callgrind = require "callgrind"
 local Lantern = require "lantern"
 local Stars = require "sky.stars"
 local Swarm = require "sky.swarm"
+
+callgrind.love.attach { budget = 1000 / 60 }
 
 local STEP = 1 / 60 -- a fixed step, so that every run is the same
 local stars, swarm, lantern

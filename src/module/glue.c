@@ -145,6 +145,13 @@ static int peek(lua_State *L) {
     return 1;
 }
 
+/* is_counting(): whether a recording is under way and not paused. */
+static int is_counting(lua_State *L) {
+    const struct profiler *profiler = lcg_module_profiler(L);
+    lua_pushboolean(L, profiler->current && !profiler->paused);
+    return 1;
+}
+
 /* try(fn, ...): `pcall`, except that it stays out of profiles. */
 static int try_call(lua_State *L) {
     luaL_checkany(L, 1);
@@ -168,6 +175,7 @@ const luaL_Reg lcg_glue_functions[] = {
     {"drop_frame", drop_frame},
     {"count_recording", count_recording},
     {"peek", peek},
+    {"is_counting", is_counting},
     {"try", try_call},
     {NULL, lcg_glue_index},
 };

@@ -37,8 +37,21 @@ function love.game(source)
   return folder
 end
 
--- Runs a game until it quits. Options: `args`, a list, and `cwd`, by default a new folder.
--- Returns what t.run does, and that `cwd`.
+-- A game whose main.lua may use test/hosts/love/player.lua, with the audio module on.
+function love.scripted(main, files)
+  t.need "xdotool"
+  files = files or {}
+  files["main.lua"] = main
+  files["player.lua"] = t.read(t.source_dir .. "/test/hosts/love/player.lua")
+  files["conf.lua"] = [[
+function love.conf(t)
+  t.identity, t.window.width, t.window.height = "100%n game", 640, 480
+end]]
+  return love.game(files)
+end
+
+-- Runs a game until it quits. Options: `args`, a list; `cwd`, by default a new folder; and `fused`,
+-- if the game is a program. Returns what t.run does, that `cwd`, and the `home` of its data.
 function love.run(game, options)
   t.need("love", "xvfb-run", "xauth")
   options = options or {}
@@ -46,7 +59,7 @@ function love.run(game, options)
   local result = t.run({
     "xvfb-run", "--auto-servernum", "timeout", "--foreground", "120",
     "env", "-u", "LUA_PATH", "-u", "LUA_CPATH", "LD_PRELOAD=" .. t.preload,
-    "love", game, table.unpack(options.args or {}),
+    options.fused and "env" or "love", game, table.unpack(options.args or {}),
   }, {
     cwd = cwd,
     env = {
@@ -55,8 +68,27 @@ function love.run(game, options)
       ASAN_OPTIONS = "detect_leaks=0", -- the graphics driver leaks
     },
   })
-  result.cwd = cwd
+  result.cwd, result.home = cwd, home
   return result
+end
+
+-- Runs a scripted game, which must succeed. Adds `folder`, where its profiles are.
+function love.play(game, options)
+  local result = love.run(game, options)
+  t.equal(result.status, 0, result.stdout .. result.stderr)
+  t.contains(result.stdout, "the script ended")
+  local is_fused = options and options.fused
+  result.folder = result.home .. (is_fused and "" or "/love") .. "/100%n game/callgrind"
+  return result
+end
+
+-- The samples of a .folded file: in all, or of the stacks that contain `part`.
+function love.samples(path, part)
+  local total = 0
+  for stack, count in t.read(path):gmatch "([^\n]*) (%d+)\n" do
+    if stack:find(part or "", 1, true) then total = total + tonumber(count) end
+  end
+  return total
 end
 
 return love

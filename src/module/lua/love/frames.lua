@@ -1,5 +1,6 @@
 -- The times of a sampled recording's frames, and the samples of the slowest.
 local core = ...
+local view = core.use "love/view"
 
 ---@class callgrind.love.Spike
 ---@field number integer
@@ -64,9 +65,10 @@ end
 function Frames:find_culprits()
   for _, spike in ipairs(self.spikes) do
     if not spike.culprit then
-      local top = core.frame_profile(spike.first, spike.last):chains { limit = 1, chains = 1 }[1]
-      local caller = top and top.name:match "^[[(]" and top.chains[1] and top.chains[1][2]
-      spike.culprit = not top and "no samples" or top.name .. (caller and " < " .. caller or "")
+      local profile = core.frame_profile(spike.first, spike.last)
+      local top = profile:chains({ limit = 1, chains = 1, depth = view.DEPTH })[1]
+      local chain = top and top.chains[1] or {}
+      spike.culprit = top and top.name .. (chain[2] and view.callers(chain) or "") or "no samples"
     end
   end
 end

@@ -11,11 +11,19 @@ local api = {}
 local settings = options.read()
 local attached, drawn_by_game = false, false
 
+-- Keeps our work out of a recording that is the game's own.
+local function unseen(work, argument)
+  if not (core.running() and core.is_counting()) then return work(argument) end
+  core.try(core.pause)
+  work(argument)
+  core.try(core.resume)
+end
+
 local function watch_present(present)
   return function(...)
     if not (view.status or session.busy()) then return present(...) end
     session.leave_game()
-    if attached and not drawn_by_game then overlay.draw() end
+    if attached and not drawn_by_game then unseen(overlay.draw) end
     drawn_by_game = false
     local began = core.clock()
     present(...)
@@ -45,8 +53,7 @@ local function watch_frames(action)
   patches.wrap(love.timer, "sleep", watch_sleep)
 end
 
-local function on_key(action)
-  session.leave_game()
+local function perform(action)
   if action == "overlay" then
     view.hidden = not view.hidden
   elseif action == "sample" then
@@ -54,6 +61,11 @@ local function on_key(action)
   else
     session.toggle_tracing(settings, settings.frames)
   end
+end
+
+local function on_key(action)
+  session.leave_game()
+  unseen(perform, action)
   session.enter_game()
 end
 
@@ -75,7 +87,7 @@ function api.detach()
 end
 
 function api.toggle()
-  if not session.busy() then watch_frames "toggle" end
+  if not core.running() then watch_frames "toggle" end
   on_key "sample"
 end
 
@@ -95,7 +107,7 @@ function api.draw()
   if not view.status then return end
   session.leave_game()
   drawn_by_game = true
-  overlay.draw()
+  unseen(overlay.draw)
   session.enter_game()
 end
 

@@ -57,8 +57,9 @@ local function pass_on(...)
   return ...
 end
 
-local function watch(next_event)
-  return function(...) return pass_on(next_event(...)) end
+-- Profiles take the name of LÖVE's function from this parameter.
+local function watch(poll_i)
+  return function(...) return pass_on(poll_i(...)) end
 end
 
 ---@param wanted table<string, callgrind.love.Chord|false> By action.
@@ -70,7 +71,6 @@ function keys.listen(wanted, handler)
   end
   -- `poll` returns `poll_i`, so this also reaches a game that keeps `poll` in a local.
   patches.wrap(love.event, "poll_i", watch)
-  patches.wrap(love.event, "wait", watch)
 end
 
 ---Leaves the wrappers that cannot be taken out with nothing to do.

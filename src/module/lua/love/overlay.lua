@@ -4,7 +4,7 @@ local view = core.use "love/view"
 
 local overlay = {}
 
-local WIDTH, MARGIN, PADDING, FIGURES, CHART_HEIGHT = 520, 8, 8, 56, 40
+local WIDTH, MARGIN, PADDING, FIGURES, CHART_HEIGHT = 520, 8, 8, 64, 40
 local PANEL, EDGE = { 0.08, 0.08, 0.1 }, { 0.6, 0.6, 0.65 }
 local BRIGHT, DIM = { 1, 1, 1 }, { 0.7, 0.72, 0.78 }
 local GAME, WAITING, SPIKE = { 0.35, 0.7, 1 }, { 0.27, 0.28, 0.33 }, { 1, 0.45, 0.35 }
@@ -21,8 +21,12 @@ local function printable(text)
 end
 
 local function shorten(text, width)
-  local _, lines = font:getWrap(printable(text):gsub(" ", "\194\160"), width - font:getWidth "...")
-  return (lines[1] or "") .. (lines[2] and "..." or "")
+  text = printable(text)
+  if font:getWidth(text) <= width then return text end
+  repeat
+    text = text:gsub("[^\128-\191][\128-\191]*$", "")
+  until text == "" or font:getWidth(text .. "...") <= width
+  return text .. "..."
 end
 
 local function percent(part, total)
@@ -55,8 +59,8 @@ local function add_top(add, top)
     }
     for _, chain in ipairs(row.chains) do
       if chain[2] then
-        add { colour = DIM, figure = "", text = percent(chain[1], top.total) .. " < "
-          .. table.concat(chain, " < ", 2) }
+        local text = percent(chain[1], top.total) .. view.callers(chain)
+        add { colour = DIM, figure = "", text = text }
       end
     end
   end
@@ -71,7 +75,7 @@ local function lay_out(width, room)
     line.text = line.text and shorten(line.text, width - (line.figure and FIGURES or 0))
     lines[#lines + 1], height = line, height + line.height
   end
-  local _, wrapped = font:getWrap(printable(view.status.text), width - font:getWidth "...")
+  local _, wrapped = font:getWrap(printable(view.status.text), width - PADDING)
   for _, text in ipairs(wrapped) do
     add { colour = STATUS_COLOURS[view.status.kind] or TROUBLE, text = text }
   end

@@ -126,10 +126,10 @@ end
 function session.toggle_sampling(settings)
   if getmetatable(current) == Sampling then return session.finish() end
   if queued or core.running() then return announce_busy() end
-  local _, can, reason = core.try(core.can_sample)
-  if can == true then return begin(Sampling.new(settings)) end
+  local ok, result, reason = core.try(core.can_sample)
+  if ok and not reason then return begin(Sampling.new(settings)) end
   view.clear()
-  view.announce("unavailable", "Sampler unavailable: " .. tostring(reason or can))
+  view.announce("unavailable", "Sampler unavailable: " .. tostring(reason or result))
 end
 
 ---A trace begins and ends between two frames.
@@ -138,7 +138,7 @@ end
 function session.toggle_tracing(settings, frames)
   if getmetatable(current) == Tracing then
     current.is_last = true
-  elseif current then
+  elseif core.running() then
     announce_busy()
   else
     queued = not queued and Tracing.new(settings, frames) or nil

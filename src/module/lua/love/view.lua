@@ -8,7 +8,7 @@ local LINGER = 8 -- seconds for which an outcome stays on screen
 ---@field top? { rows: table[], total: integer, unit: string }
 ---@field frames? callgrind.love.Frames
 ---@field hidden boolean Whether the status line is shown alone.
-local view = { hidden = false }
+local view = { hidden = false, DEPTH = 7 }
 
 ---Prints a line, which a closed stdout must not turn into an error.
 ---@param text string
@@ -35,11 +35,18 @@ end
 ---@param unit string What the profile's first event counts.
 ---@param rows integer
 function view.show_top(profile, unit, rows)
-  view.top = {
-    rows = profile:chains { limit = rows, chains = 2, depth = 4 },
-    total = profile:total(),
-    unit = unit,
-  }
+  local top = profile:chains { limit = rows, chains = 2, depth = view.DEPTH }
+  while top[1] and top[#top].self == 0 do top[#top] = nil end
+  view.top = { rows = top, total = profile:total(), unit = unit }
+end
+
+---Spells a chain of callers, without the frames of LÖVE's start-up that end every one.
+---@param chain table A cost and then names, from `Profile:chains`.
+---@return string
+function view.callers(chain)
+  local text = " < " .. table.concat(chain, " < ", 2)
+  return (text:gsub(" < xpcall < love%.boot.*", "\0"):gsub("%(anonymous%)%z", "main loop")
+    :gsub("%z", ""))
 end
 
 function view.clear()
