@@ -130,7 +130,9 @@ static int running(lua_State *L) {
 static int can_sample(lua_State *L) {
     const char *obstacle = lcg_sampler_obstacle(&lcg_module_profiler(L)->sampler);
     lua_pushboolean(L, !obstacle);
-    lua_pushstring(L, obstacle);
+    if (obstacle) {
+        lua_pushstring(L, obstacle);
+    }
     return obstacle ? 2 : 1;
 }
 

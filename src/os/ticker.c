@@ -15,14 +15,22 @@
 #include "os/fine_timer.h"
 #include "os/system.h"
 
+/* Linux's clocks of the calling thread that go by whole ticks: all its time, and its user time. */
+enum { THREAD_TICKS = -4, THREAD_USER_TICKS = -3 };
+
+struct times {
+    uint64_t exact, ticks, user_ticks;
+};
+
 /*
  * A CPU timer fires at most once in a tick of the kernel, often 4 ms. A fine timer keeps the asked
  * rate but sees user mode alone, so beside it the CPU timer accounts for time in the kernel.
  */
 static struct {
     void (*volatile tick)(unsigned weight);
-    uint64_t interval, seen, owed;
-    clockid_t clock, user_clock;
+    uint64_t interval, owed;
+    struct times seen;
+    uint64_t first_tick; /* what it counts at least, which makes up for the time after the last */
     timer_t timer;
     volatile sig_atomic_t fine_timer; /* its descriptor, or -1 */
     long process;
@@ -42,17 +50,23 @@ static uint64_t read_clock(clockid_t clock) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static uint64_t time_to_account_for(void) {
-    uint64_t user = ticker.fine_timer >= 0 ? read_clock(ticker.user_clock) : 0;
-    return read_clock(ticker.clock) - user;
+static struct times read_times(void) {
+    bool by_mode = ticker.fine_timer >= 0;
+    return (struct times){lcg_thread_cpu_time(), by_mode ? read_clock(THREAD_TICKS) : 0,
+                          by_mode ? read_clock(THREAD_USER_TICKS) : 0};
 }
 
+/* A thread on a shared core can miss ticks, so they only say where the exact time belongs. */
 static unsigned intervals_passed(void) {
-    uint64_t now = time_to_account_for();
-    if (now > ticker.seen) {
-        ticker.owed += now - ticker.seen;
-        ticker.seen = now;
+    struct times now = read_times(), then = ticker.seen;
+    uint64_t time = MAX(now.exact - then.exact, ticker.first_tick);
+    uint64_t all = (now.ticks - then.ticks) >> 16, user = (now.user_ticks - then.user_ticks) >> 16;
+    if (ticker.fine_timer >= 0) {
+        time = all > user ? time / all * (all - user) : 0;
     }
+    ticker.owed += time;
+    ticker.seen = now;
+    ticker.first_tick = 0;
     uint64_t intervals = ticker.owed / ticker.interval;
     ticker.owed %= ticker.interval;
     return (unsigned)intervals;
@@ -104,21 +118,10 @@ static void watch_forks(void) {
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-/* Linux's clocks of the calling thread that go by whole ticks: all its time, and its user time. */
-static bool choose_clocks(void) {
-    enum { THREAD_TICKS = -4, THREAD_USER_TICKS = -3 };
-    struct timespec unused;
-    bool by_ticks =
-        clock_gettime(THREAD_TICKS, &unused) == 0 && clock_gettime(THREAD_USER_TICKS, &unused) == 0;
-    ticker.clock = by_ticks ? THREAD_TICKS : CLOCK_THREAD_CPUTIME_ID;
-    ticker.user_clock = THREAD_USER_TICKS;
-    return by_ticks;
-}
-
 bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
-    bool by_ticks = choose_clocks();
+
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = &ticker};
 #ifdef sigev_notify_thread_id
@@ -126,7 +129,7 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
 #else
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
 #endif
-    if (timer_create(ticker.clock, &event, &ticker.timer) != 0) {
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &ticker.timer) != 0) {
         return lcg_fail(error, "no timer of CPU time can be made: %s", strerror(errno));
     }
     ticker.interval = interval;
@@ -147,11 +150,12 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
     ticker.owed = lcg_hash_word(0, lcg_clock()) % interval;
     struct timespec kernel_tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick);
-    if (by_ticks && interval < (uint64_t)kernel_tick.tv_nsec) {
+    if (clock_getres(THREAD_USER_TICKS, NULL) == 0 && interval < (uint64_t)kernel_tick.tv_nsec) {
         ticker.fine_timer = lcg_fine_timer_start(interval - ticker.owed, interval, SIGPROF);
     }
-    ticker.seen = time_to_account_for();
-    struct timespec period = {.tv_nsec = (long)MIN(interval, 1000000)};
+    ticker.seen = read_times();
+    ticker.first_tick = (uint64_t)kernel_tick.tv_nsec;
+    struct timespec period = {.tv_nsec = 100000}; /* every tick */
     timer_settime(ticker.timer, 0, &(struct itimerspec){period, period}, NULL);
     change_mask(SIG_UNBLOCK);
     return true;

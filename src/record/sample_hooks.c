@@ -13,7 +13,8 @@ static const struct counting standing = {{on_event, LUA_MASKCALL, 0}, NULL};
 
 /* Hooks that are left over in other Lua states read only the atomic fields. */
 static struct {
-    _Atomic(lua_State *) plain_thread; /* the running one, unless it has a hook of its own */
+    _Atomic(lua_State *) plain_thread;  /* the running one, unless it has a hook of its own */
+    _Atomic(lua_State *) plain_resumer; /* likewise, the one that resumed that */
     _Atomic(struct tracer *) tracer;
     atomic_uint ticks;
     struct sampler *sampler;
@@ -48,6 +49,18 @@ static void keep_only(struct tracer *tracer, uint32_t count) {
     }
 }
 
+/* Pops the thread from the stack of L. */
+static void hold(struct tracer *tracer, lua_State *L, lua_State *thread) {
+    lcg_anchor_set(tracer->catalog->helper, ANCHOR_THREADS, follower.count, L);
+    follower.threads[follower.count] = thread;
+    follower.count++;
+}
+
+static void set_plain(lua_State *thread, lua_State *resumer) {
+    atomic_store_explicit(&follower.plain_thread, thread, memory_order_relaxed);
+    atomic_store_explicit(&follower.plain_resumer, resumer, memory_order_relaxed);
+}
+
 static void note_running(struct tracer *tracer, lua_State *L) {
     uint32_t at = follower.count;
     for (; at > 0 && follower.threads[at - 1] != L; at--) {
@@ -62,9 +75,7 @@ static void note_running(struct tracer *tracer, lua_State *L) {
     }
     if (follower.count < MAX_HELD_THREADS && lua_checkstack(L, 1)) {
         lua_pushthread(L);
-        lcg_anchor_set(tracer->catalog->helper, ANCHOR_THREADS, follower.count, L);
-        follower.threads[follower.count] = L;
-        follower.count++;
+        hold(tracer, L, L);
     }
 }
 
@@ -89,18 +100,34 @@ ALWAYS_INLINE bool matters(uintptr_t code) {
     return code == follower.resume || code == follower.wrapped || code == follower.exit;
 }
 
-static void follow_call(struct sampler *sampler, lua_State *L, lua_Debug *event) {
-    struct tracer *tracer = sampler->tracer;
-    uintptr_t code = called_code(L, event);
-    lua_State *next = code == follower.resume    ? lua_tothread(L, 1)
-                      : code == follower.wrapped ? lcg_wrapped_thread(L, event)
-                                                 : NULL;
-    if (next && !lcg_vm_is_active(tracer->vm, next)) {
-        take(sampler, next);
-        atomic_store_explicit(&follower.plain_thread, NULL, memory_order_relaxed);
-    } else if (code == follower.exit) { /* An exit handler may not touch the Lua state. */
+/* Whether a thread needs nothing done but to be held. */
+static bool is_plain_and_suspended(const struct tracer *tracer, lua_State *thread) {
+    return tracer->hooks.exceptions.count == 0 && !tracer->hooks.usual.mask &&
+           lua_status(thread) == LUA_YIELD && lua_gethook(thread) == on_event;
+}
+
+static NO_INLINE void follow_call(lua_State *L, lua_Debug *event, uintptr_t code) {
+    struct tracer *tracer = follower.sampler->tracer;
+    if (code == follower.exit) { /* An exit handler may not touch the Lua state. */
         lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
+        return;
     }
+    int top = lua_gettop(L);
+    if (code == follower.wrapped) {
+        lua_getinfo(L, "f", event);
+        lua_getupvalue(L, -1, 1);
+    } else if (top > 0) {
+        lua_pushvalue(L, 1);
+    }
+    lua_State *next = top > 0 || code == follower.wrapped ? lua_tothread(L, -1) : NULL;
+    if (next && follower.count < MAX_HELD_THREADS && is_plain_and_suspended(tracer, next)) {
+        hold(tracer, L, next);
+        set_plain(next, L);
+    } else if (next && !lcg_vm_is_active(tracer->vm, next)) {
+        take(follower.sampler, next);
+        set_plain(NULL, NULL);
+    }
+    lua_settop(L, top);
 }
 
 static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
@@ -113,8 +140,7 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
     bool is_call = event->event == LUA_HOOKCALL;
     note_running(tracer, L);
     lcg_hooks_select(hooks, L);
-    atomic_store_explicit(&follower.plain_thread, hooks->displaced.mask ? NULL : L,
-                          memory_order_relaxed);
+    set_plain(hooks->displaced.mask ? NULL : L, NULL);
     /* Disarm first: a tick that comes in between then arms it again, and is not lost. */
     struct hook rest = lcg_hooks_joined(hooks, hooks->displaced);
     if (lua_gethookmask(L) != rest.mask && lua_gethook(L) == on_event) {
@@ -125,18 +151,30 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
                         (struct moment){atomic_exchange(&follower.ticks, 0), STATE_INTERPRETER,
                                         .skips_top = is_call});
     }
-    if (is_call || event->event == EVENT_TAIL_CALL) {
-        follow_call(follower.sampler, L, event);
+    if ((is_call || event->event == EVENT_TAIL_CALL) && matters(called_code(L, event))) {
+        follow_call(L, event, called_code(L, event));
     }
     lcg_hooks_forward(hooks, L, event);
 }
 
+/* For a thread that is not known to be the running one. */
+static NO_INLINE bool has_come_back(lua_State *L) {
+    if (L != atomic_load_explicit(&follower.plain_resumer, memory_order_relaxed)) {
+        return false;
+    }
+    keep_only(follower.sampler->tracer, follower.count - 1);
+    set_plain(L, follower.count > 1 ? follower.threads[follower.count - 2] : NULL);
+    return true;
+}
+
 static void on_event(lua_State *L, lua_Debug *event) {
-    if (UNLIKELY(L != atomic_load_explicit(&follower.plain_thread, memory_order_relaxed) ||
-                 (event->event != LUA_HOOKCALL && event->event != EVENT_TAIL_CALL) ||
-                 atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0 ||
-                 matters(called_code(L, event)))) {
+    if (UNLIKELY((event->event != LUA_HOOKCALL && event->event != EVENT_TAIL_CALL) ||
+                 (L != atomic_load_explicit(&follower.plain_thread, memory_order_relaxed) &&
+                  !has_come_back(L)) ||
+                 atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0)) {
         on_any_event(L, event);
+    } else if (UNLIKELY(matters(called_code(L, event)))) {
+        follow_call(L, event, called_code(L, event));
     }
 }
 
@@ -179,7 +217,7 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
 static void stop(struct sampler *sampler, lua_State *L) {
     sampler->doubts |= lcg_ticker_stop() ? 0 : DOUBT_TICKS_TAKEN;
     follower.tracer = NULL;
-    follower.plain_thread = NULL;
+    set_plain(NULL, NULL);
     if (L) {
         unhook(sampler);
         lcg_hooks_give_back(&sampler->tracer->hooks, L);

@@ -18,7 +18,9 @@ static void on_samples(void *data, lua_State *L, int weight, int state) {
     if (!sampler->graph || weight <= 0 || (!is_driven && lcg_ticks_ignored)) {
         return;
     }
-    if (state == 'C') { /* It has returned, or it has just called the running function. */
+    if (state == 'N' && !sampler->lines) {
+        moment.line = -1;
+    } else if (state == 'C') { /* It has returned, or it has just called the running function. */
         enum whence whence = lcg_luajit_whence(&sampler->tracer->vm->layout, L, &moment.line);
         moment.state = STATE_C;
         moment.skips_top = whence == WHENCE_C_CALLER;
@@ -44,15 +46,17 @@ static void tick(unsigned weight) {
 struct request {
     const struct vm *vm;
     lua_State *L;
-    void *data;
+    struct sampler *sampler;
     uint64_t milliseconds;
 };
 
 static void start_profiler(void *data) {
     const struct request *request = data;
-    char mode[32]; /* With "l", compiled code looks for a tick on every line. */
-    snprintf(mode, sizeof mode, "li%u", (unsigned)MAX(request->milliseconds, 1));
-    request->vm->optional.start_profiler(request->L, mode, on_samples, request->data);
+    char mode[32]; /* Compiled code looks for a tick on every line, or more cheaply in every
+                      function. */
+    snprintf(mode, sizeof mode, "%ci%u", request->sampler->lines ? 'l' : 'f',
+             (unsigned)MAX(request->milliseconds, 1));
+    request->vm->optional.start_profiler(request->L, mode, on_samples, request->sampler);
 }
 
 static void stop_profiler(void *data) {

@@ -43,6 +43,7 @@ bool lcg_sampler_start(struct sampler *sampler, lua_State *L, struct graph *grap
     sampler->graph = graph;
     sampler->samples = samples;
     sampler->depth = options->depth;
+    sampler->lines = options->lines;
     sampler->watches_names = options->watches_names;
     sampler->doubts = 0;
     if (!trigger_of(sampler)->start(sampler, L, options->interval_microseconds * UINT64_C(1000),

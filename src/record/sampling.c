@@ -41,7 +41,8 @@ static bool read_thread(struct reading *reading, lua_State *thread, struct momen
             continue;
         }
         lua_getinfo(thread, "l", &frame);
-        add_frame(reading, routine, level == 0 && moment.line ? moment.line : frame.currentline);
+        int line = level == 0 && moment.line ? moment.line : frame.currentline;
+        add_frame(reading, routine, line < 0 && routine ? (int)routine->line : line);
         if (routine && reading->wants_capture && !routine->native) {
             reading->wants_capture =
                 !lcg_samples_capture(sampler->samples, thread, &frame, routine->parameters);

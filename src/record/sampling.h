@@ -18,6 +18,7 @@ struct sampler {
     struct graph *graph;   /* NULL unless it is on */
     struct samples *samples;
     uint32_t depth;
+    bool lines;
     bool watches_names; /* the program may end where no name can be looked up */
     uint64_t cpu_began;
     unsigned doubts;
@@ -29,7 +30,7 @@ struct moment {
     uint32_t weight;
     enum vm_state state;
     bool skips_top;        /* that function had not been called yet */
-    int line;              /* of the innermost frame, or 0 for its current one */
+    int line;              /* of the innermost frame; 0 for its current one, -1 for its first */
     const char *last_name; /* of one more frame inside that, or NULL */
 };
 

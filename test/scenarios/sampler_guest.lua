@@ -105,7 +105,8 @@ sample.test("the host's handler gets its own signals only, and its timer runs on
     assert(during >= 5 and during <= 30, during .. " signals of a 10 ms timer in 150 ms")
     t.equal({ host.handler() }, { "host", 10000 })
     work()
-    assert(host.signals() >= 5, "the timer has stopped")]]
+    assert(host.signals() >= 5, "the timer has stopped")
+    host.handle(0) -- Lua is about to unload the handler]]
 end)
 
 sample.test("a handler set during a recording stays, and the profile has a warning", function()

@@ -4,7 +4,7 @@
 const struct flag cli_export_flags[] = {
     {"output", 'o', "FILE", "the file to write or replace; - is stdout"},
     {"to", 0, "FORMAT", FORMAT_NAMES},
-    {"event", 'e', "NAME", "for a format that holds one event (default: the first)"},
+    {"event", 'e', "NAME", "the one to write or show first (default: the first)"},
     {"no-source", 0, NULL, "leave the source out of an HTML page"},
     {"root", 0, "FOLDER", "where its source is (default: the folder that the profile records)"},
     {0},
