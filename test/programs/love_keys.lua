@@ -8,7 +8,7 @@ t.test("F9 samples and Shift+F9 traces, in a game that replaces its callbacks la
     local callgrind = require "callgrind"
     callgrind.love.attach()
     local player = require "player"
-    local function physics() player.burn(4) end
+    local function physics() player.burn(4) return {} end
     local function paint() love.graphics.rectangle("fill", 0, 0, 1, 1) end
     function love.load()
       player.install()
@@ -141,6 +141,18 @@ t.test("a custom loop with no callbacks, other keys, and quitting while recordin
   local profile = profiles.read(result.folder .. "/callgrind.out.000001")
   t.equal(profile:calls("render", "player.burn"), 3)
   t.equal(love.samples(result.folder .. "/sample.000001.folded", "render") > 0, true)
+end)
+
+t.test("an error in the game saves the recording before the error screen", function()
+  local result = love.run(love.scripted [[
+    local callgrind = require "callgrind"
+    function love.errorhandler(problem)
+      print(problem, callgrind.running(), (callgrind.love.status()))
+    end
+    callgrind.love.toggle()
+    function love.update() error("fell", 0) end
+  ]])
+  t.matches(result.stdout, "sample%.000001%.html\n.*\nfell\tfalse\tnil\n$")
 end)
 
 local PACKED = [[

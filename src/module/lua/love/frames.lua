@@ -68,7 +68,7 @@ function Frames:find_culprits()
       local profile = core.frame_profile(spike.first, spike.last)
       local top = profile:chains({ limit = 1, chains = 1, depth = view.DEPTH })[1]
       local chain = top and top.chains[1] or {}
-      spike.culprit = top and top.name .. (chain[2] and view.callers(chain) or "") or "no samples"
+      spike.culprit = top and top.name .. view.callers(chain) or "no samples"
     end
   end
 end

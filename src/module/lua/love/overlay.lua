@@ -58,9 +58,9 @@ local function add_top(add, top)
       bar = row.self / top.total, bar_colour = GAME,
     }
     for _, chain in ipairs(row.chains) do
-      if chain[2] then
-        local text = percent(chain[1], top.total) .. view.callers(chain)
-        add { colour = DIM, figure = "", text = text }
+      local callers = view.callers(chain)
+      if callers ~= "" then
+        add { colour = DIM, figure = "", text = percent(chain[1], top.total) .. callers }
       end
     end
   end

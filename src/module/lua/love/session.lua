@@ -4,6 +4,7 @@ local core = ...
 local Sampling = core.use "love/sampling"
 local Tracing = core.use "love/tracing"
 local folder = core.use "love/folder"
+local patches = core.use "love/patches"
 local view = core.use "love/view"
 
 ---@class callgrind.love.Recording
@@ -48,7 +49,17 @@ function session.finish()
   if not ok then announce_failure(problem) end
 end
 
+-- The error screen is not the game, and the overlay would cover its message.
+local function finish_first(handler)
+  return function(...)
+    session.finish()
+    view.clear()
+    return handler(...)
+  end
+end
+
 local function start(recording)
+  patches.wrap(love, love.errorhandler and "errorhandler" or "errhand", finish_first)
   recording.options.file = folder.prepare(recording.pattern)
   view.clear()
   recording:show_progress()

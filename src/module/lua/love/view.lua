@@ -44,6 +44,7 @@ end
 ---@param chain table A cost and then names, from `Profile:chains`.
 ---@return string
 function view.callers(chain)
+  if not chain[2] then return "" end
   local text = " < " .. table.concat(chain, " < ", 2)
   return (text:gsub(" < xpcall < love%.boot.*", "\0"):gsub("%(anonymous%)%z", "main loop")
     :gsub("%z", ""))
