@@ -62,7 +62,7 @@ sample.test("a formatter that yields or calls the profiler does no harm", functi
   for _, misuse in ipairs { coroutine.yield, callgrind.stop, callgrind.dump, sample.start } do
     sample.start { capture = { [check] = function() misuse() end, [infer] = describe } }
     check "outer"
-    local _, profile = coroutine.wrap(callgrind.dump)()
+    local _, profile = coroutine.wrap(function() return callgrind.dump() end)()
     t.contains(profile:format "samples", "<x + 1 in inner>")
     assert(callgrind.stop())
   end
