@@ -159,7 +159,8 @@ sample.test("lua_close writes the profile, and gives back the handler and timer"
       work()
       return "done"]], "done")
     t.equal({ host.handler() }, { "host", 10000 })
-    sample.expect_time(sample.call(work).total, 0.15)]=]
+    sample.expect_time(sample.call(work).total, 0.15)
+    host.handle(0)]=]
   expect_work(read(child, "closed.folded"))
 end)
 
