@@ -165,7 +165,7 @@ t.test("the slowest frames each get a profile, and sleeping makes no spike", fun
   t.equal(#spikes, 2)
   local whole = result.folder .. "/sample.000001.folded"
   local function time(rank) return tonumber(spikes[rank]:match "(%d+)ms%.folded$") end
-  t.equal(time(1) >= time(2) and time(2) >= 300, true, "the slowest comes first")
+  t.equal(time(1) >= time(2) and time(2) >= 250, true, "the slowest comes first")
   -- On a busy machine, less work may take longer.
   if love.samples(spikes[1], "find_path") > 0 then spikes = { spikes[2], spikes[1] } end
   for rank, name in ipairs { "load_level", "find_path" } do

@@ -2,6 +2,9 @@
 local core = ...
 local view = core.use "love/view"
 
+-- Starting the sampler flushes LuaJIT's traces. Compiling them again is no spike of the game's.
+local WARM_UP = 10 -- frames
+
 ---@class callgrind.love.Spike
 ---@field number integer
 ---@field time number Milliseconds in the game.
@@ -16,6 +19,7 @@ local view = core.use "love/view"
 ---@field over integer How many frames were over the budget.
 ---@field budget? number
 ---@field limit integer How many spikes to keep.
+---@field interval number Milliseconds per sample.
 ---@field recent { game: number, waiting: number }[] A ring of the last `HISTORY` frames.
 ---@field spikes callgrind.love.Spike[] The slowest first.
 local Frames = { HISTORY = 120 }
@@ -28,8 +32,15 @@ function Frames.new(settings)
   for at = 1, Frames.HISTORY do recent[at] = { game = 0, waiting = 0 } end
   return setmetatable({
     count = 0, game = 0, waiting = 0, over = 0, recent = recent, spikes = {},
-    budget = settings.budget, limit = settings.spikes,
+    budget = settings.budget, limit = settings.spikes, interval = settings.interval,
   }, Frames)
+end
+
+local function count_compiling(first, last)
+  for _, row in ipairs(core.frame_profile(first, last):functions()) do
+    if row.name == "(compiler)" then return row.self end
+  end
+  return 0
 end
 
 function Frames:drop_mildest()
@@ -51,12 +62,13 @@ function Frames:add(game, waiting)
   self.count, self.game, self.waiting = self.count + 1, self.game + game, self.waiting + waiting
   if not self.budget then return end
 
-  local spikes, is_over = self.spikes, game > self.budget
-  local keep = is_over and (#spikes < self.limit or game > spikes[#spikes].time)
-  local first, last = core.end_frame(keep)
-  if is_over then self.over = self.over + 1 end
-  if not keep then return end
-  local at = 1
+  local first, last = core.end_frame(true)
+  if game > self.budget and self.count <= WARM_UP then
+    game = game - self.interval * count_compiling(first, last)
+  end
+  if game <= self.budget then return core.drop_frame(first, last) end
+  self.over = self.over + 1
+  local spikes, at = self.spikes, 1
   while spikes[at] and spikes[at].time >= game do at = at + 1 end
   table.insert(spikes, at, { number = self.count, time = game, first = first, last = last })
   if #spikes > self.limit then self:drop_mildest() end
