@@ -166,7 +166,7 @@ static bool is_callable(lua_State *L, int index) {
     return has_call || lua_isfunction(L, index);
 }
 
-static int measure(lua_State *L) {
+static int measure_now(lua_State *L) {
     enum { WARM_LEVELS = 24 };
     check_idle(L);
     if (lua_gettop(L) == 0 || is_callable(L, 1) || !(lua_istable(L, 1) || lua_isnil(L, 1))) {
@@ -198,6 +198,25 @@ static int measure(lua_State *L) {
     lcg_push_profile(L, profiler->last);
     lua_replace(L, 1);
     return lua_gettop(L);
+}
+
+/* A program cannot know that a command or a key is recording it, so that must not be an error. */
+static int measure(lua_State *L) {
+    struct profiler *profiler = if_running(L);
+    if (!profiler || !lcg_holder(L)->owner || profiler->aside) {
+        return measure_now(L);
+    }
+    lua_pushcfunction(L, measure_now);
+    lua_insert(L, 1);
+    if (!lcg_catalog_hide(&profiler->workshop.catalog, measure_now)) {
+        return lcg_raise(L, OUT_OF_MEMORY);
+    }
+    lcg_profiler_set_aside(profiler, L);
+    int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+    if (profiler->aside && !profiler->current) {
+        lcg_profiler_take_up(profiler, L);
+    }
+    return status == 0 ? lua_gettop(L) : lua_error(L);
 }
 
 const luaL_Reg lcg_module_functions[] = {

@@ -43,7 +43,7 @@ static bool begin_stretch(struct profiler *profiler, lua_State *L, struct record
                           struct error *error) {
     struct tracer *tracer = &profiler->tracer;
     if (recording->options.sample) {
-        if (profiler->paused) {
+        if (profiler->paused && profiler->sampler.graph) {
             lcg_sampler_resume(&profiler->sampler);
         } else if (!lcg_sampler_start(&profiler->sampler, L, &recording->graph, &recording->samples,
                                       &recording->options, error)) {
@@ -133,6 +133,31 @@ bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *
     return ok;
 }
 
+void lcg_profiler_set_aside(struct profiler *profiler, lua_State *L) {
+    profiler->aside_was_paused = profiler->paused;
+    lcg_profiler_pause(profiler, L);
+    if (profiler->current->options.sample) {
+        profiler->current->doubts |= lcg_sampler_stop(&profiler->sampler, L);
+    } else {
+        lcg_tracer_release_jit(&profiler->tracer, L);
+    }
+    profiler->aside = profiler->current;
+    profiler->current = NULL;
+    profiler->paused = false;
+}
+
+void lcg_profiler_take_up(struct profiler *profiler, lua_State *L) {
+    struct recording *recording = profiler->current = profiler->aside;
+    profiler->aside = NULL;
+    profiler->paused = !recording->options.sample;
+    if (!L || !begin_stretch(profiler, L, recording, &(struct error){0})) {
+        recording->doubts |= L ? DOUBT_OUT_OF_MEMORY : 0;
+        profiler->paused = true;
+    } else if (profiler->aside_was_paused) {
+        lcg_profiler_pause(profiler, L);
+    }
+}
+
 bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread) {
     bool uses_hooks =
         profiler->tracer.on || (profiler->sampler.graph && !profiler->workshop.vm.luajit);
@@ -215,7 +240,7 @@ static void stop_sampling(struct profiler *profiler, lua_State *L) {
 
 static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct error *error) {
     struct recording *recording = profiler->current;
-    if (profiler->onlooker) {
+    if (profiler->onlooker && !profiler->aside) {
         profiler->onlooker->before_stop();
     }
     lcg_profiler_pause(profiler, L);
@@ -235,7 +260,7 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
         lcg_recording_write(recording);
     }
     bool ok = check_outcome(profiler, recording, error);
-    if (profiler->onlooker) {
+    if (profiler->onlooker && !profiler->aside) {
         profiler->onlooker->after_stop(recording);
     }
     return ok;
@@ -263,7 +288,10 @@ static void write_accumulating(struct profiler *profiler) {
 }
 
 void lcg_profiler_finish(struct profiler *profiler, lua_State *L) {
-    if (profiler->current) {
+    while (profiler->current || profiler->aside) {
+        if (!profiler->current) {
+            lcg_profiler_take_up(profiler, NULL);
+        }
         stop(profiler, L, profiler->current->process == lcg_process_id(), &(struct error){0});
     }
     write_accumulating(profiler);

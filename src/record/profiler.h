@@ -19,6 +19,8 @@ struct profiler {
     struct recording *accumulating; /* a list; these last as long as the state */
     struct recording *excerpt;      /* the latest, which someone may still be copying */
     bool paused;
+    struct recording *aside; /* stopped for a while, to let another one run */
+    bool aside_was_paused;
     bool formatting; /* the program's formatters are running, and may not start or stop anything */
     const struct onlooker *onlooker; /* or NULL */
     bool warned_of_write, warned_of_no_samples;
@@ -51,6 +53,10 @@ void lcg_profiler_catch_up(struct profiler *profiler, lua_State *L);
 
 void lcg_profiler_pause(struct profiler *profiler, lua_State *L);
 bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error);
+
+/* Lets other recordings start and stop, until lcg_profiler_take_up, which needs none under way. */
+void lcg_profiler_set_aside(struct profiler *profiler, lua_State *L);
+void lcg_profiler_take_up(struct profiler *profiler, lua_State *L);
 
 /* For a coroutine that is older than the recording, and that the host will resume from C. */
 bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread);

@@ -69,6 +69,9 @@ void lcg_sampler_resume(struct sampler *sampler) {
 }
 
 unsigned lcg_sampler_stop(struct sampler *sampler, lua_State *L) {
+    if (!sampler->graph) {
+        return 0;
+    }
     trigger_of(sampler)->stop(sampler, L);
     sampler->graph = NULL;
     holder = NULL;

@@ -206,3 +206,17 @@ t.test("an unknown event or format is bad usage, and the script does not run", f
     t.contains(result.stderr, "bogus")
   end
 end)
+
+t.test("the program's measure works, and is left out of the run", function()
+  for _, mode in ipairs { "trace", "sample" } do
+    local cwd = folder_with [[
+      local function measured() for _ = 1, 100 do end end
+      function after() local done = os.clock() + 0.05 while os.clock() < done do end end
+      print(require("callgrind").measure(measured):total()) after()]]
+    local plain = t.run({ "env", "LD_PRELOAD=" .. t.preload, t.vm, "s.lua" }, { cwd = cwd })
+    local result = t.run(command("-q", "-o", "out", "--mode", mode, "s.lua"), { cwd = cwd })
+    t.equal({ result.status, result.stdout, result.stderr }, { 0, plain.stdout, "" })
+    local recorded = profile.read(cwd .. "/out")
+    t.equal({ #recorded:all "measured", #recorded:all "after" }, { 0, 1 })
+  end
+end)
