@@ -53,8 +53,9 @@ LCG_FIND_LUA([LUA51], [5.1], [lua5.1 lua-5.1 lua51 lua])
 LCG_FIND_LUA([LUA52], [5.2], [lua5.2 lua-5.2 lua52 lua])
 LCG_FIND_LUA([LUA53], [5.3], [lua5.3 lua-5.3 lua53 lua])
 LCG_FIND_LUA([LUA54], [5.4], [lua5.4 lua-5.4 lua54 lua])
+LCG_FIND_LUA([LUA55], [5.5], [lua5.5 lua-5.5 lua55 lua])
 AS_IF([test -z "$found_luas"],
-  [AC_MSG_ERROR([pkg-config finds no Lua: install the headers of LuaJIT 2.1 or Lua 5.1 to 5.4])])
+  [AC_MSG_ERROR([pkg-config finds no Lua: install the headers of LuaJIT 2.1 or Lua 5.1 to 5.5])])
 
 dnl One module serves Lua 5.1 and LuaJIT, and either one's headers will build it.
 AS_IF([test -z "$HAVE_LUA51_TRUE"], [ABI51_CFLAGS=$LUA51_CFLAGS], [ABI51_CFLAGS=$LUAJIT_CFLAGS])

@@ -178,3 +178,24 @@ pkgconfig_DATA += lua-callgrind-5.4.pc
 lua-callgrind-5.4.pc: src/lua-callgrind.pc.in Makefile
 	$(write_pc) 5.4 $(LUA54_PACKAGE)
 endif
+
+if HAVE_LUA55
+noinst_LTLIBRARIES += libfor55.la
+libfor55_la_SOURCES = $(lua_sources)
+libfor55_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA55_CFLAGS)
+
+lua55execdir = $(libdir)/lua/5.5
+lua55exec_LTLIBRARIES = mod/5.5/callgrind.la
+mod_5_5_callgrind_la_SOURCES =
+mod_5_5_callgrind_la_LDFLAGS = $(module_ldflags)
+mod_5_5_callgrind_la_LIBADD = libfor55.la libcore.la
+
+lib_LTLIBRARIES += liblua-callgrind-5.5.la
+liblua_callgrind_5_5_la_SOURCES =
+liblua_callgrind_5_5_la_LDFLAGS = $(library_ldflags)
+liblua_callgrind_5_5_la_LIBADD = libfor55.la libcore.la
+
+pkgconfig_DATA += lua-callgrind-5.5.pc
+lua-callgrind-5.5.pc: src/lua-callgrind.pc.in Makefile
+	$(write_pc) 5.5 $(LUA55_PACKAGE)
+endif

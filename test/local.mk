@@ -1,7 +1,7 @@
-EXTRA_DIST += test/run test/cases test/lib test/samples test/scenarios test/workloads .luacheckrc
+EXTRA_DIST += test/run test/cases test/long test/lib test/samples test/scenarios test/workloads .luacheckrc
 
 # The Lua module "support". Without -rpath, libtool would make a convenience library of it.
-support_sources = test/support/host.c test/support/support.c test/support/walk.c test/support/walk.h
+support_sources = test/support/faults.c test/support/host.c test/support/support.c test/support/walk.c test/support/walk.h
 support_ldflags = -module -avoid-version -shared -rpath /nowhere -pthread
 
 if HAVE_ABI51
@@ -30,6 +30,13 @@ check_LTLIBRARIES += test/support/5.4/support.la
 test_support_5_4_support_la_SOURCES = $(support_sources)
 test_support_5_4_support_la_CPPFLAGS = $(LUA54_CFLAGS)
 test_support_5_4_support_la_LDFLAGS = $(support_ldflags)
+endif
+
+if HAVE_LUA55
+check_LTLIBRARIES += test/support/5.5/support.la
+test_support_5_5_support_la_SOURCES = $(support_sources)
+test_support_5_5_support_la_CPPFLAGS = $(LUA55_CFLAGS)
+test_support_5_5_support_la_LDFLAGS = $(support_ldflags)
 endif
 
 include test/unit/local.mk

@@ -1,4 +1,4 @@
-EXTRA_DIST += tools/quickstart tools/lint tools/manual tools/bench
+EXTRA_DIST += tools/quickstart tools/lint tools/platforms tools/manual tools/bench
 
 cli_sources = \
 	tools/cli/annotate.c tools/cli/arguments.c tools/cli/bytes.c tools/cli/bytes.h \

@@ -45,8 +45,9 @@ static const struct {
     const char *name;
 } start_options[] = {START_OPTIONS(AS_OPTION)};
 
-static const char *const versions[] = {"5.1", "5.2", "5.3", "5.4"};
-static const char *const interpreters[] = {"lua", "luajit", "lua5.4", "lua5.3", "lua5.2", "lua5.1"};
+static const char *const versions[] = {"5.1", "5.2", "5.3", "5.4", "5.5"};
+static const char *const interpreters[] = {"lua",    "luajit", "lua5.5", "lua5.4",
+                                           "lua5.3", "lua5.2", "lua5.1"};
 
 /* A constant: whatever varies comes through the environment. */
 static const char bootstrap[] =

@@ -1,0 +1,35 @@
+rockspec_format = "3.0"
+package = "lua-callgrind"
+version = "dev-1"
+
+-- `luarocks make` builds the checkout and ignores this. To build a clone, put its address here.
+source = { url = "git+file://." }
+
+description = {
+  summary = "An exact tracer and a sampler for LuaJIT and Lua, with KCachegrind and flame graphs",
+  license = "MIT",
+}
+
+dependencies = { "lua >= 5.1, < 5.6" }
+supported_platforms = { "unix" }
+external_dependencies = { ZLIB = { header = "zlib.h" } }
+
+build = {
+  type = "make",
+  makefile = "plain.mk",
+  -- From scratch, since the same checkout may have been built for another Lua.
+  build_target = "clean all",
+  build_variables = {
+    OUT = "build/rock",
+    CFLAGS = "$(CFLAGS)",
+    LIBFLAG = "$(LIBFLAG)",
+    LUA_INCDIR = "$(LUA_INCDIR)",
+    ZLIB_INCDIR = "$(ZLIB_INCDIR)",
+  },
+  install_pass = false,
+  install = {
+    lib = { callgrind = "build/rock/callgrind.so" },
+    bin = { ["lua-callgrind"] = "build/rock/lua-callgrind" },
+  },
+  copy_directories = { "docs", "types" },
+}
