@@ -1,0 +1,164 @@
+// The flame graph's panel: pointer, keys and status line.
+
+import { isDark, paletteOf, showLegend } from "./colours.js";
+import { byId, isBrowserKey, setText } from "./dom.js";
+import { formatPlural, formatShare } from "./format.js";
+import { memo } from "./memo.js";
+import { FRAME_HEIGHT, flameCanvas, flameScroll, nameOf, paintFlame } from "./paint.js";
+import { matchedCost } from "./stacks.js";
+import { state, update } from "./state.js";
+import { describeFrame, hideTooltip, showTooltip } from "./tooltip.js";
+import { FrameTree, keyOf } from "./tree.js";
+
+/** @typedef {import("./tree.js").Frame} Frame */
+
+/** @type {import("./paint.js").Scene} */
+let flameScene;
+/** @type {import("./paint.js").Box[]} */
+let paintedBoxes = [];
+let paintedWindow = "";
+
+const currentTree = memo(
+  /** @type {(costs: import("./profile.js").Costs, inverted: boolean) => FrameTree} */
+  (costs, inverted) => new FrameTree(costs, inverted),
+);
+const currentPalette = memo(paletteOf);
+const refreshLegend = memo(showLegend);
+const refreshMatches = memo(showMatches);
+const refreshScroll = memo(scrollToFrame);
+
+function flameWindow() {
+  const { clientWidth, clientHeight, scrollTop } = flameScroll;
+  return [clientWidth, clientHeight, scrollTop, devicePixelRatio].join();
+}
+
+function repaintFlame() {
+  paintedWindow = flameWindow();
+  paintedBoxes = paintFlame(flameScene);
+  hideTooltip();
+}
+
+/** @param {Frame} frame */
+function scrollToFrame({ depth }) {
+  const y = depth * FRAME_HEIGHT;
+  const { scrollTop, clientHeight } = flameScroll;
+  if (y >= scrollTop && y + FRAME_HEIGHT <= scrollTop + clientHeight) return;
+  byId("flame-space").style.height = `${y + clientHeight}px`;
+  flameScroll.scrollTop = y - clientHeight / 2;
+}
+
+/**
+ * @param {FrameTree} tree
+ * @param {Uint8Array | null} matches
+ */
+function showMatches({ stacks, costs }, matches) {
+  if (!matches) {
+    setText("matches", "");
+    return;
+  }
+  const count = matches.reduce((sum, flag) => sum + flag, 0);
+  const about = stacks.estimated ? "≈ " : "";
+  const share = formatShare(matchedCost(stacks, matches), costs.now.total);
+  const whole = costs.old ? "the new total" : "the total";
+  const found = `${formatPlural(count, "function")}, ${about}${share} of ${whole}`;
+  setText("matches", count > 0 ? found : "No match");
+}
+
+/** @param {MouseEvent} pointer */
+function frameUnder({ offsetX, offsetY }) {
+  const depth = Math.floor((offsetY + flameScroll.scrollTop) / FRAME_HEIGHT);
+  return paintedBoxes.find(
+    ({ frame, x, width }) => frame.depth === depth && offsetX >= x && offsetX < x + width,
+  )?.frame;
+}
+
+/** @param {Frame} frame The changes of state that select it. */
+function selecting(frame) {
+  return { frame: keyOf(frame), fn: frame.fn, line: -1 };
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} direction
+ * @returns {Frame | undefined} The next one drawn at its depth, else its next sibling.
+ */
+function frameBeside(frame, direction) {
+  if (!frame.parent) return undefined;
+  const drawn = paintedBoxes
+    .filter((box) => box.frame.depth === frame.depth)
+    .sort((a, b) => a.x - b.x)
+    .map((box) => box.frame);
+  const siblings = flameScene.tree.childrenOf(frame.parent);
+  const sibling = siblings[siblings.indexOf(frame) + direction];
+  return sibling ?? (drawn.includes(frame) ? drawn[drawn.indexOf(frame) + direction] : undefined);
+}
+
+/** @param {KeyboardEvent} press */
+function onFlameKey(press) {
+  const { tree, zoom } = flameScene;
+  const selected = state.frame || !zoom.parent ? flameScene.selected : zoom;
+  /** @type {Record<string, () => Frame | null | undefined>} */
+  const moves = {
+    ArrowUp: () => selected.parent,
+    ArrowDown: () => tree.childrenOf(selected)[0],
+    ArrowLeft: () => frameBeside(selected, -1),
+    ArrowRight: () => frameBeside(selected, 1),
+    Home: () => tree.root,
+  };
+  if (isBrowserKey(press)) return;
+  if (press.key === "Enter" || press.key === " ") {
+    update({ zoom: keyOf(selected) });
+  } else if (press.key in moves) {
+    const target = moves[press.key]();
+    // A step sideways out of the zoomed frame takes the zoom along.
+    const leaves = target && target.depth <= zoom.depth && target.depth === selected.depth;
+    if (target) update({ ...selecting(target), zoom: leaves ? keyOf(target) : state.zoom }, false);
+  } else {
+    return;
+  }
+  press.preventDefault();
+}
+
+export function watchFlame() {
+  const follow = () => {
+    if (flameWindow() !== paintedWindow) repaintFlame();
+  };
+  new ResizeObserver(() => requestAnimationFrame(follow)).observe(flameScroll);
+  flameScroll.addEventListener("scroll", follow);
+  flameCanvas.addEventListener("keydown", onFlameKey);
+  flameCanvas.addEventListener("mouseleave", hideTooltip);
+  flameCanvas.addEventListener("mousemove", (pointer) => {
+    const frame = frameUnder(pointer);
+    flameCanvas.style.cursor = frame ? "pointer" : "";
+    if (frame) showTooltip(flameScene.tree, frame, pointer);
+    else hideTooltip();
+  });
+  flameCanvas.addEventListener("click", (pointer) => {
+    const frame = frameUnder(pointer);
+    if (frame) update(selecting(frame));
+  });
+  flameCanvas.addEventListener("dblclick", (pointer) => {
+    const frame = frameUnder(pointer);
+    if (frame) update({ ...selecting(frame), zoom: keyOf(frame) });
+  });
+}
+
+/**
+ * @param {import("./profile.js").Costs} costs
+ * @param {Uint8Array | null} matches
+ */
+export function showFlame(costs, matches) {
+  const tree = currentTree(costs, state.inverted);
+  const palette = currentPalette(state.colour, isDark());
+  const zoom = tree.find(state.zoom);
+  const selected = tree.find(state.frame);
+  flameScene = { tree, zoom, selected, marked: state.fn, matches, palette };
+  const described = state.frame ? selected : zoom;
+  byId("estimate").hidden = !tree.stacks.estimated;
+  setText("selection", nameOf(described));
+  setText("selection-cost", describeFrame(tree, described));
+  refreshLegend(palette);
+  refreshMatches(tree, matches);
+  refreshScroll(described);
+  repaintFlame();
+}

@@ -1,0 +1,86 @@
+// What was measured, on which VM, and what was dropped.
+
+import { byId, definitions, element, setText } from "./dom.js";
+import { changeClass, formatCount, formatGrowth, formatPlural } from "./format.js";
+import { profile } from "./profile.js";
+
+/** @typedef {import("./profile.js").Profile} Profile */
+
+const MODE_WORDS = { trace: "Traced", sample: "Sampled", unknown: "Recorded" };
+
+/** @param {Profile} run */
+function summaryOf({ mode, vm, recordings, figures, functions: listed }) {
+  const parts = [`${MODE_WORDS[mode]} on ${vm ?? "an unknown VM"}`];
+  parts.push(formatPlural(listed.length, "function"));
+  if (recordings > 1) parts.push(formatPlural(recordings, "recording"));
+  const cpu = figures["CPU microseconds"];
+  if (cpu > 0) parts.push(`${(cpu / 1000).toFixed(1)} ms of CPU`);
+  return parts.join(" · ");
+}
+
+/** @param {Profile} run */
+function factsOf(run) {
+  return [
+    ["Command", run.command ?? ""],
+    ["Recording", summaryOf(run)],
+    ...run.events.map(({ name, unit, total }) => [name, `${formatCount(total)} ${unit ?? ""}`]),
+    ...Object.entries(run.figures).map(([name, value]) => [name, formatCount(value)]),
+    ...run.notes,
+    ["Written by", run.creator ?? ""],
+  ].filter(([, value]) => value);
+}
+
+/** @param {Profile} run */
+function warningsOf({ notes }) {
+  return notes.filter(([key]) => key === "Warning").map(([, text]) => text);
+}
+
+export function showHeader() {
+  const { old } = profile;
+  const title = profile.command || "Lua profile";
+  const facts = factsOf(profile);
+  const warnings = warningsOf(profile);
+  if (old) {
+    for (const [term, value] of factsOf(old)) facts.push([`Old run: ${term}`, value]);
+    for (const text of warningsOf(old)) warnings.push(`Old run: ${text}`);
+    if (old.vm && profile.vm && old.vm !== profile.vm) {
+      warnings.push(`The old run was on ${old.vm}. Counts from different VMs do not compare.`);
+    }
+  }
+  const heading = old ? `Changes in ${title}` : title;
+  document.title = `${heading} – lua-callgrind`;
+  setText("title", heading);
+  setText("summary", summaryOf(profile));
+  byId("title").title = heading;
+  byId("facts").replaceChildren(...definitions(facts));
+  byId("warnings").hidden = warnings.length === 0;
+  for (const text of warnings) {
+    byId("warnings").append(element("li", "", element("b", "", "Warning: "), text));
+  }
+}
+
+/** @param {import("./profile.js").Costs} costs */
+export function showTotal({ now, old, unit }) {
+  const total = element("b", "", formatCount(now.total));
+  if (!old) {
+    byId("total").replaceChildren(total, ` ${unit}`);
+    return;
+  }
+  const tone = `badge ${changeClass(now.total - old.total)}`;
+  const growth = element("b", tone, formatGrowth(old.total, now.total));
+  byId("total").replaceChildren(`${formatCount(old.total)} → `, total, ` ${unit} `, growth);
+}
+
+/** @param {string | null} event The one that has no cost, or null if none has. */
+export function showEmpty(event) {
+  const advice =
+    profile.mode === "sample"
+      ? "The recording ended before the first sample. Record for longer, or use the tracer, " +
+        "which counts even the shortest run."
+      : "No Lua code ran during the recording. Check that the code to measure runs between " +
+        "callgrind.start() and callgrind.stop(), or profile a whole script with " +
+        "lua-callgrind run -o app.html app.lua.";
+  setText("empty-title", event ? `No cost in ${event}` : "Nothing was recorded");
+  setText("empty-advice", event ? "Choose another event to see the rest of the profile." : advice);
+  byId("empty").hidden = false;
+}

@@ -1,0 +1,147 @@
+// The embedded profile. On a diff page the functions of both runs share one numbering.
+
+import { byId } from "./dom.js";
+
+/**
+ * @typedef {object} Profile
+ * @property {string | null} creator
+ * @property {string | null} command
+ * @property {"trace" | "sample" | "unknown"} mode
+ * @property {string | null} vm
+ * @property {number} recordings
+ * @property {boolean} countsCalls
+ * @property {string[][]} notes Keys and values.
+ * @property {Record<string, number>} figures
+ * @property {{name: string, unit: string | null, total: number}[]} events
+ * @property {{name: string, source: string[] | null}[]} files
+ * @property {boolean} sourceEmbedded
+ * @property {{name: string, label: string, file: number, line: number, calls: number,
+ *   self: number[], inclusive: number[]}[]} functions
+ * @property {number[]} lines Rows of function, file, line and a cost per event.
+ * @property {number[]} edges Rows of caller or -1, line, callee, calls and a cost per event.
+ * @property {number[] | null} stacks Rows of parent row or -1, function and own cost per event.
+ * @property {Profile} [old] The run that this one is compared with.
+ * @property {number[]} [match] For each old function, its new index or -1.
+ * @property {string} [event] The event to show first.
+ * @property {number[]} [lineChanges] Rows of file, line, old cost and new cost, for `event`.
+ */
+
+/**
+ * One run, seen through one event.
+ * @typedef {object} Run
+ * @property {Profile} profile
+ * @property {number} column The event's place among the costs.
+ * @property {number} total
+ * @property {number[]} ids For each of its functions, the index in `functions`.
+ * @property {Float64Array} self By index in `functions`, as are the next two.
+ * @property {Float64Array} inclusive
+ * @property {Float64Array} calls
+ */
+
+/** @typedef {{name: string, unit: string, now: Run, old: Run | null}} Costs */
+
+/** @type {Profile} */
+export const profile = JSON.parse(byId("data").textContent ?? "");
+
+/**
+ * `file` is -1 for a function that only the old run has.
+ * @type {{name: string, path: string, file: number, line: number}[]}
+ */
+export const functions = profile.functions.map(({ name, file, line }) => ({
+  name,
+  path: profile.files[file].name,
+  file,
+  line,
+}));
+
+const newIds = functions.map((_, id) => id);
+const oldIds = profile.old ? adoptFunctions(profile.old, profile.match ?? []) : [];
+
+/** The events that can be shown: on a diff page, those of both runs. */
+export const eventNames = profile.events
+  .map(({ name }) => name)
+  .filter((name) => !profile.old || profile.old.events.some((event) => event.name === name));
+
+export const countsCalls = profile.countsCalls && (profile.old?.countsCalls ?? true);
+
+/**
+ * @param {Profile} old
+ * @param {number[]} match
+ */
+function adoptFunctions(old, match) {
+  return old.functions.map(({ name, file, line }, index) =>
+    match[index] >= 0
+      ? match[index]
+      : functions.push({ name, path: old.files[file].name, file: -1, line }) - 1,
+  );
+}
+
+/**
+ * @param {Profile} source
+ * @param {number[]} ids
+ * @param {string} name
+ * @returns {Run}
+ */
+function runOf(source, ids, name) {
+  const column = source.events.findIndex((event) => event.name === name);
+  const [self, inclusive, calls] = [0, 1, 2].map(() => new Float64Array(functions.length));
+  source.functions.forEach((entry, index) => {
+    self[ids[index]] += entry.self[column];
+    inclusive[ids[index]] += entry.inclusive[column];
+    calls[ids[index]] += entry.calls;
+  });
+  const { total } = source.events[column];
+  return { profile: source, column, total, ids, self, inclusive, calls };
+}
+
+/**
+ * @param {string} name One of `eventNames`.
+ * @returns {Costs}
+ */
+export function costsOf(name) {
+  const now = runOf(profile, newIds, name);
+  const old = profile.old ? runOf(profile.old, oldIds, name) : null;
+  return { name, unit: profile.events[now.column].unit || name, now, old };
+}
+
+/**
+ * @param {Run} run
+ * @param {(caller: number, callee: number, cost: number, calls: number, line: number) => void} visit
+ */
+export function forEachEdge(run, visit) {
+  const { edges, events } = run.profile;
+  for (let at = 0; at < edges.length; at += 4 + events.length) {
+    const caller = edges[at] < 0 ? -1 : run.ids[edges[at]];
+    visit(caller, run.ids[edges[at + 2]], edges[at + 4 + run.column], edges[at + 3], edges[at + 1]);
+  }
+}
+
+/**
+ * @param {Run} run
+ * @param {(id: number, file: number, line: number, cost: number) => void} visit
+ */
+export function forEachLine(run, visit) {
+  const { lines, events } = run.profile;
+  for (let at = 0; at < lines.length; at += 3 + events.length) {
+    visit(run.ids[lines[at]], lines[at + 1], lines[at + 2], lines[at + 3 + run.column]);
+  }
+}
+
+/** @param {number} id */
+export function placeOf(id, { short = false } = {}) {
+  const { path, line } = functions[id];
+  const shown = short ? path.slice(path.lastIndexOf("/") + 1) : path;
+  return line > 0 ? `${shown}:${line}` : shown;
+}
+
+/**
+ * @param {string} search
+ * @returns {Uint8Array | null} A flag per function, or null if nothing is searched for.
+ */
+export function matchFunctions(search) {
+  const wanted = search.trim().toLowerCase();
+  if (!wanted) return null;
+  return Uint8Array.from(functions, ({ name }, id) =>
+    Number(`${name} ${placeOf(id)}`.toLowerCase().includes(wanted)),
+  );
+}

@@ -1,0 +1,61 @@
+// What a frame costs, in words: beside the pointer, and in the status line.
+
+import { byId, definitions, element } from "./dom.js";
+import { formatComparison, formatCount, formatShare } from "./format.js";
+import { nameOf } from "./paint.js";
+import { countsCalls, placeOf } from "./profile.js";
+
+const tooltipBox = byId("tooltip");
+
+/**
+ * @param {import("./tree.js").FrameTree} tree
+ * @param {import("./tree.js").Frame} frame
+ */
+export function describeFrame({ costs, stacks }, frame) {
+  const about = stacks.estimated && frame.parent ? "≈ " : "";
+  if (costs.old) return `${about}${formatComparison(frame.old, frame.cost)} ${costs.unit}`;
+  const share = formatShare(frame.cost, costs.now.total);
+  return `${about}${formatCount(frame.cost)} ${costs.unit} (${share})`;
+}
+
+/**
+ * @param {import("./profile.js").Costs} costs
+ * @param {number} id
+ * @param {"self" | "inclusive" | "calls"} measure
+ */
+export function describeFunction({ now, old }, id, measure) {
+  const value = now[measure][id];
+  if (old) return formatComparison(old[measure][id], value);
+  if (measure === "calls") return formatCount(value);
+  return `${formatCount(value)} (${formatShare(value, now.total)})`;
+}
+
+export function hideTooltip() {
+  tooltipBox.hidden = true;
+}
+
+/**
+ * @param {import("./tree.js").FrameTree} tree
+ * @param {import("./tree.js").Frame} frame
+ * @param {MouseEvent} pointer
+ */
+export function showTooltip(tree, frame, { clientX, clientY }) {
+  const { fn } = frame;
+  const facts = [["This frame", describeFrame(tree, frame)]];
+  if (fn >= 0) {
+    facts.push(["Self, all frames", describeFunction(tree.costs, fn, "self")]);
+    facts.push(["Inclusive, all frames", describeFunction(tree.costs, fn, "inclusive")]);
+    if (countsCalls) facts.push(["Calls, all frames", describeFunction(tree.costs, fn, "calls")]);
+  }
+  tooltipBox.replaceChildren(
+    element("b", "", nameOf(frame).slice(0, 400)),
+    element("p", "muted", fn < 0 ? "The whole profile" : placeOf(fn).slice(-400)),
+    element("dl", "", ...definitions(facts)),
+    element("p", "muted", "Click for the source, double-click to zoom"),
+  );
+  tooltipBox.hidden = false;
+  const { offsetWidth, offsetHeight } = tooltipBox;
+  const x = Math.max(4, Math.min(clientX + 14, innerWidth - offsetWidth - 20));
+  const y = clientY + offsetHeight + 24 < innerHeight ? clientY + 18 : clientY - offsetHeight - 10;
+  tooltipBox.style.translate = `${x}px ${y}px`;
+}
