@@ -89,7 +89,7 @@ export function paletteOf(grouping, dark) {
   /** @type {(rank: number, shade: number) => string} */
   const colour = (rank, shade) =>
     `hsl(${FRAME_HUES[rank % FRAME_HUES.length]} ` +
-    (dark ? `42% ${31 + shade}%)` : `76% ${77 + 1.5 * shade}%)`);
+    (dark ? `42% ${31 + shade}%)` : `68% ${79 + 1.5 * shade}%)`);
   return {
     fill: ({ fn }) =>
       fn < 0 ? growthColour(0, dark) : colour(ranks.get(groups[fn]) ?? 0, ((fn * 3) % 7) - 3),

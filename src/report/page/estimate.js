@@ -106,7 +106,8 @@ function unfold(stacks, { next, starts, ends }, total, floor, steps) {
     const whole = onward.reduce((sum, [, cost]) => sum + cost, ends[id]);
     let own = width;
     for (const [to, cost] of onward) {
-      const share = width * (cost / whole);
+      // Edges that close a cycle are left out, which must not inflate the others.
+      const share = Math.min(cost, width * (cost / whole));
       if (share <= floor) continue;
       pending.push({ parent: last, id: to, width: share });
       own -= share;

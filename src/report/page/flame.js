@@ -25,6 +25,7 @@ const currentTree = memo(
 const currentPalette = memo(paletteOf);
 const refreshLegend = memo(showLegend);
 const refreshMatches = memo(showMatches);
+const refreshZoom = memo(scrollToZoom);
 const refreshScroll = memo(scrollToFrame);
 
 function flameWindow() {
@@ -45,6 +46,15 @@ function scrollToFrame({ depth }) {
   if (y >= scrollTop && y + FRAME_HEIGHT <= scrollTop + clientHeight) return;
   byId("flame-space").style.height = `${y + clientHeight}px`;
   flameScroll.scrollTop = y - clientHeight / 2;
+}
+
+/** @param {Frame} zoom Goes to the top if there would be little room for what is below it. */
+function scrollToZoom({ depth }) {
+  const y = Math.max(0, depth - 1) * FRAME_HEIGHT;
+  const { scrollTop, clientHeight } = flameScroll;
+  if (y >= scrollTop && y < scrollTop + clientHeight / 2) return;
+  byId("flame-space").style.height = `${y + clientHeight}px`;
+  flameScroll.scrollTop = y;
 }
 
 /**
@@ -159,6 +169,7 @@ export function showFlame(costs, matches) {
   setText("selection-cost", describeFrame(tree, described));
   refreshLegend(palette);
   refreshMatches(tree, matches);
+  refreshZoom(zoom);
   refreshScroll(described);
   repaintFlame();
 }

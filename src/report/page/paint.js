@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 import { formatGrowth, formatShare } from "./format.js";
-import { functions } from "./profile.js";
+import { functions, placeOf } from "./profile.js";
 import { widthOf } from "./tree.js";
 
 /** @typedef {import("./tree.js").Frame} Frame */
@@ -89,7 +89,9 @@ function drawLabel({ tree }, { frame, x, width }, y) {
   // A diff's sign comes first, since it must outlast the name in a narrow frame.
   const sign = figure === "same" ? "" : `${figure[0]} `;
   const figureWidth = pen.measureText(figure).width;
-  const name = nameOf(frame);
+  // Every file has a "(main)", and only the place tells such names apart.
+  const isVague = frame.fn >= 0 && /^\((main|anonymous)\)$/.test(nameOf(frame));
+  const name = nameOf(frame) + (isVague ? ` ${placeOf(frame.fn, { short: true })}` : "");
   const hasRoom = pen.measureText(name.slice(0, 400)).width + figureWidth + 20 < width;
   const middle = y + FRAME_HEIGHT / 2;
   pen.fillText(fitText(old && !hasRoom ? sign + name : name, width - 9), x + 5, middle);
@@ -106,8 +108,8 @@ export function paintFlame(scene) {
   const { clientWidth: width, clientHeight: height, scrollTop } = flameScroll;
   const top = Math.floor(scrollTop / FRAME_HEIGHT);
   const { boxes, depth } = layOut(scene, width, top, top + Math.ceil(height / FRAME_HEIGHT));
-  const spaceHeight = Math.max(depth, scene.selected.depth) * FRAME_HEIGHT + FRAME_HEIGHT;
-  byId("flame-space").style.height = `${Math.max(height, spaceHeight)}px`;
+  const spaceHeight = Math.max(scrollTop + height, (depth + 1) * FRAME_HEIGHT);
+  byId("flame-space").style.height = `${spaceHeight}px`;
   flameCanvas.style.height = `${height}px`;
   flameCanvas.width = Math.round(width * devicePixelRatio);
   flameCanvas.height = Math.round(height * devicePixelRatio);
