@@ -17,6 +17,7 @@ struct body {
     struct callgrind_reader reader;
     struct table aliases; /* number, name space */
     ARRAY(uint32_t) stacks;
+    uint64_t stack_totals[MAX_EVENTS]; /* if these fit, so does any sum that is made of stacks */
     uint64_t positions[MAX_POSITIONS];
     struct place place;
     uint32_t object, function_file, unknown;
@@ -297,6 +298,8 @@ static bool read_our_stack(struct body *body, char *text) {
     if (fields[PARENT] > body->stacks.count) {
         return lcg_reject_line(body->reader.lines, "stack %u has not been defined", fields[PARENT]);
     }
+    lcg_profile_sum(body->reader.profile, body->stack_totals, costs,
+                    body->reader.profile->event_count);
     uint32_t parent = fields[PARENT] ? body->stacks.items[fields[PARENT] - 1] : NONE;
     uint32_t node = lcg_profile_add_stack(body->reader.profile, parent, id, fields[LINE], costs);
     return ARRAY_PUSH(body->stacks, node) || lcg_reject_line(body->reader.lines, OUT_OF_MEMORY);

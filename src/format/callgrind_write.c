@@ -191,17 +191,34 @@ static void move_to_file(struct writer *writer, uint32_t file) {
     }
 }
 
+/* A reader needs a node's context before the node. Our recorders call a node only from there. */
+static bool introduce_contexts(struct writer *writer, uint32_t id) {
+    const struct function *functions = writer->profile->functions.items;
+    uint32_t unspelt[MAX_CONTEXT_DEPTH], count = 0;
+    while ((id = functions[id].context) != NONE && !writer->spelt[id] &&
+           count < COUNT_OF(unspelt)) {
+        unspelt[count++] = id;
+    }
+    for (uint32_t at = count; at-- > 0;) {
+        put_path(writer, "cob", &writer->objects, functions[unspelt[at]].object);
+        put_path(writer, "cfi", &writer->files, functions[unspelt[at]].file);
+        put_function(writer, "cfn", unspelt[at]);
+    }
+    return count > 0;
+}
+
 static void put_edge(struct writer *writer, uint32_t row) {
     const struct profile *profile = writer->profile;
     struct key key = profile->edges.keys[row];
     const struct function *callee = &profile->functions.items[key.d];
     const uint64_t *values = lcg_table_row(&profile->edges, row);
     move_to_file(writer, key.b);
-    if (callee->object != writer->object) {
+    bool strayed = introduce_contexts(writer, key.d);
+    if (strayed || callee->object != writer->object) {
         put_path(writer, "cob", &writer->objects, callee->object);
     }
     /* Only where needed: callgrind_annotate shortens absolute paths in fl= but not in cfi=. */
-    if (callee->file != key.b || callee->file != profile->functions.items[key.a].file) {
+    if (strayed || callee->file != key.b || callee->file != profile->functions.items[key.a].file) {
         put_path(writer, "cfi", &writer->files, callee->file);
     }
     put_function(writer, "cfn", key.d);

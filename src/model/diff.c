@@ -145,24 +145,35 @@ bool lcg_grew_beyond(const uint64_t pair[SIDES], uint64_t parts, uint64_t whole)
            (pair[OLD] == 0 || fraction_exceeds(pair[NEW] - pair[OLD], pair[OLD], parts, whole));
 }
 
-/* The file's path in the new checkout, if it is there. */
-static uint32_t copy_file(struct profile *profile, const struct diff *diff, enum side side,
-                          uint32_t file) {
-    if (side == OLD && diff->match.files[OLD][file].id != NONE) {
-        file = diff->match.files[OLD][file].id;
-        side = NEW;
+struct copier {
+    struct profile *profile;
+    const struct diff *diff;
+    uint32_t *strings[SIDES]; /* 0 until copied; many functions may share one very long path */
+};
+
+static uint32_t copy_string(const struct copier *copier, enum side side, uint32_t id) {
+    uint32_t *copy = &copier->strings[side][id];
+    if (!*copy) {
+        *copy = lcg_profile_string(copier->profile,
+                                   lcg_text(copier->diff->summaries[side].profile, id));
     }
-    return lcg_profile_string(profile, lcg_text(diff->summaries[side].profile, file));
+    return *copy;
 }
 
-static uint32_t copy_function(struct profile *profile, const struct diff *diff,
-                              const struct function_change *change) {
+/* The file's path in the new checkout, if it is there. */
+static uint32_t copy_file(const struct copier *copier, enum side side, uint32_t file) {
+    uint32_t partner = side == OLD ? copier->diff->match.files[OLD][file].id : NONE;
+    return partner != NONE ? copy_string(copier, NEW, partner) : copy_string(copier, side, file);
+}
+
+static uint32_t copy_function(const struct copier *copier, const struct function_change *change) {
+    struct profile *profile = copier->profile;
     enum side side = lcg_latest(change->ids);
-    const struct profile *from = diff->summaries[side].profile;
-    struct function function = from->functions.items[change->ids[side]];
-    function.name = lcg_profile_string(profile, lcg_text(from, function.name));
-    function.object = lcg_profile_string(profile, lcg_text(from, function.object));
-    function.file = copy_file(profile, diff, side, function.file);
+    struct function function =
+        copier->diff->summaries[side].profile->functions.items[change->ids[side]];
+    function.name = copy_string(copier, side, function.name);
+    function.object = copy_string(copier, side, function.object);
+    function.file = copy_file(copier, side, function.file);
     /* A function that is gone may share its name and line with one that is new. */
     for (uint32_t fresh = profile->functions.count;; function.twin++) {
         uint32_t id = lcg_profile_function(profile, function);
@@ -198,17 +209,21 @@ void lcg_diff_profile(struct profile *profile, const struct diff *diff) {
         uint32_t id;
         uint64_t unplaced; /* of its net change, which goes to the lines that changed most */
     } *copies = lcg_array_new(diff->functions.count, sizeof *copies);
-    if (!copies) {
+    struct copier copier = {.profile = profile, .diff = diff};
+    for (enum side side = OLD; side < SIDES; side++) {
+        copier.strings[side] =
+            lcg_array_new(diff->summaries[side].profile->strings.all.count, sizeof(uint32_t));
+    }
+    bool ok = copies && copier.strings[OLD] && copier.strings[NEW];
+    if (!ok) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
-        return;
     }
     copy_header(profile, diff);
-    for (uint32_t at = 0; at < diff->functions.count; at++) {
+    for (uint32_t at = 0; ok && at < diff->functions.count; at++) {
         const struct function_change *change = &diff->functions.items[at];
-        copies[at] =
-            (struct copy){copy_function(profile, diff, change), lcg_change_size(change->self)};
+        copies[at] = (struct copy){copy_function(&copier, change), lcg_change_size(change->self)};
     }
-    for (uint32_t at = 0; at < diff->lines.count && !profile->failure; at++) {
+    for (uint32_t at = 0; ok && at < diff->lines.count && !profile->failure; at++) {
         const struct line_change *line = &diff->lines.items[at];
         const uint64_t *self = diff->functions.items[line->function].self;
         struct copy *copy = &copies[line->function];
@@ -221,9 +236,11 @@ void lcg_diff_profile(struct profile *profile, const struct diff *diff) {
         }
         /* A line that is gone has no place in the new source, so it goes to line 0. */
         enum side side = lcg_latest(line->files);
-        struct place place = {copy->id, copy_file(profile, diff, side, line->files[side]),
+        struct place place = {copy->id, copy_file(&copier, side, line->files[side]),
                               side == NEW ? line->lines[NEW] : 0};
         lcg_profile_add_cost(profile, place, costs);
     }
     free(copies);
+    free(copier.strings[OLD]);
+    free(copier.strings[NEW]);
 }

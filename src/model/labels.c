@@ -32,25 +32,37 @@ static int compare_functions(const void *context, uint32_t a, uint32_t b) {
     return order;
 }
 
+/* By string id, for each function's file. Many functions may share one very long path. */
+static uint32_t *hash_base_names(const struct profile *profile) {
+    uint32_t *hashes = lcg_array_new(profile->strings.all.count, sizeof *hashes);
+    for (uint32_t id = 0; hashes && id < profile->functions.count; id++) {
+        uint32_t file = profile->functions.items[id].file;
+        if (!hashes[file]) {
+            const char *base = lcg_base_name(lcg_text(profile, file));
+            hashes[file] = (uint32_t)lcg_hash_bytes(1, base, strlen(base));
+        }
+    }
+    return hashes;
+}
+
 /* The functions that a viewer would take for one, and those among them that share a file. */
-static struct key namesakes(const struct profile *profile, const struct function *function,
+static struct key namesakes(const uint32_t *bases, const struct function *function,
                             enum label_scope scope, bool same_file) {
-    const char *base = lcg_base_name(lcg_text(profile, function->file));
     struct key key = {.a = function->name, .d = same_file ? function->file : NONE};
     if (scope == LABEL_WITH_FILE) {
-        key.b = (uint32_t)lcg_hash_bytes(0, base, strlen(base));
+        key.b = bases[function->file];
         key.c = function->object;
     }
     return key;
 }
 
 static bool count_namesakes(struct table *counts, const struct profile *profile,
-                            enum label_scope scope) {
+                            const uint32_t *bases, enum label_scope scope) {
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         const struct function *function = &profile->functions.items[id];
         for (int same_file = 0; same_file < 2 && function->context == NONE; same_file++) {
             uint64_t *count =
-                lcg_table_values(counts, namesakes(profile, function, scope, same_file));
+                lcg_table_values(counts, namesakes(bases, function, scope, same_file));
             if (!count) {
                 return false;
             }
@@ -67,10 +79,10 @@ static uint64_t count_of(const struct table *counts, struct key key) {
 
 static void put_plain_label(struct output *out, const struct profile *profile,
                             const struct function *function, const struct table *counts,
-                            enum label_scope scope) {
+                            const uint32_t *bases, enum label_scope scope) {
     const char *name = lcg_text(profile, function->name);
-    uint64_t all = count_of(counts, namesakes(profile, function, scope, false));
-    uint64_t here = count_of(counts, namesakes(profile, function, scope, true));
+    uint64_t all = count_of(counts, namesakes(bases, function, scope, false));
+    uint64_t here = count_of(counts, namesakes(bases, function, scope, true));
     bool says_nothing =
         scope == LABEL_ALONE && (lcg_equal(name, NAME_MAIN) || lcg_equal(name, NAME_ANONYMOUS));
     bool with_file = all > here || says_nothing;
@@ -110,19 +122,21 @@ static bool make_unique(struct output *label, struct table *seen, struct key key
 static bool make_text(char **text, char *const *contexts, const struct profile *profile,
                       const uint32_t *order, enum label_scope scope) {
     struct table counts = {.width = 1}, seen = {.width = 1};
-    bool made = count_namesakes(&counts, profile, scope);
+    uint32_t *bases = hash_base_names(profile);
+    bool made = bases && count_namesakes(&counts, profile, bases, scope);
     for (uint32_t at = 0; made && at < profile->functions.count; at++) {
         const struct function *function = &profile->functions.items[order[at]];
         struct output label = {0};
         if (function->context == NONE) {
-            put_plain_label(&label, profile, function, &counts, scope);
+            put_plain_label(&label, profile, function, &counts, bases, scope);
         } else {
             lcg_printf(&label, "%s <%s>", text[function->plain], contexts[function->context]);
         }
-        made = make_unique(&label, &seen, namesakes(profile, function, scope, false));
+        made = make_unique(&label, &seen, namesakes(bases, function, scope, false));
         text[order[at]] = lcg_output_take(&label);
         made = made && text[order[at]];
     }
+    free(bases);
     lcg_table_free(&counts);
     lcg_table_free(&seen);
     return made;

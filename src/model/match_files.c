@@ -49,6 +49,7 @@ struct matcher {
     struct partner *const *partners;
     ARRAY(struct file) files[SIDES];
     ARRAY(struct move) moves;
+    struct table move_index; /* by folders; its row n belongs to move n */
     struct strings paths;
     bool failed;
 };
@@ -170,13 +171,13 @@ static void vote(struct matcher *matcher, const uint32_t files[SIDES], uint32_t 
         matcher->failed |= move.folders[side] == NONE;
         file->proposed = true;
     }
-    for (uint32_t at = 0; at < matcher->moves.count; at++) {
-        if (memcmp(matcher->moves.items[at].folders, move.folders, sizeof move.folders) == 0) {
-            matcher->moves.items[at].votes++;
-            return;
-        }
+    struct key key = {.a = move.folders[OLD], .b = move.folders[NEW]};
+    uint32_t at = matcher->failed ? NONE : lcg_table_add(&matcher->move_index, key);
+    if (at < matcher->moves.count) {
+        matcher->moves.items[at].votes++;
+    } else {
+        matcher->failed |= at == NONE || !ARRAY_PUSH(matcher->moves, move);
     }
-    matcher->failed |= !ARRAY_PUSH(matcher->moves, move);
 }
 
 /* Two files that alone share the end of their paths suggest that the rest is a folder that moved.
@@ -239,11 +240,13 @@ static int compare_moves(const void *context, uint32_t a, uint32_t b) {
     return order ? order : COMPARE(y->votes, x->votes);
 }
 
+/* Each move takes a pass over all files. Those of any further moves are left to guess_renames. */
 static void follow_moves(struct matcher *matcher) {
+    enum { MOST_MOVES = 500 };
     uint32_t *order =
         matcher->failed ? NULL : lcg_sorted_ids(matcher->moves.count, compare_moves, matcher);
     matcher->failed |= !order;
-    for (uint32_t at = 0; order && at < matcher->moves.count; at++) {
+    for (uint32_t at = 0; order && at < MIN(matcher->moves.count, MOST_MOVES); at++) {
         struct move *move = &matcher->moves.items[order[at]];
         const char *folders[SIDES] = {lcg_string(&matcher->paths, move->folders[OLD]),
                                       lcg_string(&matcher->paths, move->folders[NEW])};
@@ -301,7 +304,7 @@ static void guess_renames(struct matcher *matcher) {
 
 bool lcg_match_files(struct partner *const partners[SIDES],
                      const struct profile *const profiles[SIDES]) {
-    struct matcher matcher = {.profiles = profiles, .partners = partners};
+    struct matcher matcher = {.profiles = profiles, .partners = partners, .move_index.width = 1};
     list_files(&matcher, OLD);
     list_files(&matcher, NEW);
     for (enum spelling spelling = ABSOLUTE; spelling < SPELLINGS; spelling++) {
@@ -313,6 +316,7 @@ bool lcg_match_files(struct partner *const partners[SIDES],
     free(matcher.files[OLD].items);
     free(matcher.files[NEW].items);
     free(matcher.moves.items);
+    lcg_table_free(&matcher.move_index);
     lcg_strings_free(&matcher.paths);
     return !matcher.failed;
 }
