@@ -14,17 +14,20 @@ core_sources = \
 	src/model/match_files.c src/model/match_files.h src/model/merge.c src/model/merge.h \
 	src/model/profile.c src/model/profile.h src/model/stacks.c src/model/stacks.h \
 	src/model/summary.c src/model/summary.h src/os/at_exit.c src/os/at_exit.h \
-	src/os/destination.c src/os/destination.h src/os/draft.c src/os/draft.h src/os/file.c \
-	src/os/file.h src/os/fine_timer.c src/os/fine_timer.h src/os/handover.c src/os/handover.h \
-	src/os/signals.c src/os/signals.h src/os/static_data.c src/os/static_data.h \
-	src/os/system.c src/os/system.h src/os/ticker.c src/os/ticker.h src/report/annotate.c \
-	src/report/annotate.h src/report/chains.c src/report/chains.h src/report/changes.c \
-	src/report/changes.h src/report/formats.c src/report/formats.h src/report/heading.c \
-	src/report/heading.h src/report/listing.c src/report/listing.h src/report/page.c \
-	src/report/page.h src/report/page_data.c src/report/page_data.h src/report/places.c \
-	src/report/places.h src/report/rows.c src/report/rows.h src/report/selection.c \
-	src/report/selection.h src/report/sheet.c src/report/sheet.h src/report/top.c \
-	src/report/top.h src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
+	src/os/at_exit_windows.c src/os/destination.c src/os/destination.h src/os/draft.c \
+	src/os/draft.h src/os/environment.c src/os/environment.h src/os/environment_windows.c \
+	src/os/file.c src/os/file.h src/os/file_windows.c src/os/fine_timer.c src/os/fine_timer.h \
+	src/os/handover.c src/os/handover.h src/os/signals.c src/os/signals.h \
+	src/os/signals_windows.c src/os/static_data.c src/os/static_data.h src/os/system.c \
+	src/os/system.h src/os/system_windows.c src/os/ticker.c src/os/ticker.h \
+	src/os/wide_windows.c src/os/wide_windows.h src/report/annotate.c src/report/annotate.h \
+	src/report/chains.c src/report/chains.h src/report/changes.c src/report/changes.h \
+	src/report/formats.c src/report/formats.h src/report/heading.c src/report/heading.h \
+	src/report/listing.c src/report/listing.h src/report/page.c src/report/page.h \
+	src/report/page_data.c src/report/page_data.h src/report/places.c src/report/places.h \
+	src/report/rows.c src/report/rows.h src/report/selection.c src/report/selection.h \
+	src/report/sheet.c src/report/sheet.h src/report/top.c src/report/top.h \
+	src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
 	src/source/definitions.c src/source/definitions.h src/source/source.c src/source/source.h
 
 # This is compiled for each Lua version.
@@ -49,10 +52,10 @@ lua_sources = \
 	src/record/tracer.h src/record/tracing.h src/record/tree.c src/record/tree.h \
 	src/record/workshop.h src/vm/allocator.c src/vm/allocator.h src/vm/anchors.c \
 	src/vm/anchors.h src/vm/builtins.c src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c \
-	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/private/layout.c \
-	src/vm/private/layout.h src/vm/private/luajit_ops.h src/vm/private/opcodes.c \
-	src/vm/private/stepping.c src/vm/private/stepping.h src/vm/resumers.c src/vm/resumers.h \
-	src/vm/vm.c src/vm/vm.h
+	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/optional_windows.c \
+	src/vm/private/layout.c src/vm/private/layout.h src/vm/private/luajit_ops.h \
+	src/vm/private/opcodes.c src/vm/private/stepping.c src/vm/private/stepping.h \
+	src/vm/resumers.c src/vm/resumers.h src/vm/vm.c src/vm/vm.h
 
 # Files that are compiled in, as arrays of bytes.
 page_files = $(wildcard $(srcdir)/src/report/page/*)

@@ -18,7 +18,14 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NO_INLINE __attribute__((noinline))
+
+#ifdef _WIN32 /* with MinGW's own printf, which follows C99 */
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
+#define EXPORTED __declspec(dllexport)
+#else
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+#define EXPORTED __attribute__((visibility("default")))
+#endif
 
 #define OUT_OF_MEMORY "out of memory"
 

@@ -36,6 +36,7 @@ enum { MAX_CONTEXT_DEPTH = 4 };
 #define NOTE_WARNING "Warning"
 
 #define NOTE_INTERVAL "Interval"
+#define NOTE_CLOCK "Clock" /* what the samples measure, unless it is CPU time */
 
 /* What the VM was doing when it was sampled. */
 enum vm_state {

@@ -4,8 +4,6 @@
 
 #include "record/profiler.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-
 EXPORTED int luaopen_callgrind(lua_State *L);
 
 /* The list ends in a NULL name. */

@@ -1,5 +1,7 @@
 #include "os/at_exit.h"
 
+#ifndef _WIN32
+
 #include <stdlib.h>
 #include <time.h>
 
@@ -93,3 +95,5 @@ void lcg_gate_await(struct exit_duty *duty, void (*nudge)(void)) {
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
 }
+
+#endif

@@ -5,8 +5,10 @@
 #ifndef LCG_OS_AT_EXIT_H
 #define LCG_OS_AT_EXIT_H
 
-#include <pthread.h>
 #include <stdatomic.h>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
 #include "base/common.h"
 
@@ -16,8 +18,12 @@ struct exit_duty {
     void *data;
 
     bool added;
+#ifdef _WIN32
+    unsigned long thread;
+#else
     pthread_mutex_t gate;
     pthread_t thread;
+#endif
     _Atomic(long) process;
     atomic_bool wanted, waiting;
     struct exit_duty *next;

@@ -1,5 +1,7 @@
 #include "os/file.h"
 
+#ifndef _WIN32
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -106,6 +108,10 @@ int lcg_read_file(const char *path, size_t limit, struct output *content) {
     return error;
 }
 
+int lcg_open_to_read(const char *path, FILE **file) {
+    return (*file = fopen(path, "rb")) ? 0 : errno;
+}
+
 int lcg_check_writable(const char *path) {
     return access(path, W_OK) == 0 || errno == ENOENT ? 0 : errno;
 }
@@ -204,3 +210,5 @@ int lcg_move_over(const char *from, const char *to) {
 void lcg_remove_file(const char *path) {
     unlink(path);
 }
+
+#endif

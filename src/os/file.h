@@ -27,6 +27,9 @@ char *lcg_follow_links(const char *path);
 /* Reads a regular file of at most `limit` bytes. Never blocks on a pipe or a device. */
 int lcg_read_file(const char *path, size_t limit, struct output *content);
 
+/* For bytes, from a file of any kind. */
+int lcg_open_to_read(const char *path, FILE **file);
+
 /* Whether an existing file allows writing. */
 int lcg_check_writable(const char *path);
 

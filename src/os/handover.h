@@ -33,7 +33,7 @@ bool lcg_handover_set(const char *key, const char *value);
 /* Makes the environment what it was before the handover. */
 bool lcg_handover_end(void);
 
-/* NULL if it is not set. The text lasts until the handover ends. */
+/* NULL if it is not set. The text lasts until a variable changes. */
 const char *lcg_handover_get(const char *key);
 
 #endif

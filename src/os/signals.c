@@ -1,5 +1,7 @@
 #include "os/signals.h"
 
+#ifndef _WIN32
+
 #include <errno.h>
 #include <signal.h>
 #include <time.h>
@@ -100,3 +102,5 @@ void lcg_signals_release(void) {
         die(0);
     }
 }
+
+#endif

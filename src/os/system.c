@@ -1,5 +1,7 @@
 #include "os/system.h"
 
+#ifndef _WIN32
+
 #include <dlfcn.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,3 +32,5 @@ void lcg_pin_module(void) {
         dlerror(); /* Linked into the program itself: leave no error for the host to find. */
     }
 }
+
+#endif

@@ -7,6 +7,13 @@
 
 #include "base/error.h"
 
+/* Whether LuaJIT's own timer, which serves where there is no ticker, follows the wall clock. */
+#ifdef _WIN32
+#define TICKS_BY_WALL_CLOCK true
+#else
+#define TICKS_BY_WALL_CLOCK false
+#endif
+
 bool lcg_ticker_is_available(void);
 
 /* `tick` runs in the signal handler. Its weight is the number of intervals that have passed. */

@@ -234,7 +234,7 @@ static void stop_sampling(struct profiler *profiler, lua_State *L) {
         !recording->options.accumulate && recording->process == lcg_process_id() &&
         !profiler->warned_of_no_samples) {
         profiler->warned_of_no_samples = true;
-        lcg_notice(NO_SAMPLES);
+        lcg_notice("%s", NO_SAMPLES);
     }
 }
 

@@ -139,9 +139,13 @@ static void describe_sampling(const struct recording *recording, struct profile 
     for (; text[length - 1] == '0'; length--) {
     }
     memcpy(text + length - (text[length - 1] == '.'), " ms", sizeof " ms");
-    lcg_profile_add_event(profile, EVENT_SAMPLES, NULL);
+    lcg_profile_add_event(profile, EVENT_SAMPLES,
+                          TICKS_BY_WALL_CLOCK ? "Samples of wall time" : NULL);
     lcg_profile_add_note(profile, NOTE_MODE, "sample");
     lcg_profile_add_note(profile, NOTE_INTERVAL, text);
+    if (TICKS_BY_WALL_CLOCK) {
+        lcg_profile_add_note(profile, NOTE_CLOCK, "wall time, so waiting counts too");
+    }
     if (recording->workshop->vm.luajit) {
         lcg_profile_add_note(profile, "JIT", recording->jit_was_on ? "on" : "off");
     }

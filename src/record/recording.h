@@ -2,12 +2,16 @@
 #ifndef LCG_RECORD_RECORDING_H
 #define LCG_RECORD_RECORDING_H
 
+#include "os/ticker.h"
 #include "record/graph.h"
 #include "record/options.h"
 #include "record/samples.h"
 #include "record/workshop.h"
 
-#define NO_SAMPLES "there are no samples: too little CPU time was used, and waiting does not count"
+#define NO_SAMPLES                                                                                 \
+    (TICKS_BY_WALL_CLOCK                                                                           \
+         ? "there are no samples: the recording was too short"                                     \
+         : "there are no samples: too little CPU time was used, and waiting does not count")
 
 struct recording {
     struct workshop *workshop;

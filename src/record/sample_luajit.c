@@ -3,6 +3,7 @@
  * the whole process and signals any thread, so where we have a ticker, that drives its handler.
  */
 #include "os/static_data.h"
+#include "os/system.h"
 #include "os/ticker.h"
 #include "record/sampling.h"
 
@@ -11,8 +12,19 @@ static const volatile uintptr_t *its_callback;
 static signal_handler *volatile its_handler;
 static bool is_driven;
 
+/* A timer thread sleeps for longer than it is asked to, so the clock gives its ticks their weight.
+ */
+static struct { uint64_t interval, counted_until; } wall;
+
+static int wall_intervals_passed(void) {
+    uint64_t intervals = (lcg_clock() - wall.counted_until) / wall.interval;
+    wall.counted_until += intervals * wall.interval;
+    return (int)MIN(intervals, INT32_MAX);
+}
+
 static void on_samples(void *data, lua_State *L, int weight, int state) {
     struct sampler *sampler = data;
+    weight = TICKS_BY_WALL_CLOCK ? wall_intervals_passed() : weight;
     struct moment moment = {.weight = (uint32_t)weight,
                             .state = state == 'N' ? STATE_COMPILED : STATE_INTERPRETER};
     if (!sampler->graph || weight <= 0 || (!is_driven && lcg_ticks_ignored)) {
@@ -66,6 +78,9 @@ static void stop_profiler(void *data) {
 
 enum { NEVER = 1000000 };
 
+/* A stop waits for the timer thread to wake. */
+enum { LONGEST_SLEEP_MILLISECONDS = 10 };
+
 /* A start on a second VM does nothing while a first is profiled, which tells us if one is. */
 static const char *obstacle(const struct vm *vm) {
     static struct sampler nobody;
@@ -95,6 +110,11 @@ static const char *obstacle(const struct vm *vm) {
 static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error) {
     struct request request = {sampler->tracer->vm, L, sampler, interval / 1000000};
     its_handler = NULL;
+    if (TICKS_BY_WALL_CLOCK) {
+        request.milliseconds = MIN(request.milliseconds, LONGEST_SLEEP_MILLISECONDS);
+        wall.interval = interval;
+        wall.counted_until = lcg_clock() - interval / 2; /* for the time after the last tick */
+    }
     if (!(is_driven = its_callback != NULL)) {
         start_profiler(&request);
         return true;

@@ -14,6 +14,10 @@ static void put_sampling(struct output *out, struct style style, const struct pr
     uint64_t time = profile->figures[FIGURE_CPU_MICROSECONDS],
              reads = profile->figures[FIGURE_STACK_READS];
     const char *interval = lcg_profile_interval(profile);
+    const char *clock = lcg_profile_note(profile, NOTE_CLOCK);
+    if (interval && clock) {
+        lcg_put_remark(out, style, TONE_PLAIN, "Clock: %s", clock);
+    }
     if (interval) {
         lcg_put_remark(
             out, style, TONE_PLAIN,
@@ -41,6 +45,9 @@ static void put_states(struct output *out, struct style style, const struct summ
 static void json_sampling(struct json *json, const struct profile *profile) {
     lcg_json_open(json, "sampling", '{');
     lcg_json_text(json, "interval", lcg_profile_interval(profile));
+    if (lcg_profile_note(profile, NOTE_CLOCK)) {
+        lcg_json_text(json, "clock", lcg_profile_note(profile, NOTE_CLOCK));
+    }
     lcg_json_count(json, "cpu_microseconds", profile->figures[FIGURE_CPU_MICROSECONDS]);
     lcg_json_count(json, "stack_reads", profile->figures[FIGURE_STACK_READS]);
     lcg_json_open(json, "states", '{');

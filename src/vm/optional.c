@@ -1,5 +1,7 @@
 #include "vm/optional.h"
 
+#ifndef _WIN32
+
 /* Weak references, unlike dlsym, also find what a host links statically and does not export. */
 #define WEAK extern __attribute__((weak, visibility("default")))
 
@@ -28,3 +30,5 @@ struct optional lcg_optional_functions(void) {
         .stop_profiler = luaJIT_profile_stop,
     };
 }
+
+#endif

@@ -215,6 +215,20 @@ t.test("a file reads the same however it was saved", function()
   end
 end)
 
+t.test("UTF-16 of either order is read, and a broken pair is refused", function()
+  t.need "iconv"
+  local clean = convert(t.write("clean", ("main;é日😀 1\n"):rep(20000)))
+  for order, mark in pairs { LE = "\255\254", BE = "\254\255" } do
+    local wide = t.run { "iconv", "-f", "UTF-8", "-t", "UTF-16" .. order, "clean" }.stdout
+    t.equal(convert(t.write("wide", mark .. wide)), clean, order)
+  end
+  for _, units in ipairs { "\0\216a\0", "\0\220a\0" } do
+    t.write("bad", "\255\254" .. units)
+    t.contains(t.run { t.build_dir .. "/lua-callgrind", "report", "bad" }.stderr,
+      "not valid UTF-16")
+  end
+end)
+
 t.test("malformed input gets file, line and cause", function()
   local head = "events: A\r\n\r\nfn=f\n"
   for text, problem in pairs {

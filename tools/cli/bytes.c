@@ -1,7 +1,6 @@
 #include "bytes.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -14,9 +13,8 @@ enum { CHUNK = 64 * 1024 };
 struct bytes {
     FILE *file;
     uint64_t consumed, inflated;
-    bool begun, gzipped, in_member, sniffed, wide;
+    bool begun, gzipped, in_member, sniffed, wide, big_endian;
     z_stream stream; /* its input is `raw`, gzipped or not */
-    iconv_t converter;
     size_t wide_length;
     unsigned char raw[CHUNK];
     char wide_text[CHUNK];
@@ -33,9 +31,6 @@ struct bytes *cli_bytes_new(FILE *file) {
 void cli_bytes_free(struct bytes *bytes) {
     if (bytes->gzipped) {
         inflateEnd(&bytes->stream);
-    }
-    if (bytes->wide) {
-        iconv_close(bytes->converter);
     }
     free(bytes);
 }
@@ -102,13 +97,46 @@ static ptrdiff_t read_unpacked(struct bytes *bytes, char *buffer, size_t size,
     }
 }
 
+static uint32_t unit_at(const struct bytes *bytes, const char *at) {
+    return (uint32_t)(unsigned char)at[!bytes->big_endian] << 8 |
+           (unsigned char)at[bytes->big_endian];
+}
+
+static size_t encode_utf8(uint32_t code, char text[static 4]) {
+    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
+    size_t more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    for (size_t at = more; at > 0; at--, code >>= 6) {
+        text[at] = (char)(0x80 | (code & 0x3f));
+    }
+    text[0] = (char)(leads[more] | code);
+    return more + 1;
+}
+
 /* PowerShell writes UTF-16 when output is redirected. */
 static ptrdiff_t read_wide(struct bytes *bytes, char *buffer, size_t size, struct error *error) {
+    enum { HIGH = 0xd800, LOW = 0xdc00, KIND = 0xfc00 };
     for (;;) {
         char *from = bytes->wide_text, *to = buffer;
-        if (iconv(bytes->converter, &from, &bytes->wide_length, &to, &size) == (size_t)-1 &&
-            errno == EILSEQ) {
-            return fail(error, "the file is not valid UTF-16");
+        while (bytes->wide_length >= 2) {
+            uint32_t code = unit_at(bytes, from);
+            size_t taken = (code & KIND) == HIGH ? 4 : 2;
+            if (bytes->wide_length < taken) {
+                break;
+            }
+            uint32_t last = unit_at(bytes, from + taken - 2);
+            if (((last & KIND) == LOW) != (taken == 4)) {
+                return fail(error, "the file is not valid UTF-16");
+            }
+            char text[4];
+            size_t length = encode_utf8(
+                taken == 4 ? 0x10000 + ((code - HIGH) << 10) + (last - LOW) : code, text);
+            if (length > size - (size_t)(to - buffer)) {
+                break;
+            }
+            memcpy(to, text, length);
+            to += length;
+            from += taken;
+            bytes->wide_length -= taken;
         }
         memmove(bytes->wide_text, from, bytes->wide_length);
         if (to > buffer) {
@@ -135,10 +163,8 @@ ptrdiff_t cli_bytes_read(void *context, char *buffer, size_t size, struct error 
     if (!has_mark) {
         return got;
     }
-    bytes->converter = iconv_open("UTF-8", "UTF-16");
-    if (!(bytes->wide = (intptr_t)bytes->converter != -1)) {
-        return fail(error, "the file is UTF-16, which this system cannot convert");
-    }
-    memcpy(bytes->wide_text, buffer, bytes->wide_length = (size_t)got);
+    bytes->wide = true;
+    bytes->big_endian = buffer[0] == '\xfe';
+    memcpy(bytes->wide_text, buffer + 2, bytes->wide_length = (size_t)got - 2);
     return read_wide(bytes, buffer, size, error);
 }

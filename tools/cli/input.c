@@ -24,10 +24,11 @@ static ptrdiff_t read_with_progress(void *context, char *buffer, size_t size, st
 void cli_load(struct profile *profile, const char *path) {
     bool is_stdin = lcg_equal(path, "-");
     const char *name = is_stdin ? "stdin" : path;
-    FILE *file = is_stdin ? stdin : fopen(path, "rb");
+    FILE *file = stdin;
     struct stat status;
-    if (!file || fstat(fileno(file), &status) != 0) {
-        cli_die("cannot read '%s': %s", name, strerror(errno));
+    int error = is_stdin ? 0 : lcg_open_to_read(path, &file);
+    if (error || fstat(fileno(file), &status) != 0) {
+        cli_die("cannot read '%s': %s", name, strerror(error ? error : errno));
     }
     if (S_ISDIR(status.st_mode)) {
         cli_die("cannot read '%s': %s", name, strerror(EISDIR));

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli.h"
+#include "process.h"
 
 static const struct command *const commands[] = {
     &run_command,   &report_command,  &annotate_command, &diff_command,
@@ -40,6 +41,7 @@ static int run_command_named(const char *name, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    argv = process_begin(&argc, argv);
     struct output out = {.file = argc > 1 ? stdout : stderr};
     bool asks_help = argc > 1 && lcg_equal(argv[1], "help");
     if (asks_help && argc > 2) {

@@ -1,16 +1,16 @@
 /* Writes to the terminal and to the files that the user names. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "cli.h"
 #include "os/draft.h"
 #include "os/system.h"
+#include "process.h"
 #include "report/formats.h"
 
 static bool is_capable_terminal(FILE *stream) {
     const char *kind = getenv("TERM");
-    return isatty(fileno(stream)) && !(kind && lcg_equal(kind, "dumb"));
+    return process_shows_escapes(stream) && !(kind && lcg_equal(kind, "dumb"));
 }
 
 struct style cli_style(const struct arguments *arguments, FILE *stream) {

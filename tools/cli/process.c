@@ -1,6 +1,8 @@
 /* The POSIX form of process.h. */
 #include "process.h"
 
+#ifndef _WIN32
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -21,6 +23,15 @@ static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUS
 
 static volatile sig_atomic_t child;
 static char *scratch_folder, *scratch_file;
+
+char **process_begin(int *argc, char **argv) { /* NOLINT(readability-non-const-parameter) */
+    (void)argc;
+    return argv;
+}
+
+bool process_shows_escapes(FILE *stream) {
+    return isatty(fileno(stream));
+}
 
 bool process_can_find(const char *name) {
     bool found = false;
@@ -118,6 +129,47 @@ int process_run(char *const *argv, const char *folder, struct ending *ending) {
     return error;
 }
 
+bool process_open_page(const char *path) {
+    static const char *const openers[] = {OPEN_COMMAND, "open"};
+    bool opened = false;
+    for (size_t at = 0; !opened && at < COUNT_OF(openers); at++) {
+        struct ending ending;
+        opened =
+            process_can_find(openers[at]) &&
+            process_run((char *[]){(char *)openers[at], (char *)path, NULL}, NULL, &ending) == 0 &&
+            ending.status == 0;
+    }
+    return opened;
+}
+
+void process_put_shell_word(struct output *out, const char *word) {
+    struct output escaped = {0};
+    lcg_put_escaped(&escaped, word);
+    lcg_put(out, word[0] == '-' ? "./" : "");
+    if (!word[strspn(word, PLAIN_IN_SHELL)]) {
+        lcg_put(out, word);
+    } else if (lcg_equal(lcg_output_text(&escaped), word) && !strchr(word, '\'')) {
+        lcg_printf(out, "'%s'", word);
+    } else {
+        lcg_put_char(out, '\'');
+        for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
+            if (*at == '\'') {
+                lcg_put(out, "'\\''");
+            } else if (*at < ' ' || *at > '~') {
+                lcg_printf(out, "'$'\\x%02x''", *at);
+            } else {
+                lcg_put_char(out, *at);
+            }
+        }
+        lcg_put_char(out, '\'');
+    }
+    lcg_output_close(&escaped);
+}
+
+const char *process_signal_name(int signal) {
+    return strsignal(signal);
+}
+
 int process_end_as(struct ending ending) {
     process_drop_scratch();
     if (ending.signal) {
@@ -179,3 +231,5 @@ struct file_stamp process_stamp(const char *path) {
     }
     return (struct file_stamp){status.st_dev, status.st_ino, (uint64_t)status.st_mtime};
 }
+
+#endif

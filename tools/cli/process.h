@@ -1,8 +1,27 @@
-/* Other programs, and all else that run and view need from the operating system. */
+/* Other programs, and all else that the command needs from the operating system. */
 #ifndef LCG_CLI_PROCESS_H
 #define LCG_CLI_PROCESS_H
 
-#include "base/common.h"
+#include "base/output.h"
+
+/* VERSION_BESIDE is the Lua whose module may lie in the very folder of this program. */
+#ifdef _WIN32
+#define MODULE_FILE "callgrind.dll"
+#define VERSION_BESIDE "5.1"
+#define OPEN_COMMAND "explorer"
+#else
+#define MODULE_FILE "callgrind.so"
+#define VERSION_BESIDE "none"
+#define OPEN_COMMAND "xdg-open"
+#endif
+
+#define PLAIN_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%"
+
+/* Makes the standard streams carry bytes unchanged, and returns the arguments to use. */
+char **process_begin(int *argc, char **argv);
+
+/* Whether the stream leads to a terminal. */
+bool process_shows_escapes(FILE *stream);
 
 struct ending {
     int status;
@@ -20,6 +39,14 @@ char *process_own_folder(void);
  * signals on to it until it ends. Returns 0, or the errno of a failure to start it.
  */
 int process_run(char *const *argv, const char *folder, struct ending *ending);
+
+/* Whether a browser has been asked to show it. */
+bool process_open_page(const char *path);
+
+/* A path as one word for a shell, with no control character for the terminal. */
+void process_put_shell_word(struct output *out, const char *word);
+
+const char *process_signal_name(int signal);
 
 /* Dies of the same signal, or else returns the status. */
 int process_end_as(struct ending ending);

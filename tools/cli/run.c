@@ -60,7 +60,7 @@ static const char bootstrap[] =
     "local begin, problem = nil, 'it is neither beside lua-callgrind nor on package.cpath'\n"
     "if path then begin, problem = package.loadlib(path, 'luaopen_callgrind_run') end\n"
     "if not begin then\n"
-    "  io.stderr:write('lua-callgrind: cannot load callgrind.so for ', _VERSION, ': ',\n"
+    "  io.stderr:write('lua-callgrind: cannot load " MODULE_FILE " for ', _VERSION, ': ',\n"
     "    (problem:gsub('%c', '?')), '\\n')\n"
     "  os.exit(2)\n"
     "end\n"
@@ -100,7 +100,7 @@ static void hand_over_module(const char *own_folder, const char *version) {
     for (size_t at = 0; at < COUNT_OF(places) && !lcg_handover_get(key); at++) {
         struct output path = {0};
         if (places[at][0]) {
-            lcg_printf(&path, "%s%s%s%s/callgrind.so", places[at][0], places[at][1], version,
+            lcg_printf(&path, "%s%s%s%s/" MODULE_FILE, places[at][0], places[at][1], version,
                        places[at][2]);
         }
         if (process_stamp(lcg_output_text(&path)).number) {
@@ -108,6 +108,13 @@ static void hand_over_module(const char *own_folder, const char *version) {
         }
         lcg_output_close(&path);
     }
+    char *beside = own_folder && lcg_equal(version, VERSION_BESIDE) && !lcg_handover_get(key)
+                       ? lcg_path_join(own_folder, MODULE_FILE)
+                       : NULL;
+    if (beside && process_stamp(beside).number) {
+        hand_over_text(key, beside);
+    }
+    free(beside);
 }
 
 /* As for every command, -o is a plain name. It is tried now, before the script has done anything.
@@ -250,39 +257,12 @@ static struct ending run_lua(const char *lua, const struct arguments *arguments)
     return ending;
 }
 
-/* One word for a shell, with no control character for the terminal. */
-static void put_shell_word(struct output *out, const char *word) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
-    struct output escaped = {0};
-    lcg_put_escaped(&escaped, word);
-    lcg_put(out, word[0] == '-' ? "./" : "");
-    if (!word[strspn(word, plain)]) {
-        lcg_put(out, word);
-    } else if (lcg_equal(lcg_output_text(&escaped), word) && !strchr(word, '\'')) {
-        lcg_printf(out, "'%s'", word);
-    } else {
-        lcg_put_char(out, '\'');
-        for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
-            if (*at == '\'') {
-                lcg_put(out, "'\\''");
-            } else if (*at < ' ' || *at > '~') {
-                lcg_printf(out, "'$'\\x%02x''", *at);
-            } else {
-                lcg_put_char(out, *at);
-            }
-        }
-        lcg_put_char(out, '\'');
-    }
-    lcg_output_close(&escaped);
-}
-
 /* What reads each format: the words before and after the file's name. */
 static const char *const next_commands[][3] = {
     {"callgrind", "lua-callgrind report ", ""},
     {"folded", "flamegraph.pl ", " >flame.svg"},
     {"samples", "less ", ""},
-    {"html", "xdg-open ", ""},
+    {"html", OPEN_COMMAND " ", ""},
     {"speedscope", "npx speedscope ", ""},
     {"pprof", "go tool pprof -top ", ""},
 };
@@ -295,7 +275,7 @@ static void show_summary(const char *path, const char *top_list, const struct fo
     for (size_t at = 0; is_file && at < COUNT_OF(next_commands); at++) {
         if (lcg_equal(format->name, next_commands[at][0])) {
             lcg_printf(&out, "\nNext: %s", next_commands[at][1]);
-            put_shell_word(&out, path);
+            process_put_shell_word(&out, path);
             lcg_printf(&out, "%s\n", next_commands[at][2]);
         }
     }
@@ -323,7 +303,7 @@ static void remove_stale(const char *output, struct file_stamp before) {
 static void explain_no_profile(const char *lua, struct ending ending) {
     if (ending.signal) {
         lcg_notice("no profile was written: '%s' was ended by signal %d (%s)", lua, ending.signal,
-                   strsignal(ending.signal));
+                   process_signal_name(ending.signal));
     } else if (ending.status) {
         lcg_notice("no profile was written");
     } else {

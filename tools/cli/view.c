@@ -62,8 +62,10 @@ static const char *find_root(const struct profile *profile, const char *profile_
 /* Such a file is shown as it is, since Valgrind's hold more than we read: jumps and addresses. */
 static bool is_plain_callgrind(const char *path) {
     char start[sizeof MARKER] = "";
-    FILE *file = !lcg_equal(path, "-") && process_stamp(path).number ? fopen(path, "rb") : NULL;
-    bool plain = file && fgets(start, sizeof start, file) && lcg_equal(start, MARKER);
+    FILE *file = NULL;
+    bool plain = !lcg_equal(path, "-") && process_stamp(path).number &&
+                 lcg_open_to_read(path, &file) == 0 && fgets(start, sizeof start, file) &&
+                 lcg_equal(start, MARKER);
     if (file) {
         fclose(file);
     }
@@ -76,20 +78,13 @@ static void write_callgrind(struct output *out, const void *profile) {
 
 /* The page must outlast this command, since a browser that is already running opens it later. */
 static void show_page(const struct export *export) {
-    static const char *const openers[] = {"xdg-open", "open"};
     char *page = lcg_copy_text(process_scratch("profile.html"));
     if (!page) {
         cli_die(OUT_OF_MEMORY);
     }
     cli_write(page, lcg_format_named("html")->write, export);
     process_keep_scratch();
-    bool opened = false;
-    for (size_t at = 0; !opened && at < COUNT_OF(openers); at++) {
-        struct ending ending;
-        opened = process_can_find(openers[at]) &&
-                 process_run((char *[]){(char *)openers[at], page, NULL}, NULL, &ending) == 0 &&
-                 ending.status == 0;
-    }
+    bool opened = process_open_page(page);
     lcg_notice(opened ? "opened the page %s" : "open this page in a browser: %s", page);
     free(page);
 }
