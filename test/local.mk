@@ -46,9 +46,10 @@ include test/programs/local.mk
 check-local: all $(check_LTLIBRARIES) $(check_PROGRAMS)
 	$(AM_V_at)LCG_BUILD_DIR=. $(srcdir)/test/run $(ONLY)
 
-# The generated programs, with far more seeds than `make check` tries.
+# The generated programs, with far more seeds than `make check` tries, and the largest jobs.
 SEEDS = 1-10000
 .PHONY: check-long
 check-long: all $(check_LTLIBRARIES)
-	$(AM_V_at)LCG_BUILD_DIR=. LCG_SEEDS=$(SEEDS) LCG_TEST_TIMEOUT=$${LCG_TEST_TIMEOUT:-3600} \
-	    $(srcdir)/test/run scenarios/generated
+	$(AM_V_at)LCG_BUILD_DIR=. LCG_SEEDS=$(SEEDS) LCG_FULL_SIZE=1 \
+	    LCG_TEST_TIMEOUT=$${LCG_TEST_TIMEOUT:-3600} \
+	    $(srcdir)/test/run scenarios/generated scenarios/scale

@@ -256,7 +256,7 @@ lua_callgrind_status lua_callgrind_dump(lua_State *L, char **path) {
     return status;
 }
 
-/* The caller must restart the meters. */
+/* The caller must be inside the gate, and restart the meters. */
 static lua_callgrind_status choose_export(lua_State *L, struct profiler *profiler,
                                           const char *event, struct export *export) {
     if (profiler->current) {
@@ -291,8 +291,10 @@ lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64
     }
     struct profiler *profiler = find_profiler(L);
     struct export export;
+    lcg_gate_enter(&profiler->exit_duty);
     status = choose_export(L, profiler, event, &export);
     *total = status ? 0 : export.profile->totals[export.event];
+    lcg_gate_leave(&profiler->exit_duty);
     restart_meters(profiler);
     return status;
 }
@@ -320,6 +322,7 @@ static lua_callgrind_status write_file(lua_State *L, struct profiler *profiler, 
                                        const struct write_task *task, char **path) {
     struct export export;
     struct error error;
+    lcg_gate_enter(&profiler->exit_duty);
     lua_callgrind_status status = choose_export(L, profiler, task->event, &export);
     if (!status) {
         char *written =
@@ -328,6 +331,7 @@ static lua_callgrind_status write_file(lua_State *L, struct profiler *profiler, 
             written ? give_path(written, path) : fail_with(LUA_CALLGRIND_FAILED, error.message);
         free(written);
     }
+    lcg_gate_leave(&profiler->exit_duty);
     restart_meters(profiler);
     return status;
 }

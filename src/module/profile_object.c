@@ -51,6 +51,7 @@ static void push_object(lua_State *L, struct recording *live, const struct outpu
 /* What a method holds while it pushes its results, which may raise an error. */
 struct work {
     void (*perform)(lua_State *L, struct work *work); /* pushes one value */
+    struct recording *recording;
     const struct profile *profile;
     const char *event_name;
     struct top_options top;
@@ -94,15 +95,22 @@ static void check(lua_State *L, const char *failure) {
 }
 
 static void push_copy(lua_State *L, struct work *work) {
-    check(L, work->profile->failure);
-    lcg_write_callgrind(&work->text, work->profile);
+    struct exit_duty *gate = &lcg_module_profiler(L)->exit_duty;
+    lcg_gate_enter(gate);
+    const struct profile *profile = lcg_recording_profile(work->recording);
+    const char *failure = profile->failure;
+    if (!failure) {
+        lcg_write_callgrind(&work->text, profile);
+    }
+    lcg_gate_leave(gate);
+    check(L, failure);
     check(L, work->text.error ? OUT_OF_MEMORY : NULL);
     push_object(L, NULL, &work->text);
 }
 
 void lcg_push_profile(lua_State *L, struct recording *recording) {
     if (!recording->options.accumulate) {
-        run(L, &(struct work){.perform = push_copy, .profile = lcg_recording_profile(recording)});
+        run(L, &(struct work){.perform = push_copy, .recording = recording});
         return;
     }
     lua_pushlightuserdata(L, recording);
@@ -136,6 +144,7 @@ static int run_on_self(lua_State *L, struct work *work) {
     struct profiler *profiler = object->live ? lcg_module_profiler(L) : NULL;
     lcg_profile_init(&work->copy);
     if (profiler) {
+        lcg_gate_enter(&profiler->exit_duty);
         if (profiler->current == object->live) {
             lcg_profiler_catch_up(profiler, L);
         }
@@ -144,6 +153,7 @@ static int run_on_self(lua_State *L, struct work *work) {
         if (live->failure || !lcg_profile_merge(&work->copy, live, &work->error)) {
             lcg_profile_fail(&work->copy, OUT_OF_MEMORY);
         }
+        lcg_gate_leave(&profiler->exit_duty);
     } else {
         struct lines lines = {.read = read_text,
                               .context = &(struct text_source){object->text, object->length}};
@@ -350,8 +360,10 @@ char *lcg_write_profile(struct profiler *profiler, const struct export *export, 
                               error)) {
         return NULL;
     }
+    lcg_gate_enter(&profiler->exit_duty);
     char *path = lcg_destination_write(&destination, &profiler->workshop.file_names, format->write,
                                        export, error);
+    lcg_gate_leave(&profiler->exit_duty);
     lcg_destination_free(&destination);
     return path;
 }

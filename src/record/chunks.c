@@ -8,7 +8,19 @@
 enum { COMPILED_MARK = 0x1b };
 
 uint32_t lcg_chunk_id(struct chunks *chunks, const char *name) {
-    return lcg_intern(&chunks->names, name, strnlen(name, MAX_CHUNK_NAME));
+    size_t length = strnlen(name, MAX_CHUNK_NAME);
+    if (!name[length]) {
+        return lcg_intern(&chunks->names, name, length);
+    }
+    size_t marked_length = length + strlen(NAME_DROPPED);
+    char *marked = malloc(marked_length + 1);
+    if (!marked) {
+        return NONE;
+    }
+    snprintf(marked, marked_length + 1, "%.*s" NAME_DROPPED, (int)length, name);
+    uint32_t id = lcg_intern(&chunks->names, marked, marked_length);
+    free(marked);
+    return id;
 }
 
 uint64_t lcg_chunk_hash(const char *name) {

@@ -6,7 +6,7 @@
 #include "source/definitions.h"
 #include "source/source.h"
 
-/* Chunks whose names agree this far are taken for one. */
+/* Chunks whose names agree this far are taken for one, whose name ends in a mark. */
 enum { MAX_CHUNK_NAME = 64 * 1024 };
 
 /* How the names of our own Lua chunks begin. No profile shows them. */

@@ -254,7 +254,7 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
     profiler->current = NULL;
     profiler->paused = false;
     lcg_recording_changed(recording, L != NULL);
-    bool is_recent = recording->options.accumulate && recording->written_at &&
+    bool is_recent = recording->options.accumulate && recording->written_by == lcg_process_id() &&
                      lcg_clock() - recording->written_at < REFRESH_NANOSECONDS;
     if (may_write && !is_recent) {
         lcg_recording_write(recording);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "os/system.h"
 #include "record/naming.h"
 #include "record/snapshot.h"
@@ -201,15 +202,22 @@ void lcg_recording_write(struct recording *recording) {
     }
     struct export export = {.profile = lcg_recording_profile(recording),
                             .omits_source = recording->options.omits_source};
-    free(recording->path);
-    recording->path = NULL;
+    char *path = NULL;
     if (export.profile->failure) {
         lcg_fail(&recording->failure, "%s", export.profile->failure);
     } else {
-        recording->path =
+        path =
             lcg_destination_write(&recording->destination, &recording->workshop->file_names,
                                   recording->options.format->write, &export, &recording->failure);
     }
+    /* At exit, the recording's own thread may be reading the path. */
+    if (path && recording->path && lcg_equal(path, recording->path)) {
+        free(path);
+    } else {
+        free(recording->path);
+        recording->path = path;
+    }
     recording->unwritten = !recording->path;
     recording->written_at = lcg_clock();
+    recording->written_by = lcg_process_id();
 }

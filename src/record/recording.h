@@ -29,6 +29,7 @@ struct recording {
     long process;        /* the one that last added to it */
     bool unwritten;      /* it has something that its file lacks */
     uint64_t written_at; /* the time of the last try, or 0 */
+    long written_by;     /* the process; a forked child cannot rely on its parent's write */
     char *path;          /* from that try; NULL if it failed, and then `failure` says why */
     struct error failure;
 

@@ -2,6 +2,7 @@
  * Samples on Lua 5.1 to 5.4. A tick arms a hook, which takes the sample at the next instruction or
  * return. Hooks are per coroutine, so a standing hook on calls follows which ones may be running.
  */
+#include "os/system.h"
 #include "os/ticker.h"
 #include "record/dispatch.h"
 #include "record/sampling.h"
@@ -17,6 +18,8 @@ static struct {
     _Atomic(lua_State *) plain_resumer; /* likewise, the one that resumed that */
     _Atomic(struct tracer *) tracer;
     atomic_uint ticks;
+    atomic_uint ticks_put_off; /* those that came before `rests_until` */
+    _Atomic(uint64_t) rests_until;
     struct sampler *sampler;
     struct layout layout;
     uintptr_t resume, wrapped, exit;               /* the code of these built-ins */
@@ -29,11 +32,17 @@ static void tick(unsigned weight) {
     if (lcg_ticks_ignored) {
         return;
     }
-    follower.ticks += weight;
+    if (lcg_clock() < follower.rests_until) {
+        follower.ticks_put_off += weight;
+        return;
+    }
+    follower.ticks += weight + atomic_exchange(&follower.ticks_put_off, 0);
     for (uint32_t at = 0; at < follower.count; at++) {
         lua_State *thread = follower.threads[at];
         int mask = lua_gethookmask(thread);
-        if (lua_gethook(thread) == on_event && !(mask & LUA_MASKCOUNT)) {
+        if (lua_gethook(thread) != on_event) {
+            follower.sampler->doubts |= DOUBT_HOOK_TAKEN;
+        } else if (!(mask & LUA_MASKCOUNT)) {
             lua_sethook(thread, on_event, mask | LUA_MASKRET | LUA_MASKCOUNT, 1);
         }
     }
@@ -109,7 +118,9 @@ static bool is_plain_and_suspended(const struct tracer *tracer, lua_State *threa
 static NO_INLINE void follow_call(lua_State *L, lua_Debug *event, uintptr_t code) {
     struct tracer *tracer = follower.sampler->tracer;
     if (code == follower.exit) { /* An exit handler may not touch the Lua state. */
+        lcg_gate_enter(tracer->exit_duty);
         lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
+        lcg_gate_leave(tracer->exit_duty);
         return;
     }
     int top = lua_gettop(L);
@@ -130,6 +141,19 @@ static NO_INLINE void follow_call(lua_State *L, lua_Debug *event, uintptr_t code
     lua_settop(L, top);
 }
 
+/*
+ * On Lua 5.4 lua_sethook visits every frame. Under a very deep stack that outlasts the interval,
+ * and without a rest the program would run one instruction for each sample.
+ */
+static void disarm(lua_State *L, struct hook hook) {
+    enum { REST_FACTOR = 8, LONGEST_NANOSECONDS = 20000000 };
+    uint64_t began = lcg_clock();
+    follower.rests_until = UINT64_MAX;
+    lua_sethook(L, hook.function, hook.mask, hook.count);
+    uint64_t ended = lcg_clock();
+    follower.rests_until = ended + REST_FACTOR * MIN(ended - began, LONGEST_NANOSECONDS);
+}
+
 static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
     struct tracer *tracer = lcg_dispatch_find(L);
     if (!tracer || tracer != follower.tracer) {
@@ -144,7 +168,7 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
     /* Disarm first: a tick that comes in between then arms it again, and is not lost. */
     struct hook rest = lcg_hooks_joined(hooks, hooks->displaced);
     if (lua_gethookmask(L) != rest.mask && lua_gethook(L) == on_event) {
-        lua_sethook(L, rest.function, rest.mask, rest.count);
+        disarm(L, rest);
     }
     if (atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0) {
         lcg_take_sample(follower.sampler, L,
@@ -196,7 +220,8 @@ static void unhook(struct sampler *sampler) {
 static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error) {
     struct tracer *tracer = sampler->tracer;
     struct resumers resumers;
-    follower.ticks = follower.count = 0;
+    follower.ticks = follower.ticks_put_off = follower.count = 0;
+    follower.rests_until = 0;
     follower.sampler = sampler;
     follower.layout = tracer->vm->layout;
     follower.resume = lcg_builtin_code(&tracer->vm->builtins, "coroutine.resume");

@@ -21,7 +21,7 @@ struct sampler {
     bool lines;
     bool watches_names; /* the program may end where no name can be looked up */
     uint64_t cpu_began;
-    unsigned doubts;
+    atomic_uint doubts;              /* a tick may add one */
     ARRAY(struct seen_frame) frames; /* innermost first */
 };
 

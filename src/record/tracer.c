@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "record/count_lines.h"
 #include "record/count_runs.h"
 #include "record/dispatch.h"
@@ -65,7 +66,16 @@ static unsigned doubts_of(const struct tracer *tracer) {
                                 : tracer->doubts;
 }
 
+/* At exit the Lua state cannot be asked for its hook, but the last call that we saw tells. */
+static void note_lost_hook(struct tracer *tracer) {
+    const struct routine *last = tracer->stack.top->routine;
+    if (last && last->builtin && last->name && lcg_equal(last->name, "debug.sethook")) {
+        tracer->doubts |= DOUBT_HOOK_TAKEN;
+    }
+}
+
 unsigned lcg_tracer_flush(struct tracer *tracer) {
+    note_lost_hook(tracer);
     tracer->counting->settle(tracer, NULL);
     lcg_count_runs_fold(tracer);
     lcg_stack_flush(&tracer->stack);
@@ -73,6 +83,9 @@ unsigned lcg_tracer_flush(struct tracer *tracer) {
 }
 
 unsigned lcg_tracer_pause(struct tracer *tracer, lua_State *L) {
+    if (!L) {
+        note_lost_hook(tracer);
+    }
     tracer->on &= L != NULL;
     tracer->counting->settle(tracer, NULL);
     tracer->on = tracer->jit_unsure = false;

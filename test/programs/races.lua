@@ -1,0 +1,115 @@
+-- Lua states on several threads, with the module's source compiled under ThreadSanitizer.
+local t = require "lib.harness"
+local profile = require "lib.profile"
+
+local makefile = t.read(t.build_dir .. "/Makefile")
+local function make_variable(name)
+  return makefile:match("\n" .. name .. " = *([^\n]*)") or ""
+end
+
+local function succeed(command, options)
+  local result = t.run(command, options)
+  t.equal({ result.status, result.stderr }, { 0, "" })
+  return result.stdout
+end
+
+local source = t.quote(t.source_dir)
+local compile = ("%s -std=c11 -D_GNU_SOURCE -O0 -g1 -w -pthread -fsanitize=thread -I. -I%s/src "
+  .. "-I%s/include "):format(make_variable "CC", source, source)
+
+local function sources(folders)
+  return (folders:gsub("%S+", function(folder) return source .. "/src/" .. folder .. "/*.c" end))
+end
+
+local VMS = { "LUA54", "LUAJIT" }
+local launcher, built
+
+-- One host for each VM. The parts are compiled side by side.
+local function build()
+  t.write("empty.c", "int main(void) { return 0; }")
+  -- Older runtimes cannot cope with the address randomization of newer kernels.
+  launcher = t.run("setarch -R true").status == 0 and "setarch -R " or ""
+  if t.run(compile .. "empty.c -o empty && " .. launcher .. "./empty").status ~= 0 then
+    t.lacks "ThreadSanitizer"
+  end
+  succeed(("%s/tools/embed page %s/src/report/page >page.inc"):format(source, source))
+  succeed(("%s/tools/embed files %s/src/module/lua >lua.inc"):format(source, source))
+  local parts, links = {}, {}
+  local function part(name, flags, folders)
+    parts[#parts + 1] = ("%s %s -r -nostdlib -o %s.o %s &")
+      :format(compile, flags, name, sources(folders))
+  end
+  part("core1", "", "base os model source")
+  part("core2", "", "format report")
+  for _, vm in ipairs(VMS) do
+    local flags, libraries = make_variable(vm .. "_CFLAGS"), make_variable(vm .. "_LIBS")
+    if libraries == "" then t.lacks("the library of " .. vm) end
+    part(vm .. "1", flags, "vm vm/private module")
+    part(vm .. "2", flags, "record")
+    links[#links + 1] = ("%s %s %s/test/hosts/races.c core?.o %s?.o %s -o %s")
+      :format(compile, flags, source, vm, libraries, vm)
+  end
+  succeed(table.concat(parts) .. " wait; " .. table.concat(links, " && "))
+  built = true
+end
+
+for _, vm in ipairs(VMS) do
+  -- Returns a reader of each thread's profile, and the number of calls of `win`.
+  local function play(ending, script)
+    if not built then build() end
+    local cwd = t.folder()
+    local command = ("timeout 60 %s../%s %s %s"):format(launcher, vm, ending, t.quote(script))
+    local output = succeed(command,
+      { cwd = cwd, env = { TSAN_OPTIONS = "halt_on_error=1 atexit_sleep_ms=100" } })
+    return function(number) return profile.parse(t.read(cwd .. "/thread" .. number)) end,
+      tonumber(output)
+  end
+
+  t.test(vm .. ": each thread traces, dumps and closes its own state", function()
+    local read = play("join", [[
+      meet()
+      callgrind.start { file = file, portable = number == 2, stacks = number == 3,
+        events = number == 4 and { "Allocated", "NativeTime" } or nil }
+      for _ = 1, 10 do meet() coroutine.wrap(work)(100 * number) assert(callgrind.dump()) end]])
+    for number = 1, 4 do t.equal(read(number):check():calls("work", "leaf"), 1000 * number) end
+  end)
+
+  t.test(vm .. ": of threads that race to sample, one wins and the rest trace", function()
+    local _, wins = play("join", [[
+      for _ = 1, 20 do
+        meet()
+        local options = { mode = "sample", interval = 0.1, file = false }
+        local won, problem = pcall(callgrind.start, options)
+        if won then win() else
+          assert(problem:find "another Lua state", problem)
+          callgrind.start { file = false }
+        end
+        coroutine.wrap(work)(won and 10000 or 100)
+        meet()
+        assert(callgrind.stop())
+      end]])
+    t.equal(wins, 20)
+  end)
+
+  for name, script in pairs {
+    trace = "callgrind.start { file = file, portable = number > 2, stacks = number % 2 == 0 }"
+      .. " work(10) announce() while true do coroutine.wrap(work)(10) end",
+    ["start and stop"] = "for round = 1, math.huge do"
+      .. " callgrind.start { file = file, accumulate = true } work(10)"
+      .. " local _, sum = callgrind.stop() sum:report() if round == 2 then announce() end end",
+    ["sample or trace"] = "callgrind.start { file = file, mode = number == 1 and 'sample' or nil }"
+      .. " repeat work(1000) until select(2, callgrind.dump()):total() > 5"
+      .. " os.remove(file) announce() while true do work(10) end",
+  } do
+    t.test(vm .. ": exit writes the profiles of threads that still " .. name, function()
+      for _ = 1, 3 do
+        local read = play("exit", script)
+        for number = 1, 4 do
+          local p = read(number)
+          if p.events[1] == "Instructions" then p:check() end
+          assert(p:inclusive "work" > 0)
+        end
+      end
+    end)
+  end
+end
