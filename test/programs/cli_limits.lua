@@ -42,7 +42,8 @@ end)
 t.test("an endless line is refused", function()
   local endless = "yes x | tr -d '\\n'"
   for _, start in ipairs { "", "events: A\\nfn=", "main 1\\n", "\\377\\376" } do
-    refused(capped("report -", ("{ printf '%s'; %s; }"):format(start, endless)), "longer than 16 MB")
+    local feed = ("{ printf '%s'; %s; }"):format(start, endless)
+    refused(capped("report -", feed), "longer than 16 MB")
   end
   refused(capped "report /dev/zero", "not a text file")
 end)
