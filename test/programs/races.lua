@@ -98,7 +98,7 @@ for _, vm in ipairs(VMS) do
       .. " callgrind.start { file = file, accumulate = true } work(10)"
       .. " local _, sum = callgrind.stop() sum:report() if round == 2 then announce() end end",
     ["sample or trace"] = "callgrind.start { file = file, mode = number == 1 and 'sample' or nil }"
-      .. " repeat work(1000) until select(2, callgrind.dump()):total() > 5"
+      .. " repeat work(20000) until select(2, callgrind.dump()):format 'callgrind':find '%) work'"
       .. " os.remove(file) announce() while true do work(10) end",
   } do
     t.test(vm .. ": exit writes the profiles of threads that still " .. name, function()
