@@ -1,7 +1,8 @@
 EXTRA_DIST += test/run test/cases test/long test/lib test/samples test/scenarios test/workloads .luacheckrc
 
 # The Lua module "support". Without -rpath, libtool would make a convenience library of it.
-support_sources = test/support/faults.c test/support/host.c test/support/support.c test/support/walk.c test/support/walk.h
+support_sources = test/support/faults.c test/support/host.c test/support/support.c \
+    test/support/walk.c test/support/walk.h
 support_ldflags = -module -avoid-version -shared -rpath /nowhere -pthread
 
 if HAVE_ABI51
@@ -52,4 +53,4 @@ SEEDS = 1-10000
 check-long: all $(check_LTLIBRARIES)
 	$(AM_V_at)LCG_BUILD_DIR=. LCG_SEEDS=$(SEEDS) LCG_FULL_SIZE=1 \
 	    LCG_TEST_TIMEOUT=$${LCG_TEST_TIMEOUT:-3600} \
-	    $(srcdir)/test/run scenarios/generated scenarios/scale
+	    $(srcdir)/test/run scenarios/generated scenarios/scale scenarios/faults_memory

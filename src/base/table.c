@@ -31,12 +31,16 @@ static bool grow(struct table *table) {
     return true;
 }
 
+bool lcg_table_make_room(struct table *table) {
+    return table->count < table->slot_count / 2 || grow(table);
+}
+
 uint32_t lcg_table_add(struct table *table, struct key key) {
     uint32_t row = lcg_table_find(table, key);
     if (row != NONE) {
         return row;
     }
-    if (table->count >= table->slot_count / 2 && !grow(table)) {
+    if (!lcg_table_make_room(table)) {
         return NONE;
     }
     row = table->count++;

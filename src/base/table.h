@@ -49,6 +49,9 @@ static inline uint64_t *lcg_table_row(const struct table *table, uint32_t row) {
     return table->values + (size_t)row * table->width;
 }
 
+/* So that the next row can be added for certain. False when memory runs out. */
+bool lcg_table_make_room(struct table *table);
+
 /* The key's row, added as zeroes if it is new. NONE when memory runs out. */
 uint32_t lcg_table_add(struct table *table, struct key key);
 

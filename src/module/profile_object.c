@@ -73,10 +73,15 @@ static int perform(lua_State *L) {
     return 1;
 }
 
-/* Everything here frees its memory before it lets an error through. */
-static void run(lua_State *L, struct work *work) {
+/* This may raise, so it comes before the work holds any memory. */
+static struct work *prepare(lua_State *L, struct work *work) {
     lua_pushcfunction(L, perform);
     lua_pushlightuserdata(L, work);
+    return work;
+}
+
+/* Does the prepared work, and frees its memory before it lets an error through. */
+static void run(lua_State *L, struct work *work) {
     int status = lua_pcall(L, 1, 1, 0);
     lcg_summary_free(&work->summary);
     lcg_top_free(&work->gathered);
@@ -110,7 +115,7 @@ static void push_copy(lua_State *L, struct work *work) {
 
 void lcg_push_profile(lua_State *L, struct recording *recording) {
     if (!recording->options.accumulate) {
-        run(L, &(struct work){.perform = push_copy, .recording = recording});
+        run(L, prepare(L, &(struct work){.perform = push_copy, .recording = recording}));
         return;
     }
     lua_pushlightuserdata(L, recording);
@@ -142,6 +147,7 @@ static ptrdiff_t read_text(void *context, char *buffer, size_t size, struct erro
 static int run_on_self(lua_State *L, struct work *work) {
     const struct profile_object *object = luaL_checkudata(L, 1, PROFILE_TYPE);
     struct profiler *profiler = object->live ? lcg_module_profiler(L) : NULL;
+    prepare(L, work);
     lcg_profile_init(&work->copy);
     if (profiler) {
         lcg_gate_enter(&profiler->exit_duty);

@@ -92,9 +92,15 @@ static int claim(struct destination *destination, struct naming_memory *memory, 
     bool follows = memory->recent[slot].pattern_hash == hash && is_taken(destination, last);
     for (*number = follows ? last + 1 : 0; *number < LAST_NUMBER; ++*number) {
         *number = next_free(destination, *number);
-        char *path = path_at(destination, *number);
+        char *name = name_at(destination, *number);
+        char *path = name ? lcg_path_join(destination->folder, name) : NULL;
         int error = path ? lcg_move_to_new(draft, path) : ENOMEM;
         free(path);
+        if (error) {
+            free(name);
+        } else {
+            destination->settled = name;
+        }
         if (error != EEXIST) {
             memory->recent[slot].pattern_hash = hash;
             memory->recent[slot].number = *number;
@@ -119,10 +125,6 @@ static int write_new(struct destination *destination, struct naming_memory *memo
     free(draft);
     if (error) {
         return error;
-    }
-    destination->settled = name_at(destination, number);
-    if (!destination->settled) {
-        return ENOMEM;
     }
     if (number > 0 && !is_numbered(destination->pattern) && !memory->warned_of_index) {
         memory->warned_of_index = true;

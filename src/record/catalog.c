@@ -116,24 +116,22 @@ struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L) {
     return own;
 }
 
-/* Whether new code at a known place is an edit of the function that was there. */
-static bool is_edit(struct catalog *catalog, const struct routine *model) {
-    struct definitions found;
-    if (model->main) {
-        return true;
-    }
-    lcg_chunk_definitions(&catalog->chunks, model->chunk, model->line, &found);
-    return found.count == 1 && !found.cut;
-}
-
 static struct routine *routine_for(struct catalog *catalog, const struct routine *model) {
     uint64_t *first =
         lcg_table_values(&catalog->places, (struct key){model->chunk, model->line, model->main, 0});
     if (!first) {
         return NULL;
     }
-    if (*first && is_edit(catalog, model)) {
-        return catalog->routines.items[*first - 1];
+    if (*first) {
+        struct definitions found;
+        if (!model->main &&
+            !lcg_chunk_definitions(&catalog->chunks, model->chunk, model->line, &found)) {
+            return NULL;
+        }
+        /* New code at a known place is an edit of the function that was alone there. */
+        if (model->main || (found.count == 1 && !found.cut)) {
+            return catalog->routines.items[*first - 1];
+        }
     }
     struct routine *routine = add_routine(catalog, *model);
     if (routine && !*first) {
@@ -178,7 +176,9 @@ static struct code *choose_twin(struct catalog *catalog, struct code *first,
     }
     if (first->twins == 0) {
         struct definitions found;
-        lcg_chunk_definitions(&catalog->chunks, model->chunk, model->line, &found);
+        if (!lcg_chunk_definitions(&catalog->chunks, model->chunk, model->line, &found)) {
+            return NULL;
+        }
         first->twins = lcg_count_identical(&found);
     }
     for (uint32_t twin = 1; twin < first->twins; twin++) {
@@ -287,16 +287,17 @@ struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_De
     return lcg_catalog_routine(catalog, L, event);
 }
 
-void lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,
+bool lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,
                                 const lua_Debug *frame) {
     lua_Debug info = *frame;
     /* A C function without a value stands for many, so no one name is true of it. */
     if (routine->name || routine->call_site_name || !routine->address ||
         !lua_getinfo(L, "n", &info) || !info.name || strpbrk(info.name, "?( ")) {
-        return;
+        return true;
     }
     char name[MAX_DEFINED_NAME];
     bool bare_event = lcg_equal(info.namewhat, "metamethod") && !lcg_starts_with(info.name, "__");
     snprintf(name, sizeof name, "%s%s", bare_event ? "__" : "", info.name);
     routine->call_site_name = lcg_catalog_keep_name(catalog, name);
+    return routine->call_site_name != NULL;
 }

@@ -88,8 +88,9 @@ struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_D
 /* The same for a call event, where it can often be told sooner. */
 struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_Debug *event);
 
-/* Remembers what the frame's caller calls it, in case no better name turns up. */
-void lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,
+/* Remembers what the frame's caller calls it, in case no better name turns up.
+ * False when memory runs out. */
+bool lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,
                                 const lua_Debug *frame);
 
 /* A copy that lasts as long as the catalog. NULL when memory runs out. */

@@ -1,5 +1,6 @@
 #include "record/chunks.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,20 +46,22 @@ const char *lcg_chunk_file(const struct chunks *chunks, uint32_t chunk, char buf
     return buffer;
 }
 
-void lcg_chunk_definitions(struct chunks *chunks, uint32_t chunk, uint32_t line,
+bool lcg_chunk_definitions(struct chunks *chunks, uint32_t chunk, uint32_t line,
                            struct definitions *found) {
     if (!chunks->has_source || chunks->source_chunk != chunk) {
         const struct string *name = &chunks->names.all.items[chunk];
         lcg_chunks_forget_source(chunks);
-        chunks->has_source = true;
-        chunks->source_chunk = chunk;
+        int error = 0;
         if (name->text[0] == '@') {
-            lcg_source_from_file(&chunks->source, chunks->root, name->text + 1);
+            error = lcg_source_from_file(&chunks->source, chunks->root, name->text + 1);
         } else if (name->text[0] != '=') {
-            lcg_source_from_text(&chunks->source, name->text, name->length);
+            error = lcg_source_from_text(&chunks->source, name->text, name->length);
         }
+        chunks->has_source = error != ENOMEM;
+        chunks->source_chunk = chunk;
     }
     lcg_find_definitions(found, lcg_source_line(&chunks->source, line));
+    return chunks->has_source;
 }
 
 void lcg_chunks_forget_source(struct chunks *chunks) {

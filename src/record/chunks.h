@@ -32,8 +32,8 @@ uint64_t lcg_chunk_hash(const char *name);
 /* The file that a profile gives for the chunk. It may lie in `buffer`. */
 const char *lcg_chunk_file(const struct chunks *chunks, uint32_t chunk, char buffer[static 80]);
 
-/* Finds none if the source cannot be read. */
-void lcg_chunk_definitions(struct chunks *chunks, uint32_t chunk, uint32_t line,
+/* Finds none if the source cannot be read. False when memory runs out. */
+bool lcg_chunk_definitions(struct chunks *chunks, uint32_t chunk, uint32_t line,
                            struct definitions *found);
 
 /* Drops the one source that is cached, which may be edited before it is needed again. */

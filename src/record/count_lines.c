@@ -29,12 +29,11 @@ ALWAYS_INLINE void begin_line(struct stack *stack, int line) {
     uint64_t *now = &stack->now.of[COUNTER_INSTRUCTIONS];
     bool counted = *now > stack->settled.of[COUNTER_INSTRUCTIONS];
     uint64_t earlier = *now - counted - stack->settled.of[COUNTER_INSTRUCTIONS];
-    struct costs *costs = earlier ? lcg_node_line(stack->top->node, stack->top->line) : NULL;
-    if (costs) {
+    if (earlier) {
+        struct costs *costs = lcg_stack_line(stack);
         costs->of[COUNTER_INSTRUCTIONS] += earlier;
         stack->settled.of[COUNTER_INSTRUCTIONS] += earlier;
     }
-    stack->failed |= earlier && !costs;
     if (stack->top->edge) {
         stack->top->line = (uint32_t)MAX(line, 0);
     }

@@ -45,10 +45,12 @@ static void take_shortcut(struct tracer *tracer, const void *key) {
 /* A coroutine keeps our hook until it next runs, and LuaJIT's compiler may still be owed. */
 static void stand_down(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     if (tracer->jit_unsure && !tracer->on) {
-        tracer->jit_unsure = !lcg_jit_set(tracer->vm, L, tracer->jit_wanted);
+        tracer->jit_unsure = lcg_jit_set(tracer->vm, L, tracer->jit_wanted) != NULL;
     }
     lcg_hooks_select(&tracer->hooks, L);
-    lcg_hooks_give_back(&tracer->hooks, L);
+    if (!tracer->jit_unsure || tracer->on) { /* or else Lua had no memory, and we try again */
+        lcg_hooks_give_back(&tracer->hooks, L);
+    }
     lcg_hooks_forward(&tracer->hooks, L, event);
 }
 

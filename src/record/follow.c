@@ -79,7 +79,7 @@ static NO_INLINE bool seed(struct tracer *tracer, lua_State *L, lua_Debug real, 
              ARRAY_PUSH(unseen, (struct unseen_frame){key, routine, MAX(real.currentline, 0)});
         /* LuaJIT would give a tail-called function the name of the one that it replaced. */
         if (ok && !tracer->vm->luajit) {
-            lcg_catalog_note_call_site(tracer->catalog, routine, L, &real);
+            ok = lcg_catalog_note_call_site(tracer->catalog, routine, L, &real);
         }
     }
     tracer->doubts |= ok && more && !known ? DOUBT_DEEP_STACK : 0;
@@ -227,7 +227,7 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
         return false;
     }
     if (frame->edge && UNLIKELY(frame->edge->calls++ == 0) && !is_tail) {
-        lcg_catalog_note_call_site(tracer->catalog, routine, L, event);
+        stack->failed |= !lcg_catalog_note_call_site(tracer->catalog, routine, L, event);
     }
     if (is_tail) {
         frame->marks |= routine->native ? 0 : frame[-1].marks & MARK_EXPOSED;
@@ -258,7 +258,7 @@ bool lcg_follow_instruction(struct tracer *tracer, lua_State *L, const lua_Debug
     struct frame *top = stack->top;
     uintptr_t key = lcg_frame_key(tracer->vm, event);
     if (UNLIKELY(tracer->jit_unsure)) { /* The program has just called jit.on(). */
-        tracer->jit_unsure = !lcg_jit_set(tracer->vm, L, false);
+        tracer->jit_unsure = lcg_jit_set(tracer->vm, L, false) != NULL;
     }
     /* A function's frame may move between its call event and its first instruction. */
     if (top->routine && !top->routine->native && has_run_nothing(stack)) {

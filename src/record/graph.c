@@ -63,13 +63,16 @@ struct node *lcg_graph_callee(struct graph *graph, struct node *caller, struct r
 
 struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32_t line,
                                 struct routine *callee) {
-    struct node *node = lcg_graph_callee(graph, caller, callee);
+    /* The node comes last, or a failure would leave a function that nothing calls. */
+    struct node *node = NULL;
     struct edge *edge = malloc(sizeof *edge);
-    if (!node || !edge || !ARRAY_RESERVE(graph->edges, graph->edges.count + 1) ||
-        lcg_table_add(&graph->edge_index, (struct key){caller->id, line, callee->id, 0}) == NONE) {
+    if (!edge || !ARRAY_RESERVE(graph->edges, graph->edges.count + 1) ||
+        !lcg_table_make_room(&graph->edge_index) ||
+        !(node = lcg_graph_callee(graph, caller, callee))) {
         free(edge);
         return NULL;
     }
+    lcg_table_add(&graph->edge_index, (struct key){caller->id, line, callee->id, 0});
     *edge = (struct edge){.caller = caller, .callee = node, .line = line};
     return graph->edges.items[graph->edges.count++] = edge;
 }

@@ -20,7 +20,8 @@ struct node {
 
     uint32_t first_line;
     ARRAY(struct costs) lines;
-    struct costs nested; /* spent while another node of the routine was active */
+    struct costs unplaced; /* with no memory for their line; the calls above include them */
+    struct costs nested;   /* spent while another node of the routine was active */
 };
 
 struct edge {

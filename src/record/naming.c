@@ -162,7 +162,9 @@ bool lcg_settle_name(struct routine *routine, struct catalog *catalog, struct sc
     } else {
         const char *chunk_name = lcg_string(&catalog->chunks.names, routine->chunk);
         uint32_t first = lcg_scan_line(scan, chunk_name, routine->line);
-        lcg_chunk_definitions(&catalog->chunks, routine->chunk, routine->line, &found);
+        if (!lcg_chunk_definitions(&catalog->chunks, routine->chunk, routine->line, &found)) {
+            return false;
+        }
         choice.definition = defined_name(routine, &found);
         /* Alone on its line, it is also what another copy of the chunk defined there. */
         offer_links(&choice, first, found.count == 1 && !found.cut ? NULL : routine->address);

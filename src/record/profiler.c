@@ -43,13 +43,15 @@ static bool begin_stretch(struct profiler *profiler, lua_State *L, struct record
                           struct error *error) {
     struct tracer *tracer = &profiler->tracer;
     if (recording->options.sample) {
+        if (!lcg_jit_ask(tracer->vm, L, &recording->jit_was_on)) {
+            return lcg_fail(error, OUT_OF_MEMORY);
+        }
         if (profiler->paused && profiler->sampler.graph) {
             lcg_sampler_resume(&profiler->sampler);
         } else if (!lcg_sampler_start(&profiler->sampler, L, &recording->graph, &recording->samples,
                                       &recording->options, error)) {
             return false;
         }
-        recording->jit_was_on = lcg_jit_is_on(tracer->vm, L);
         profiler->paused = false;
         return true;
     }
@@ -68,12 +70,8 @@ static int prepare_capture(lua_State *L) {
     return 0;
 }
 
-/* `index` is that of the table of options. */
-static bool take_formatters(struct recording *recording, lua_State *L, int index,
-                            struct error *error) {
-    lua_pushcfunction(L, prepare_capture);
-    lua_pushliteral(L, "capture");
-    lua_rawget(L, index);
+/* prepare_capture and the table of formatters are on top of the stack. */
+static bool take_formatters(struct recording *recording, lua_State *L, struct error *error) {
     lua_pushlightuserdata(L, &recording->samples);
     if (lua_pcall(L, 2, 0, 0) != 0) {
         lua_pop(L, 1);
@@ -91,7 +89,7 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
         return false;
     }
     recording->graph.recordings++;
-    if ((options->capture && !take_formatters(recording, L, options->capture, error)) ||
+    if ((options->capture && !take_formatters(recording, L, error)) ||
         !begin_stretch(profiler, L, recording, error)) {
         recording->graph.recordings--;
         lcg_samples_release(&recording->samples, L);
@@ -109,8 +107,15 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
 
 bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
                         struct error *error) {
+    int top = lua_gettop(L);
+    if (options->capture) { /* These may raise, so they come before we hold anything. */
+        lua_pushcfunction(L, prepare_capture);
+        lua_pushliteral(L, "capture");
+        lua_rawget(L, options->capture);
+    }
     lcg_gate_enter(&profiler->exit_duty);
     bool ok = start(profiler, L, options, error);
+    lua_settop(L, top);
     lcg_gate_leave(&profiler->exit_duty);
     return ok;
 }

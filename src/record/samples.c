@@ -76,8 +76,9 @@ static void keep_text(const struct formatting *formatting, const char *prefix, c
     snprintf(joined, sizeof joined, "%s%.*s%s%s", prefix, MAX_TEXT, text,
              strnlen(text, MAX_TEXT + 1) > MAX_TEXT ? "..." : "", suffix);
     if (formatting->capture.record < samples->records.count) {
-        samples->records.items[formatting->capture.record].text =
-            lcg_intern_text(&samples->texts, joined);
+        uint32_t id = lcg_intern_text(&samples->texts, joined);
+        samples->records.items[formatting->capture.record].text = id;
+        samples->figures[FIGURE_DROPPED_CAPTURES] += id == NONE;
     }
 }
 

@@ -48,7 +48,8 @@ static bool read_thread(struct reading *reading, lua_State *thread, struct momen
                 !lcg_samples_capture(sampler->samples, thread, &frame, routine->parameters);
         }
         if (routine && !routine->name && !tracer->vm->luajit) {
-            lcg_catalog_note_call_site(tracer->catalog, routine, thread, &frame);
+            reading->failed |=
+                !lcg_catalog_note_call_site(tracer->catalog, routine, thread, &frame);
         }
     }
     return true;

@@ -92,6 +92,7 @@ static void copy_node(struct copy *copy, const struct node *node) {
         lcg_profile_add_cost(copy->profile, place_of(copy, node, node->first_line + at),
                              choose(copy, &node->lines.items[at]));
     }
+    lcg_profile_add_cost(copy->profile, place_of(copy, node, 0), choose(copy, &node->unplaced));
     lcg_profile_add_nested(copy->profile, copy->ids[node->id], choose(copy, &node->nested));
 }
 

@@ -49,17 +49,22 @@ ALWAYS_INLINE uint32_t lcg_stack_index(const struct stack *stack, const struct f
     return (uint32_t)(frame - stack->frames);
 }
 
+/* Where the costs of the top frame's line go. */
+ALWAYS_INLINE struct costs *lcg_stack_line(struct stack *stack) {
+    struct costs *line = lcg_node_line(stack->top->node, stack->top->line);
+    if (LIKELY(line)) {
+        return line;
+    }
+    stack->failed = true;
+    return &stack->top->node->unplaced;
+}
+
 /* Charges what has been counted since the last time to the top frame's line. */
 ALWAYS_INLINE void lcg_stack_settle(struct stack *stack) {
     if (lcg_costs_equal(&stack->now, &stack->settled)) {
         return;
     }
-    struct costs *line = lcg_node_line(stack->top->node, stack->top->line);
-    if (LIKELY(line)) {
-        lcg_add_difference(line, &stack->now, &stack->settled);
-    } else {
-        stack->failed = true;
-    }
+    lcg_add_difference(lcg_stack_line(stack), &stack->now, &stack->settled);
     stack->settled = stack->now;
 }
 

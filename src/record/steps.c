@@ -49,10 +49,9 @@ bool lcg_steps_fold(struct code *code) {
         }
         if (step->adjustment) {
             struct costs *line = lcg_node_line(code->node, step->line);
-            if (line) {
-                line->of[COUNTER_INSTRUCTIONS] += (uint64_t)step->adjustment;
-            }
             ok &= line != NULL;
+            line = line ? line : &code->node->unplaced;
+            line->of[COUNTER_INSTRUCTIONS] += (uint64_t)step->adjustment;
         }
         step->adjustment = 0;
         step->edge = NULL;

@@ -27,20 +27,20 @@ static void choose_counting(struct tracer *tracer, lua_State *L, const struct op
 
 bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
                       const struct options *options, bool after_pause, struct error *error) {
-    /* Compiled code fires no hooks, and hooks make the compiler give up on code for good. */
-    bool jit_wanted =
-        lcg_jit_is_on(tracer->vm, L) || ((after_pause || tracer->jit_unsure) && tracer->jit_wanted);
-    if (!lcg_stack_begin(&tracer->stack, graph)) {
+    bool jit_is_on;
+    if (!lcg_jit_ask(tracer->vm, L, &jit_is_on) || !lcg_stack_begin(&tracer->stack, graph)) {
         return lcg_fail(error, OUT_OF_MEMORY);
     }
     if (!lcg_meters_begin(&tracer->meters, L, options->counters)) {
         return lcg_fail(error, "more than 64 Lua states are counting their allocations");
     }
-    if (!lcg_jit_set(tracer->vm, L, false)) {
+    /* Compiled code fires no hooks, and hooks make the compiler give up on code for good. */
+    const char *refusal = lcg_jit_set(tracer->vm, L, false);
+    if (refusal) {
         lcg_meters_end(&tracer->meters, L);
-        return lcg_fail(error, "LuaJIT cannot turn its compiler off inside a finalizer");
+        return lcg_fail(error, "%s", refusal);
     }
-    tracer->jit_wanted = jit_wanted;
+    tracer->jit_wanted = jit_is_on || ((after_pause || tracer->jit_unsure) && tracer->jit_wanted);
     tracer->jit_unsure = false;
     tracer->doubts = tracer->vm->layout.prototype ? 0 : DOUBT_NO_PROTOTYPES;
     tracer->fresh_graph = graph->edges.count == 0;
@@ -102,14 +102,16 @@ unsigned lcg_tracer_pause(struct tracer *tracer, lua_State *L) {
 
 /* Inside a finalizer LuaJIT refuses, and the hook then does it at the next instruction. */
 void lcg_tracer_release_jit(struct tracer *tracer, lua_State *L) {
-    tracer->jit_unsure = tracer->jit_wanted && !lcg_jit_set(tracer->vm, L, true);
+    tracer->jit_unsure = tracer->jit_wanted && lcg_jit_set(tracer->vm, L, true) != NULL;
     if (tracer->jit_unsure) {
         lcg_hooks_take(&tracer->hooks, L);
     }
 }
 
 void lcg_tracer_free(struct tracer *tracer, lua_State *L) {
-    lcg_dispatch_register(L, NULL);
+    if (lcg_dispatch_find(L)) { /* clearing an absent key may allocate */
+        lcg_dispatch_register(L, NULL);
+    }
     lcg_stack_free(&tracer->stack);
     lcg_hooks_free(&tracer->hooks);
     free(tracer->threads.items);

@@ -1,5 +1,6 @@
 #include "report/page_data.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/version.h"
@@ -99,8 +100,14 @@ static void put_header(const struct page *page) {
 static size_t put_source(struct json *json, const char *root, const char *path) {
     struct source source = {0};
     size_t size = 0;
-    if (lcg_source_from_file(&source, root, path) != 0 &&
-        lcg_source_from_file(&source, NULL, path) != 0) {
+    int error = lcg_source_from_file(&source, root, path);
+    if (error && error != ENOMEM) {
+        error = lcg_source_from_file(&source, NULL, path);
+    }
+    if (error == ENOMEM) {
+        lcg_output_fail(json->out);
+    }
+    if (error) {
         lcg_json_text(json, "source", NULL);
         return 0;
     }

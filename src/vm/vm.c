@@ -84,20 +84,23 @@ static int set_jit(lua_State *L) {
     return 0;
 }
 
-static bool request_jit(lua_State *L, lua_CFunction action, struct jit_request *request) {
-    if (lcg_protected_call(L, action, request) != 0) {
-        lua_pop(L, 1);
-        return false;
-    }
-    return true;
+static int request_jit(lua_State *L, lua_CFunction action, struct jit_request *request) {
+    int status = lcg_protected_call(L, action, request);
+    lua_pop(L, status != 0);
+    return status;
 }
 
-bool lcg_jit_is_on(const struct vm *vm, lua_State *L) {
+bool lcg_jit_ask(const struct vm *vm, lua_State *L, bool *on) {
     struct jit_request request = {vm, false};
-    return vm->jit_status && request_jit(L, ask_jit, &request) && request.on;
+    bool ok = !vm->jit_status || request_jit(L, ask_jit, &request) != LUA_ERRMEM;
+    *on = request.on;
+    return ok;
 }
 
-bool lcg_jit_set(const struct vm *vm, lua_State *L, bool on) {
+const char *lcg_jit_set(const struct vm *vm, lua_State *L, bool on) {
     struct jit_request request = {vm, on};
-    return !vm->luajit || request_jit(L, set_jit, &request);
+    int status = vm->luajit ? request_jit(L, set_jit, &request) : 0;
+    return status == 0            ? NULL
+           : status == LUA_ERRMEM ? OUT_OF_MEMORY
+                                  : "LuaJIT cannot turn its compiler off inside a finalizer";
 }

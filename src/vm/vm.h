@@ -59,9 +59,10 @@ ALWAYS_INLINE bool lcg_vm_caller(const struct vm *vm, lua_State *L, int level, l
     return lua_getstack(L, level, frame);
 }
 
-bool lcg_jit_is_on(const struct vm *vm, lua_State *L);
+/* False when Lua has no memory to answer with. */
+bool lcg_jit_ask(const struct vm *vm, lua_State *L, bool *on);
 
-/* Turning it off also drops all compiled code. False inside a finalizer, where LuaJIT refuses. */
-bool lcg_jit_set(const struct vm *vm, lua_State *L, bool on);
+/* Turning it off also drops all compiled code. Returns NULL, or why LuaJIT refused. */
+const char *lcg_jit_set(const struct vm *vm, lua_State *L, bool on);
 
 #endif
