@@ -13,6 +13,7 @@ static void exercise_without_totals(const uint8_t *data, size_t size) {
     char *text = mark ? malloc(size + sizeof waiver) : NULL;
     if (text) {
         size_t head = (size_t)(mark - data) + strlen(version), tail = (size_t)(end - data) - head;
+        /* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
         memcpy(text, data, head);
         memcpy(text + head, waiver, sizeof waiver - 1);
         memcpy(text + head + sizeof waiver - 1, data + head, tail);
