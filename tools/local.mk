@@ -65,3 +65,10 @@ CLEANFILES += $(bench_modules)
 bench-modules: $(bench_modules)
 bench: all bench-modules
 	@$(srcdir)/tools/bench/run "$(abs_builddir)" "$(bench_vms)" $(BENCH)
+
+# The fuzzers of test/fuzz, built with clang in ./fuzz.
+EXTRA_DIST += tools/fuzz test/fuzz
+FUZZ_SECONDS = 600
+.PHONY: fuzz
+fuzz:
+	@$(srcdir)/tools/fuzz fuzz $(FUZZ_SECONDS)
