@@ -65,7 +65,7 @@ static void probe_builtin_number(struct layout *layout, lua_State *scratch, unsi
 
 static void probe_main_thread(struct layout *layout, lua_State *scratch, unsigned size) {
     lua_State *other = lua_newthread(scratch);
-    for (unsigned offset = size; offset <= 5 * size; offset += size) {
+    for (unsigned offset = 2 * size; offset <= 5 * size; offset += size) {
         const char *global = lcg_read_reference(layout, scratch, offset);
         uintptr_t distance = (uintptr_t)global - (uintptr_t)scratch;
         if (distance > 0 && distance < 512 && global == lcg_read_reference(layout, other, offset)) {
@@ -85,9 +85,9 @@ lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L) {
 
 /* Among its first fields, every VM's thread has the stack's start, top and end. */
 bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size) {
-    enum { FIELDS = 10 };
+    enum { FIRST = 2, FIELDS = 9 }; /* the words around these hold padding or are not yet set */
     unsigned found = 0;
-    for (size_t field = 0; field < FIELDS; field++) {
+    for (size_t field = FIRST; field < FIELDS; field++) {
         found += (uintptr_t)lcg_read_pointer(L, field * sizeof(void *)) - block < size;
     }
     return found >= 3;
