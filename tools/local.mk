@@ -1,4 +1,5 @@
 EXTRA_DIST += tools/quickstart tools/lint tools/platforms tools/manual tools/bench
+EXTRA_DIST += tools/windows test/windows
 
 cli_sources = \
 	tools/cli/annotate.c tools/cli/arguments.c tools/cli/bytes.c tools/cli/bytes.h \

@@ -43,11 +43,21 @@ static DWORD attributes_of(const char *path) {
     return attributes;
 }
 
+/* Such a file may be reported as merely absent. */
+static bool has_overlong_name(const char *path) {
+    enum { LONGEST_NAME = 255 };
+    wchar_t *name = lcg_widen(lcg_base_name(path));
+    bool is_overlong = name && wcslen(name) > LONGEST_NAME;
+    free(name);
+    return is_overlong;
+}
+
 int lcg_file_kind(const char *path, enum file_kind *kind) {
     DWORD attributes = standard_stream(path) ? FILE_ATTRIBUTE_DEVICE : attributes_of(path);
     if (attributes == INVALID_FILE_ATTRIBUTES) {
         *kind = FILE_ABSENT;
-        return lcg_last_error() == ENOENT ? 0 : lcg_last_error();
+        int error = lcg_last_error();
+        return has_overlong_name(path) ? ENAMETOOLONG : error == ENOENT ? 0 : error;
     }
     *kind = attributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER
             : attributes & FILE_ATTRIBUTE_DEVICE  ? FILE_STREAM

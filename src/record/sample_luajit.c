@@ -12,19 +12,22 @@ static const volatile uintptr_t *its_callback;
 static signal_handler *volatile its_handler;
 static bool is_driven;
 
-/* A timer thread sleeps for longer than it is asked to, so the clock gives its ticks their weight.
- */
-static struct { uint64_t interval, counted_until; } wall;
+/* A timer thread oversleeps, so the clock gives its ticks their weight. */
+static struct {
+    uint64_t interval;
+    uint64_t counted_until; /* by a clock that stands still during a pause */
+} wall;
 
-static int wall_intervals_passed(void) {
-    uint64_t intervals = (lcg_clock() - wall.counted_until) / wall.interval;
+static int wall_intervals_passed(const struct sampler *sampler) {
+    uint64_t now = lcg_ticks_ignored ? wall.counted_until : lcg_clock() - sampler->wall_skipped;
+    uint64_t intervals = (now - wall.counted_until) / wall.interval;
     wall.counted_until += intervals * wall.interval;
     return (int)MIN(intervals, INT32_MAX);
 }
 
 static void on_samples(void *data, lua_State *L, int weight, int state) {
     struct sampler *sampler = data;
-    weight = TICKS_BY_WALL_CLOCK ? wall_intervals_passed() : weight;
+    weight = TICKS_BY_WALL_CLOCK ? wall_intervals_passed(sampler) : weight;
     struct moment moment = {.weight = (uint32_t)weight,
                             .state = state == 'N' ? STATE_COMPILED : STATE_INTERPRETER};
     if (!sampler->graph || weight <= 0 || (!is_driven && lcg_ticks_ignored)) {
@@ -113,7 +116,10 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
     if (TICKS_BY_WALL_CLOCK) {
         request.milliseconds = MIN(request.milliseconds, LONGEST_SLEEP_MILLISECONDS);
         wall.interval = interval;
-        wall.counted_until = lcg_clock() - interval / 2; /* for the time after the last tick */
+        sampler->wall_paused = lcg_clock();
+        sampler->wall_skipped = 0;
+        /* Half an interval makes up for the time after the last tick. */
+        wall.counted_until = sampler->wall_paused - interval / 2;
     }
     if (!(is_driven = its_callback != NULL)) {
         start_profiler(&request);

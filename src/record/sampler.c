@@ -1,6 +1,7 @@
 #include "record/sampler.h"
 
 #include "os/system.h"
+#include "os/ticker.h"
 
 #define BUSY "another Lua state of this process is being sampled"
 
@@ -59,12 +60,14 @@ bool lcg_sampler_start(struct sampler *sampler, lua_State *L, struct graph *grap
 void lcg_sampler_pause(struct sampler *sampler) {
     uint64_t now = lcg_thread_cpu_time();
     lcg_ticks_ignored++;
+    sampler->wall_paused = TICKS_BY_WALL_CLOCK ? lcg_clock() : 0;
     sampler->samples->figures[FIGURE_CPU_MICROSECONDS] +=
         (now - MIN(now, sampler->cpu_began)) / 1000;
 }
 
 void lcg_sampler_resume(struct sampler *sampler) {
     sampler->cpu_began = lcg_thread_cpu_time();
+    sampler->wall_skipped += TICKS_BY_WALL_CLOCK ? lcg_clock() - sampler->wall_paused : 0;
     lcg_ticks_ignored--;
 }
 

@@ -21,6 +21,7 @@ struct sampler {
     bool lines;
     bool watches_names; /* the program may end where no name can be looked up */
     uint64_t cpu_began;
+    uint64_t wall_paused, wall_skipped; /* when the last pause began, and how long all have taken */
     atomic_uint doubts;              /* a tick may add one */
     ARRAY(struct seen_frame) frames; /* innermost first */
 };

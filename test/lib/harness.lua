@@ -15,6 +15,7 @@ for vm in setting("LCG_TEST_VMS"):gmatch "%S+" do t.vms[#t.vms + 1] = vm end
 t.preload = setting "LCG_TEST_PRELOAD"
 t.version = _VERSION:sub(5)
 t.luajit = jit ~= nil
+t.windows = package.config:sub(1, 1) == "\\"
 
 io.stdout:setvbuf "line"
 
@@ -143,6 +144,8 @@ end
 
 -- Child processes
 
+t.shell = os.execute
+
 function t.quote(word)
   return "'" .. word:gsub("'", [['\'']]) .. "'"
 end
@@ -161,7 +164,7 @@ function t.run(command, options)
   for name, value in pairs(options.env or {}) do
     setup = setup .. "export " .. name .. "=" .. t.quote(value) .. "\n"
   end
-  os.execute(("unset LD_PRELOAD; (%s%s\n) >.stdout 2>.stderr; echo $? >.status")
+  t.shell(("unset LD_PRELOAD; (%s%s\n) >.stdout 2>.stderr; echo $? >.status")
     :format(setup, command))
   local result = {}
   for _, part in ipairs { "status", "stdout", "stderr" } do
@@ -189,5 +192,7 @@ function t.script(source, options)
   result.cwd = cwd
   return result
 end
+
+if t.windows then require "windows.lib.wine"(t, arg and arg[0] or "") end
 
 return t

@@ -29,6 +29,7 @@ end
 
 -- A test for each source of ticks: the best that the system allows, and the kernel's tick alone.
 function sample.test(name, body)
+  if t.windows then return t.test(name, body) end
   for _, tick_alone in ipairs { false, true } do
     host.setenv("LUA_CALLGRIND_NO_PERF", tick_alone and "1" or nil)
     sample.test_once(name .. (tick_alone and " (tick alone)" or ""), body)

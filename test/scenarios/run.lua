@@ -6,7 +6,7 @@ local COMMAND = t.build_dir .. "/lua-callgrind"
 
 local function command(...)
   return { "env", "-u", "LUA_CPATH", "LD_PRELOAD=" .. t.preload,
-    COMMAND, "run", "--lua=" .. t.vm, ... }
+    COMMAND, "run", "--lua=" .. (t.native_vm or t.vm), ... }
 end
 
 local function folder_with(source)
@@ -155,7 +155,7 @@ t.test("what cannot work is refused, and the script does not run", function()
     ["cannot write 'no/out'"] = command("-o", "no/out", "s.lua"),
     ["the script itself"] = command("-o", "./s.lua", "s.lua"),
     ["cannot start './no-lua'"] = command("--lua=./no-lua", "s.lua"),
-    ["honours LUA_INIT"] = command("--lua=true", "s.lua"),
+    ["honours LUA_INIT"] = command(t.windows and "--lua=rundll32" or "--lua=true", "s.lua"),
   } do
     local result = t.run(words, { cwd = cwd })
     t.equal({ result.status, result.stdout }, { 2, "" }, cause)

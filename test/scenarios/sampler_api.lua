@@ -24,6 +24,7 @@ sample.test("a pause leaves out its samples and its CPU time", function()
   local path, profile = callgrind.stop()
   sample.parse(profile:format "folded"):expect("wanted", 100)
   sample.expect_time(profile:total(), 0.2)
+  if t.windows then return end -- where the work is measured by the wall clock
   sample.expect_time(tonumber(profiles.read(path).desc["CPU microseconds"][1]), 0.2, 0.001)
 end)
 
@@ -71,7 +72,8 @@ sample.test("a run without samples writes a valid file and says why", function()
     require("support").sleep(2e7)
     assert(callgrind.stop())]]
   t.equal(child.status, 0)
-  t.matches(child.stderr, "^[^\n]*no samples[^\n]*CPU time[^\n]*\n$")
+  local cause = t.windows and "too short" or "CPU time"
+  t.matches(child.stderr, "^[^\n]*no samples[^\n]*" .. cause .. "[^\n]*\n$")
   local profile = profiles.parse(t.read(child.cwd .. "/empty"))
   t.equal(profile.totals, { Samples = 0 })
   t.contains(profile.desc.Warning[1], "no samples")

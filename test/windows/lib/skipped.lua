@@ -1,0 +1,42 @@
+-- The scenarios that cannot run on Windows, and why: whole files, or cases by a part of their name.
+local SIGNALS = "needs POSIX signals"
+local FORK = "needs fork"
+local CPU_TIME = "samples follow the wall clock"
+local SHELL = "gives its Lua a line of POSIX shell"
+local NAME = "Windows allows no such name"
+local OWN = "windows/paths has the Windows form"
+
+return {
+  accumulate = { ["whose write failed"] = "needs an os.remove that removes folders" },
+  api = { ["needs only libc"] = OWN },
+  faults_memory = "needs to replace the module's malloc",
+  faults_writes = "needs to replace the module's system calls",
+  files = {
+    ["the header names"] = OWN,
+    ["a newline in the folder's name"] = NAME,
+    ["%p is the process id"] = OWN,
+    ["fails midway"] = "needs a POSIX limit on the size of files",
+    ["cannot be written"] = OWN,
+  },
+  life_cycle = {
+    ["a child"] = FORK,
+    ["a decimal comma"] = "needs a locale of glibc",
+  },
+  run = {
+    ["LUA_INIT is honoured"] = OWN,
+    ["an interrupt is"] = OWN,
+    ["signals to the command"] = SIGNALS,
+    ["any name is a name"] = NAME,
+    ["no stale one"] = SIGNALS,
+    ["an installed command"] = OWN,
+  },
+  sampler_guest = {
+    SIGPROF = SIGNALS,
+    handler = SIGNALS,
+    ["another thread's time"] = CPU_TIME,
+    ["on a shared core"] = CPU_TIME,
+    ["a forked child"] = FORK,
+    popen = SHELL,
+    ["a running jit.profile"] = "its use is not noticed on Windows",
+  },
+}
