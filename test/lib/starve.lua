@@ -6,6 +6,9 @@ local host = require "support.host"
 
 local starve = {}
 
+-- LuaJIT's compiler can crash when Lua has no memory, with no profiler loaded.
+if jit then jit.off(true, true) end
+
 -- What follows, down to starve.trial, runs in the new state.
 
 local program, lua_is_starved, problem
@@ -40,7 +43,8 @@ local function counts_of(profile)
   local rows = {}
   for _, row in ipairs(profile:functions()) do
     if row.file == "program.lua" then
-      rows[#rows + 1] = table.concat({ row.line, row.name, row.calls, row.self, row.inclusive }, " ")
+      local fields = { row.line, row.name, row.calls, row.self, row.inclusive }
+      rows[#rows + 1] = table.concat(fields, " ")
     end
   end
   table.sort(rows)
@@ -121,8 +125,7 @@ end
 function starve.trial(name, kind, first, count, expected)
   program, lua_is_starved = dofile "program.lua", kind == "lua"
   local record = RECORDINGS[name]
-  faults.fail(kind, first, count)
-  local ok, profile = pcall(record)
+  local ok, profile = faults.pcall_failing(kind, first, count, record)
   local failed = faults.heal()
   if not ok then
     assert(lua_is_starved, profile)
@@ -228,8 +231,11 @@ function starve.methods(mode, kind, count, stride)
     local expected, expected_file = outcome(method(profile, call[2]))
     local blocks = faults.blocks()
     each_request(kind == "own" and math.ceil(stride / 8) or 1, function(first)
-      faults.fail(kind, first, count)
-      local ok, result = try(method, profile, call[2])
+      local ok, result
+      local returned, thrown = faults.pcall_failing(kind, first, count, function()
+        ok, result = try(method, profile, call[2])
+      end)
+      if not returned then note_failure(thrown) end
       local failed = faults.heal()
       local text, file = outcome(result)
       assert(not problem, problem)

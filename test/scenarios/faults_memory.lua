@@ -1,5 +1,5 @@
 -- Memory runs out at each request in turn: the module's own, and Lua's. lib/starve.lua has the
--- checks. `make check` tries every few requests, and `make check-long` all of them.
+-- checks. `make check` tries some of the requests, and `make check-long` all of them.
 require "callgrind"
 local faults = require "support.faults"
 local t = require "lib.harness"
@@ -7,6 +7,7 @@ local t = require "lib.harness"
 local STRIDE = os.getenv "LCG_FULL_SIZE" and 1 or 41
 
 local PROGRAM = [[
+if jit then jit.off(true, true) end
 program = { RESULT = 55 + 6 + 3 + 20 + 1 }
 local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end
 local function deep(n) if n == 0 then return 0 end return 1 + deep(n - 1) end
@@ -28,10 +29,10 @@ return program
 local function test(name, driver, subject, kind, count)
   t.test(name, function()
     if not faults.attach() then t.skip "replaces imports only on 64-bit Linux" end
-    local cwd = t.folder()
+    local cwd, stride = t.folder(), kind == "own" and STRIDE or math.ceil(STRIDE / 4)
     t.write(cwd .. "/program.lua", PROGRAM)
     local child = t.script(("require('lib.starve').%s(%q, %q, %d, %d)")
-      :format(driver, subject, kind, count, kind == "own" and STRIDE or math.ceil(STRIDE / 4)), { cwd = cwd })
+      :format(driver, subject, kind, count, stride), { cwd = cwd })
     local complaints = child.stderr:gsub("lua%-callgrind: [^\n]*\n", "")
     t.equal(child.status, 0, tostring(child.stdout:match "([^\n]*)\n$") .. ": " .. complaints)
     t.equal(t.list(cwd), { "program.lua" }, "files left")

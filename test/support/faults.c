@@ -213,6 +213,18 @@ static int heal(lua_State *L) {
     return 1;
 }
 
+/* pcall_failing(kind, first, count, fn): ends the failures itself, since even a call of `heal` may
+ * need memory. Returns as pcall does, with one result. */
+static int pcall_failing(lua_State *L) {
+    lua_settop(L, 4);
+    fail(L);
+    int status = lua_pcall(L, 0, 1, 0);
+    plan.kind = NOTHING;
+    lua_pushboolean(L, status == 0);
+    lua_insert(L, -2);
+    return 2;
+}
+
 /* blocks(): how many the module has allocated and not freed. */
 static int blocks(lua_State *L) {
     lua_pushinteger(L, live_blocks);
@@ -247,6 +259,7 @@ int luaopen_support_faults(lua_State *L) {
         {"fail", fail},
         {"heal", heal},
         {"forbid_links", forbid_links},
+        {"pcall_failing", pcall_failing},
     };
     lua_newtable(L);
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
