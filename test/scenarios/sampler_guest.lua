@@ -117,6 +117,7 @@ sample.test("a handler set during a recording stays, and the profile has a warni
 end)
 
 sample.test("an earlier debug hook gets just its own events, and comes back", function()
+  if t.luajit then jit.off(sample.spin) end -- Compiled code calls no hook.
   for _, setting in ipairs { { "l", 0 }, { "cr", 0 }, { "", 1000 } } do
     local events, unasked = 0, nil
     local function hook(event)

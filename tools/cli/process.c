@@ -133,7 +133,7 @@ bool process_open_page(const char *path) {
     static const char *const openers[] = {OPEN_COMMAND, "open"};
     bool opened = false;
     for (size_t at = 0; !opened && at < COUNT_OF(openers); at++) {
-        struct ending ending;
+        struct ending ending = {0};
         opened =
             process_can_find(openers[at]) &&
             process_run((char *[]){(char *)openers[at], (char *)path, NULL}, NULL, &ending) == 0 &&
