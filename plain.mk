@@ -27,7 +27,7 @@ $(OUT)/lua-callgrind: $(cli) $(core)
 	$(CC) -o $@ $^ -lz
 
 # The tests' own Lua module.
-$(OUT)/support.so: $(addprefix $(OUT)/test/support/,host.o support.o walk.o)
+$(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o support.o walk.o)
 	$(CC) $(LIBFLAG) -o $@ $^
 
 $(OUT)/%.o: $(top)%.c $(headers) $(OUT)/page.inc $(OUT)/lua.inc

@@ -133,6 +133,18 @@ static void describe_tracing(const struct recording *recording, struct profile *
     }
 }
 
+/* A thread that shares its core can dodge the kernel's ticks, and a host can block the signal. */
+static bool is_thin(const struct recording *recording) {
+    enum { ENOUGH_TO_TELL = 50 };
+    const uint64_t *figures = recording->samples.figures;
+    uint64_t due = figures[FIGURE_CPU_MICROSECONDS] / recording->options.interval_microseconds,
+             taken = 0;
+    for (int state = 0; state < STATE_COUNT; state++) {
+        taken += figures[FIGURE_STATES + state];
+    }
+    return due >= ENOUGH_TO_TELL && taken > 0 && 4 * taken < 3 * due;
+}
+
 static void describe_sampling(const struct recording *recording, struct profile *profile) {
     unsigned interval = recording->options.interval_microseconds;
     char text[32];
@@ -152,6 +164,11 @@ static void describe_sampling(const struct recording *recording, struct profile 
     }
     if (recording->samples.figures[FIGURE_STACK_READS] == 0) {
         lcg_profile_add_note(profile, NOTE_WARNING, NO_SAMPLES);
+    }
+    if (is_thin(recording)) {
+        lcg_profile_add_note(profile, NOTE_WARNING,
+                             "the samples stand for under three quarters of the CPU time, as the "
+                             "timer's ticks were missed");
     }
     profile->stacks_by_line = recording->options.lines;
 }

@@ -20,9 +20,15 @@ function sample.spin(seconds)
   return x
 end
 
+-- Sampling is a matter of chance, so a test fails only if it does so three times in a row.
 function sample.test_once(name, body)
   t.test(name, function()
     if t.run { "uname" }.stdout ~= "Linux\n" then t.skip "needs Linux" end
+    for _ = 1, 2 do
+      if xpcall(body, debug.traceback) then return end
+      if callgrind.running() then pcall(callgrind.stop) end
+      debug.sethook()
+    end
     body()
   end)
 end

@@ -67,6 +67,7 @@ t.test("bytes go to their line and edge, whether or not the collector runs", fun
 end)
 
 t.test("a table that grows is charged for the growth alone", function()
+  if t.version == "5.5" then t.skip "Lua 5.5 asks for a whole new array each time" end
   local fill = trace.define "return function() local l = {} for i = 1, 4000 do l[i] = i end end"
   local expected, bytes = heap_growth(fill), with_events(fill, "Allocated").totals.Allocated
   assert(bytes >= expected and bytes < 1.01 * expected, bytes .. " bytes for " .. expected)

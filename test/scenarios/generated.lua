@@ -18,6 +18,10 @@ if t.luajit then jit.off() end
 -- Each step of the collector is to be a whole cycle, so that finalizers run in small programs.
 if t.version == "5.4" then
   collectgarbage("incremental", 400, 1000, 30)
+elseif t.version == "5.5" then
+  collectgarbage("param", "pause", 400)
+  collectgarbage("param", "stepmul", 1000)
+  collectgarbage("param", "stepsize", 1 << 18)
 else
   collectgarbage("setpause", 400)
   collectgarbage("setstepmul", 1000000)

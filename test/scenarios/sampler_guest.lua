@@ -63,17 +63,19 @@ local function read(child, name)
   return sample.parse(t.read(child.cwd .. "/" .. name))
 end
 
-sample.test("no time is lost by a program that watches its clock on a shared core", function()
+sample.test("no time is lost unsaid when a program watches its clock on a shared core", function()
   t.need "taskset"
   script [[
     local core = t.read "/proc/self/status":match "Cpus_allowed_list:%s*(%d+)"
     os.execute("taskset -pc " .. core .. " $PPID >/dev/null")
     host.beside_busy_thread(false, function()
-      local stacks = sample.call(function()
+      local stacks, profile = sample.call(function()
         local deadline = host.cpu() + 0.2
         repeat for _ = 1, 1e5 do end until host.cpu() > deadline
       end)
-      sample.expect_time(stacks.total, 0.2)
+      if not profile:format "callgrind":find "Warning: [^\n]*samples" then
+        sample.expect_time(stacks.total, 0.2)
+      end
     end)]]
 end)
 
