@@ -57,6 +57,7 @@ struct node *lcg_graph_callee(struct graph *graph, struct node *caller, struct r
         find_or_add_node(graph, routine, depth < MAX_CONTEXT_DEPTH ? caller : caller->context);
     if (node) {
         node->plain = plain;
+        plain->has_contexts = true;
     }
     return node;
 }

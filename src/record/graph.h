@@ -15,6 +15,7 @@ struct node {
     uint32_t active;       /* open frames */
     uint32_t first_frame;  /* the outermost of them */
     uint32_t active_nodes; /* on a plain node: those of its routine that are active */
+    bool has_contexts;     /* on a plain node: false for a C function only if memory ran out */
     bool calls_out;        /* on a plain node: its routine has called something */
     bool overlaps;         /* on a plain node: it has run inside another of the host's functions */
 

@@ -42,8 +42,21 @@ static void hold_arguments(struct samples *samples, lua_State *thread, lua_Debug
     }
 }
 
+/* On Lua 5.1 a failed allocation can hide the registry's references until it next grows. */
+static bool has_tables(const struct samples *samples, lua_State *L) {
+    lua_rawgeti(L, LUA_REGISTRYINDEX, samples->formatters);
+    lua_rawgeti(L, LUA_REGISTRYINDEX, samples->values);
+    bool has = lua_istable(L, -1) && lua_istable(L, -2);
+    lua_pop(L, 2);
+    return has;
+}
+
 bool lcg_samples_capture(struct samples *samples, lua_State *thread, lua_Debug *frame,
                          uint32_t parameters) {
+    if (!has_tables(samples, thread)) {
+        samples->figures[FIGURE_DROPPED_CAPTURES]++;
+        return true;
+    }
     int top = lua_gettop(thread);
     lua_rawgeti(thread, LUA_REGISTRYINDEX, samples->formatters);
     lua_getinfo(thread, "f", frame);
@@ -84,6 +97,9 @@ static void keep_text(const struct formatting *formatting, const char *prefix, c
 
 static int format_one(lua_State *L) {
     const struct formatting *formatting = lua_touserdata(L, 1);
+    if (!has_tables(formatting->samples, L)) {
+        luaL_error(L, OUT_OF_MEMORY);
+    }
     lua_rawgeti(L, LUA_REGISTRYINDEX, formatting->samples->values);
     for (uint32_t at = 0; at < formatting->capture.count; at++) {
         lua_rawgeti(L, 2, (int)(formatting->capture.first + at));

@@ -186,6 +186,18 @@ static void link_methods(struct search *search) {
     }
 }
 
+/* On Lua 5.1 a failed allocation in luaL_ref can leave keys that lua_next goes round for ever. */
+static bool registry_ends(lua_State *L) {
+    uint32_t count = 0;
+    for (lua_pushnil(L); lua_next(L, LUA_REGISTRYINDEX); lua_pop(L, 1)) {
+        if (++count > MAX_ENTRIES) {
+            lua_pop(L, 2);
+            return false;
+        }
+    }
+    return true;
+}
+
 static void read_registry(struct search *search) {
     lua_State *L = search->L;
     for (lua_pushnil(L); lua_next(L, LUA_REGISTRYINDEX); lua_pop(L, 1)) {
@@ -309,14 +321,19 @@ void lcg_scan_refresh(struct scan *scan, const struct vm *vm, lua_State *helper)
     struct search search = {.scan = scan, .vm = vm, .L = helper};
     with_tops(&search, mark_top);
     with_tops(&search, read_top);
-    read_registry(&search);
+    bool with_registry = registry_ends(helper);
+    if (with_registry) {
+        read_registry(&search);
+    }
     uint32_t known_tables = 0;
     for (search.level = 1; search.level <= MAX_DEPTH && scan->tables.count > known_tables;
          search.level++) {
         uint32_t known_links = scan->links.count;
         known_tables = scan->tables.count;
         with_tops(&search, descend_top);
-        descend_registry(&search);
+        if (with_registry) {
+            descend_registry(&search);
+        }
         if (scan->entries > MAX_ENTRIES) {
             drop_links(scan, known_links);
             break;

@@ -83,6 +83,9 @@ static struct place place_of(const struct copy *copy, const struct node *node, u
 }
 
 static void copy_node(struct copy *copy, const struct node *node) {
+    if (node->routine && node->routine->native && !node->plain->has_contexts) {
+        return;
+    }
     struct function function = copy->plain[node->plain->id];
     if (node->context && node->plain->calls_out) {
         function.context = copy->ids[node->context->id];
