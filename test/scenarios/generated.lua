@@ -21,7 +21,7 @@ if t.version == "5.4" then
 elseif t.version == "5.5" then
   collectgarbage("param", "pause", 400)
   collectgarbage("param", "stepmul", 1000)
-  collectgarbage("param", "stepsize", 1 << 18)
+  collectgarbage("param", "stepsize", 262144)
 else
   collectgarbage("setpause", 400)
   collectgarbage("setstepmul", 1000000)
