@@ -36,10 +36,17 @@ t.test("source that has moved is found beside the profile", function()
   t.equal(view "game/moved", here .. "/game")
 end)
 
-t.test("without KCachegrind it says what to install", function()
-  local result = t.run { "env", "PATH=" .. t.folder(), COMMAND, "view", "x" }
-  t.equal(result.status, 2)
-  t.contains(result.stderr, "apt install kcachegrind")
+t.test("without KCachegrind it opens the page, or else says where that is", function()
+  local bin = here .. "/" .. t.folder()
+  local function page()
+    local result = t.run { "env", "PATH=" .. bin, "TMPDIR=" .. t.folder(), COMMAND, "view", "x" }
+    t.equal(result.status, 0, result.stderr)
+    t.contains(t.read(result.stderr:match "(/[^\n]*%.html)\n"), "for i = 1, 10 do")
+    return result
+  end
+  t.contains(page().stderr, "open this page in a browser")
+  t.run { "chmod", "+x", t.write(bin .. "/xdg-open", '#!/bin/sh\necho "$1"\n') }
+  t.matches(page().stdout, "profile%.html\n$")
 end)
 
 t.test("KCachegrind adds in a neighbouring file, but not through view", function()
