@@ -252,7 +252,8 @@ function Profile:check()
     local identity = fn.name .. " in " .. fn.file:match "[^/]*$"
     assert(not identities[identity], "a viewer would merge two of " .. identity)
     identities[identity] = true
-    assert((fn == root) ~= (from_root[fn] ~= nil), identity .. " is not below (root)")
+    local stands_alone = fn == root or fn.name == "(dropped)" and #fn.into == 0 -- only in stacks
+    assert(stands_alone ~= (from_root[fn] ~= nil), identity .. " is not below (root)")
     cyclic[fn] = reachable_from(fn)[fn]
   end
   for _, edge in ipairs(self.edges) do

@@ -97,7 +97,9 @@ for _, vm in ipairs(VMS) do
     ["start and stop"] = "for round = 1, math.huge do"
       .. " callgrind.start { file = file, accumulate = true } work(10)"
       .. " local _, sum = callgrind.stop() sum:report() if round == 2 then announce() end end",
-    ["sample or trace"] = "callgrind.start { file = file, mode = number == 1 and 'sample' or nil }"
+    -- ThreadSanitizer holds a signal back until the next call of libc, which compiled code lacks.
+    ["sample or trace"] = "function work(n) for _ = 1, n do os.time() end end"
+      .. " callgrind.start { file = file, mode = number == 1 and 'sample' or nil }"
       .. " repeat work(20000) until select(2, callgrind.dump()):format 'callgrind':find '%) work'"
       .. " os.remove(file) announce() while true do work(10) end",
   } do
