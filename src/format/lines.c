@@ -11,7 +11,7 @@ static bool refill(struct lines *lines) {
     if (kept > MAX_LINE_LENGTH) {
         return lcg_reject_line(lines, "the line is longer than 16 MB");
     }
-    if (lines->capacity < kept + READ_SIZE + 1) {
+    if (!lines->buffer || lines->capacity < kept + READ_SIZE + 1) {
         char *buffer = realloc(lines->buffer, 2 * kept + READ_SIZE + 1);
         if (!buffer) {
             return lcg_reject_line(lines, OUT_OF_MEMORY);

@@ -290,7 +290,7 @@ lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64
         return status;
     }
     struct profiler *profiler = find_profiler(L);
-    struct export export;
+    struct export export = {0};
     lcg_gate_enter(&profiler->exit_duty);
     status = choose_export(L, profiler, event, &export);
     *total = status ? 0 : export.profile->totals[export.event];

@@ -31,7 +31,7 @@ ALWAYS_INLINE void begin_run(struct tracer *tracer, lua_State *L, struct step *s
                              int already_counted) {
     const struct frame *top = tracer->stack.top;
     int length = charge_run(tracer, step, guard);
-    if (STEPS_LUAJIT && step->runs[guard].returns && top->return_index != NONE &&
+    if (step->runs[guard].returns && top->return_index != NONE && STEPS_LUAJIT &&
         (tracer->after_return = known_run(top[-1].code, top->return_index, top[-1].guard))) {
         length += tracer->after_return->runs[top[-1].guard].length;
     }
@@ -41,7 +41,7 @@ ALWAYS_INLINE void begin_run(struct tracer *tracer, lua_State *L, struct step *s
 /* At the next event: makes either of the two runs the only one under way. */
 ALWAYS_INLINE void follow_return(struct tracer *tracer, lua_State *L) {
     struct step *next = tracer->after_return;
-    if (!STEPS_LUAJIT || !next) {
+    if (!next || !STEPS_LUAJIT) {
         return;
     }
     int *countdown = lcg_countdown(&tracer->stepping, L);
@@ -110,10 +110,10 @@ ALWAYS_INLINE bool guard_of(const struct tracer *tracer, lua_State *L, const str
 /* Tells the top frame, which is the event's and runs Lua, what its code is, unless it is ours. */
 static bool attach_code(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct frame *top = tracer->stack.top;
-    if (!top->edge) {
+    const void *prototype = lcg_callee(L, event).prototype;
+    if (!top->edge || !prototype) {
         return false;
     }
-    const void *prototype = lcg_callee(L, event).prototype;
     struct code *code = lcg_catalog_code_quickly(tracer->catalog, prototype);
     if (!code) {
         lua_getinfo(L, "f", event);

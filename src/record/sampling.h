@@ -22,8 +22,8 @@ struct sampler {
     bool watches_names; /* the program may end where no name can be looked up */
     uint64_t cpu_began;
     uint64_t wall_paused, wall_skipped; /* when the last pause began, and how long all have taken */
-    atomic_uint doubts;              /* a tick may add one */
-    ARRAY(struct seen_frame) frames; /* innermost first */
+    atomic_uint doubts;                 /* a tick may add one */
+    ARRAY(struct seen_frame) frames;    /* innermost first */
 };
 
 /* Where a thread was when the ticks came, as far as that differs from where it is. */

@@ -87,7 +87,7 @@ ALWAYS_INLINE void lcg_stack_close_native(struct stack *stack, const struct fram
     frame->node->plain->active_nodes--;
     if (frame->nested) {
         lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
-    } else if (frame->routine->role == ROLE_FOREIGN) {
+    } else if (frame->node->routine->role == ROLE_FOREIGN) {
         stack->active_foreign--;
     }
 }
@@ -135,12 +135,13 @@ ALWAYS_INLINE void lcg_stack_pop(struct stack *stack) {
         lcg_stack_settle_tree(stack);
     }
     const struct frame *frame = stack->top--;
-    if (frame->edge) {
-        frame->node->active--;
+    if (!frame->edge) {
+        return;
     }
+    frame->node->active--;
     if (frame->costly) {
         lcg_add_difference(&frame->edge->costs, &stack->now, &frame->entry);
-        if (frame->routine->native) {
+        if (frame->node->context) {
             lcg_stack_close_native(stack, frame);
         }
     }

@@ -117,8 +117,7 @@ START_TEST(a_label_has_a_suffix_only_where_a_viewer_needs_it) {
         {twin, "t (line 9)", "t (line 9)"},
         {vary(twin, 1, NONE), "t (line 9 #2)", "t (line 9 #2)"},
         {chunk, "(main)", "(main) (a.lua)"},
-        {vary(add("pcall", "[C]", 0), 0, chunk), "pcall <(main) (a.lua)>",
-         "pcall <(main) (a.lua)>"},
+        {vary(add("pcall", "[C]", 0), 0, chunk), "pcall <(main)>", "pcall <(main) (a.lua)>"},
         {add("", "a.lua", 5), "(anonymous)", "(anonymous)"},
     };
     struct labels with_file, alone;

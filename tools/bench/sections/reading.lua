@@ -42,7 +42,8 @@ end
 function section.run()
   if bench.vm ~= "lua5.4" then return end
   local report = os.getenv "BENCH_BUILD" .. "/lua-callgrind report "
-  local small, large = write_profile(scratch .. "/small", 5000), write_profile(scratch .. "/large", 50000)
+  local small = write_profile(scratch .. "/small", 5000)
+  local large = write_profile(scratch .. "/large", 50000)
   local megabytes = math.floor(io.open(large):seek "end" / 1e6)
   local ours, tenth = seconds(report .. large, 3), seconds(report .. small, 5)
   local theirs = seconds("callgrind_annotate --auto=no " .. large, 1)
