@@ -218,7 +218,7 @@ local function record(vm, source, absolute)
   t.write(folder .. "/script.lua", source)
   local path = absolute and t.run("pwd", { cwd = folder }).stdout:gsub("\n", "/") or ""
   local result = t.run({ COMMAND, "run", "--lua=" .. vm, "-o", "out", path .. "script.lua" },
-    { cwd = folder })
+    { cwd = folder, env = { LD_PRELOAD = t.preload } })
   t.equal(result.status, 0, result.stderr)
   return folder .. "/out"
 end
@@ -267,7 +267,8 @@ t.test("the walk-through does what it says", function()
   for kind, block in page:gmatch "```(%a+)\n(.-)```" do
     if kind == "sh" then
       local result = t.run("set -e; exec 2>&1\n" .. block,
-        { cwd = folder, env = { PATH = t.build_dir .. ":" .. os.getenv "PATH" } })
+        { cwd = folder, env = { PATH = t.build_dir .. ":" .. os.getenv "PATH",
+          LD_PRELOAD = t.preload, ASAN_OPTIONS = "detect_leaks=0" } })
       t.equal(result.status, 0, block .. result.stdout)
       printed = result.stdout
     elseif kind == "text" then

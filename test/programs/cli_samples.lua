@@ -173,8 +173,8 @@ t.test("run hands the sampler its options", function()
     local function outer() spin() end
     outer()]])
   local function run(flag)
-    local result = t.run { reports.program, "run", "--lua=" .. t.vm, "-o", "out", "--mode=sample",
-      "--interval=1.5", "--depth=1", flag, "busy.lua" }
+    local result = t.run { "env", "LD_PRELOAD=" .. t.preload, reports.program, "run",
+      "--lua=" .. t.vm, "-o", "out", "--mode=sample", "--interval=1.5", "--depth=1", flag, "busy.lua" }
     t.equal(result.status, 0, result.stderr)
     return t.read "out"
   end
