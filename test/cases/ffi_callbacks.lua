@@ -4,7 +4,7 @@
 -- edge: body -> compare 0
 -- edge: body -> after 3
 local ffi = require "ffi"
-ffi.cdef "void qsort(void *, size_t, size_t, int (*)(const void *, const void *));"
+ffi.cdef "void *bsearch(void *, void *, size_t, size_t, int (*)(const void *, const void *));"
 function leaf() end
 function compare()
   leaf()
@@ -13,7 +13,8 @@ end
 function after() end
 function body()
   for _ = 1, 3 do
-    ffi.C.qsort(ffi.new("int[2]"), 2, 4, compare)
+    local one = ffi.new "int[1]"
+    ffi.C.bsearch(one, one, 1, 4, compare)
     after()
   end
 end

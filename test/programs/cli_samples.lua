@@ -174,7 +174,8 @@ t.test("run hands the sampler its options", function()
     outer()]])
   local function run(flag)
     local result = t.run { "env", "LD_PRELOAD=" .. t.preload, reports.program, "run",
-      "--lua=" .. t.vm, "-o", "out", "--mode=sample", "--interval=1.5", "--depth=1", flag, "busy.lua" }
+      "--lua=" .. t.vm, "-o", "out", "--mode=sample", "--interval=1.5",
+      "--depth=1", flag, "busy.lua" }
     t.equal(result.status, 0, result.stderr)
     return t.read "out"
   end
