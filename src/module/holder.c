@@ -23,8 +23,6 @@ static int close_holder(lua_State *L) {
     struct holder *holder = lua_touserdata(L, 1);
     holder->closed = true;
     drop_profiler(L, holder);
-    free(holder->owners_file);
-    holder->owners_file = NULL;
     return 0;
 }
 

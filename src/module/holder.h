@@ -8,7 +8,6 @@ struct holder {
     struct profiler *profiler; /* made at the first start */
     bool ready, closed;
     const char *owner; /* who records in the program's place, or NULL */
-    char *owners_file;
     bool told_of_owner;
     bool start_ignored; /* so the stop that goes with it is ignored too, owner or not */
 };

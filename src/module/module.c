@@ -9,6 +9,8 @@
 #include "module/options.h"
 #include "module/profile_object.h"
 
+#define OWNERS_FILE "_callgrind.file"
+
 /* The profiler if a recording is under way, and else NULL. */
 static struct profiler *if_running(lua_State *L) {
     const struct holder *holder = lcg_holder(L);
@@ -46,8 +48,7 @@ static bool defers_to_owner(lua_State *L) {
 
 /* Programs assert what `stop` returns, and print it. */
 static int push_owners_file(lua_State *L) {
-    const char *file = lcg_holder(L)->owners_file;
-    lua_pushstring(L, file ? file : "");
+    lua_getfield(L, LUA_REGISTRYINDEX, OWNERS_FILE);
     return 1;
 }
 
@@ -238,10 +239,9 @@ struct profiler *lcg_module_profiler(lua_State *L) {
 }
 
 void lcg_module_reserve(lua_State *L, const char *owner, const char *file) {
-    struct holder *holder = lcg_holder(L);
-    free(holder->owners_file);
-    holder->owners_file = file ? lcg_copy_text(file) : NULL;
-    holder->owner = owner;
+    lua_pushstring(L, file ? file : "");
+    lua_setfield(L, LUA_REGISTRYINDEX, OWNERS_FILE);
+    lcg_holder(L)->owner = owner;
 }
 
 int luaopen_callgrind(lua_State *L) {
