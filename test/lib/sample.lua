@@ -24,10 +24,15 @@ end
 function sample.test_once(name, body)
   t.test(name, function()
     if t.run { "uname" }.stdout ~= "Linux\n" then t.skip "needs Linux" end
+    local kept = {}
+    for _, file in ipairs(t.list ".") do kept[file] = true end
     for _ = 1, 2 do
       if xpcall(body, debug.traceback) then return end
       if callgrind.running() then pcall(callgrind.stop) end
       debug.sethook()
+      for _, file in ipairs(t.list ".") do
+        if not kept[file] then os.remove(file) end
+      end
     end
     body()
   end)
