@@ -1,6 +1,6 @@
 local bench = require "bench"
 
-local ROUNDS = 5
+local ROUNDS = 11
 local SECONDS = 0.05 -- the least that a run takes
 local TARGETS = { luajit = 1.05, ["lua5.4"] = 1.4 }
 local OTHER_TARGET = 1.2

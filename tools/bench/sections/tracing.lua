@@ -1,7 +1,7 @@
 local bench = require "bench"
 local probe = require "probe"
 
-local ROUNDS = 5
+local ROUNDS = 11
 local TARGETS = { luajit = 0.7, ["lua5.4"] = 1.2 }
 
 local section = {
