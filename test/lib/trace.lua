@@ -43,6 +43,19 @@ function trace.call(fn, options)
   return (record(fn, options))
 end
 
+local function dive(depth)
+  if depth > 0 then dive(depth - 1) end
+end
+
+-- Calls fn where the VM has no need to allocate for calls: a collection frees its spare records.
+function trace.warmly(fn, ...)
+  collectgarbage "stop"
+  dive(100)
+  local result = fn(...)
+  collectgarbage "restart"
+  return result
+end
+
 -- Returns the profile of the function that the source text returns.
 function trace.source(source, ...)
   return record((trace.define(source, ...)))

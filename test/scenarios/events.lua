@@ -74,7 +74,7 @@ t.test("a table that grows is charged for the growth alone", function()
 end)
 
 t.test("what a C function allocates is its own cost", function()
-  local profile = with_events(trace.define [[
+  local profile = trace.warmly(with_events, trace.define [[
     function body() local text = string.rep("x", 100000) return #text end
     return body]], "Allocated")
   assert(profile:own("string.rep", "Allocated") > 100000)

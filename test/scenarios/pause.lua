@@ -22,7 +22,8 @@ end
 
 t.test("a paused stretch has no calls and no cost of any kind", function()
   for _, options in ipairs { {}, { events = { "Allocated", "NativeTime" }, stacks = true } } do
-    local profile = record("for _ = 1, 3 do kept() pause() skipped() resume() end", options)
+    local profile =
+      trace.warmly(record, "for _ = 1, 3 do kept() pause() skipped() resume() end", options)
     t.equal({ profile:calls("body", "kept") }, { 3, 3 * KEPT })
     t.equal(profile:callers "body", { record = 1 })
     t.equal(profile:names "[C]", record("kept()"):names "[C]")
