@@ -35,7 +35,7 @@ static void check_call(struct trial *trial, lua_State *L, lua_Debug *event) {
     if (lua_iscfunction(L, -1)) {
         trial->failed |=
             callee.prototype || callee.native_code != lcg_native_code(trial->layout, L, -1);
-    } else if (callee.prototype == lcg_prototype(trial->layout, callee.value)) {
+    } else if (callee.prototype && callee.prototype == lcg_prototype(trial->layout, callee.value)) {
         bool vararg = event->linedefined != 2;
         trial->expected = lcg_bytecode(callee.prototype, vararg);
     } else {
