@@ -108,9 +108,7 @@ static void copy_samples(struct profile *profile, const struct samples *samples,
         sample.text = sample.text == NONE
                           ? 0
                           : lcg_profile_string(profile, lcg_string(&samples->texts, sample.text));
-        if (!ARRAY_PUSH(profile->samples, sample)) {
-            lcg_profile_fail(profile, OUT_OF_MEMORY);
-        }
+        lcg_profile_add_sample(profile, sample);
     }
     for (uint32_t at = 0; at < samples->captures.count; at++) {
         if (samples->captures.items[at].record < profile->samples.count) {

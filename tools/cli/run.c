@@ -126,7 +126,7 @@ static void hand_over_output(const char *output) {
     for (const char *at = output; at && *at; at++) {
         lcg_put_bytes(&pattern, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
     }
-    const char *file = output ? lcg_output_text(&pattern) : "callgrind.out.%n";
+    const char *file = output ? lcg_output_text(&pattern) : DEFAULT_FILE;
     if (!lcg_destination_open(&destination, file, 0, output != NULL, &error)) {
         cli_die("%s", error.message);
     }
