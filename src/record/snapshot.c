@@ -150,8 +150,18 @@ void lcg_snapshot(struct profile *profile, const struct graph *graph, const stru
         }
     }
     if (copy.plain && copy.ids && number_twins(&copy)) {
+        /* A sampled node has no branch if the tree ran out of room or memory, so nothing calls it.
+         */
+        for (uint32_t id = 0; samples && id < graph->tree.branches.count; id++) {
+            uint32_t node = graph->tree.branches.keys[id].b;
+            if (node != TREE_OVERFLOW) {
+                copy.ids[node] = NONE;
+            }
+        }
         for (uint32_t id = 0; id < graph->nodes.count; id++) {
-            copy_node(&copy, graph->nodes.items[id]);
+            if (!samples || id == 0 || copy.ids[id] == NONE) {
+                copy_node(&copy, graph->nodes.items[id]);
+            }
         }
         for (uint32_t id = 0; id < graph->edges.count; id++) {
             const struct edge *edge = graph->edges.items[id];
