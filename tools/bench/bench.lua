@@ -41,6 +41,30 @@ function bench.best_times(rounds, functions)
   return unpack(best)
 end
 
+local function median(values)
+  table.sort(values)
+  return values[math.ceil(#values / 2)]
+end
+
+-- Returns the time of each function over that of `base`, as the median of the rounds. Each time is
+-- set against the two runs of `base` around it, which cancels a drift in the machine's speed.
+function bench.median_ratios(rounds, base, functions)
+  local function time(fn)
+    collectgarbage()
+    return bench.time(fn)
+  end
+  local ratios, before = {}, time(base)
+  for round = 1, rounds do
+    for i, fn in ipairs(functions) do
+      local own, after = time(fn), time(base)
+      ratios[i] = ratios[i] or {}
+      ratios[i][round], before = 2 * own / (before + after), after
+    end
+  end
+  for i, values in ipairs(ratios) do ratios[i] = median(values) end
+  return ratios
+end
+
 -- Calls one of the section's functions in a new process, with plain words as its arguments, and
 -- returns the numbers that it returned.
 function bench.fresh(...)

@@ -1,7 +1,8 @@
 local bench = require "bench"
+local probe = require "probe"
 
-local ROUNDS = 11
-local SECONDS = 0.05 -- the least that a run takes
+local ROUNDS = 15
+local SECONDS = 0.15 -- the least that a run takes, so that it has some 100 samples
 local TARGETS = { luajit = 1.05, ["lua5.4"] = 1.4 }
 local OTHER_TARGET = 1.2
 
@@ -18,10 +19,16 @@ local function plain(work)
   work()
 end
 
-local function sampled(work)
-  bench.start { mode = "sample" }
+local function sampled(work, lines)
+  bench.start { mode = "sample", lines = lines }
   work()
   bench.stop()
+end
+
+local function under_call_hook(work)
+  probe.hook_calls()
+  work()
+  probe.unhook()
 end
 
 -- Whole stacks by line, as the sampler keeps them.
@@ -48,25 +55,27 @@ local function sized(name)
   return function() work(scale) end
 end
 
-local function row(label, ratios, target)
-  bench.row(label, "%.2f", bench.with(ratios, bench.geometric_mean(ratios)), target)
-end
-
 function section.run()
   if jit then jit.on() end
-  local has_jit_p = jit and load_jit_p()
-  local ours, theirs = {}, {}
-  for i, name in ipairs(bench.workloads) do
-    local work = sized(name)
-    local base, our_time, their_time = bench.best_times(ROUNDS, {
-      function() plain(work) end,
-      function() sampled(work) end,
-      has_jit_p and function() under_jit_p(work) end or nil,
-    })
-    ours[i], theirs[i] = our_time / base, their_time and their_time / base
+  local rows = { { "", sampled, TARGETS[bench.vm] or OTHER_TARGET } }
+  if not jit then
+    rows[2] = { "call hook", under_call_hook }
+  else
+    rows[2] = { "lines", function(work) sampled(work, true) end }
+    rows[3] = load_jit_p() and { "jit.p", under_jit_p } or nil
   end
-  row("", ours, TARGETS[bench.vm] or OTHER_TARGET)
-  if has_jit_p then row("jit.p", theirs) end
+
+  local ratios = {}
+  for column, name in ipairs(bench.workloads) do
+    local work, runs = sized(name), {}
+    for i, row in ipairs(rows) do runs[i] = function() row[2](work) end end
+    ratios[column] = bench.median_ratios(ROUNDS, function() plain(work) end, runs)
+  end
+  for i, row in ipairs(rows) do
+    local values = {}
+    for column in ipairs(ratios) do values[column] = ratios[column][i] end
+    bench.row(row[1], "%.2f", bench.with(values, bench.geometric_mean(values)), row[3])
+  end
 end
 
 return section
