@@ -95,16 +95,6 @@ static void take(struct sampler *sampler, lua_State *thread) {
     note_running(sampler->tracer, thread);
 }
 
-ALWAYS_INLINE uintptr_t called_code(lua_State *L, lua_Debug *event) {
-    if (LIKELY(follower.layout.called_function)) {
-        return lcg_called_code(&follower.layout, L, event);
-    }
-    lua_getinfo(L, "f", event);
-    uintptr_t code = (uintptr_t)lua_tocfunction(L, -1);
-    lua_pop(L, 1);
-    return code ? code : UINTPTR_MAX;
-}
-
 ALWAYS_INLINE bool matters(uintptr_t code) {
     return code == follower.resume || code == follower.wrapped || code == follower.exit;
 }
@@ -115,30 +105,54 @@ static bool is_plain_and_suspended(const struct tracer *tracer, lua_State *threa
            lua_status(thread) == LUA_YIELD && lua_gethook(thread) == on_event;
 }
 
-static NO_INLINE void follow_call(lua_State *L, lua_Debug *event, uintptr_t code) {
-    struct tracer *tracer = follower.sampler->tracer;
-    if (code == follower.exit) { /* An exit handler may not touch the Lua state. */
-        lcg_gate_enter(tracer->exit_duty);
-        lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
-        lcg_gate_leave(tracer->exit_duty);
+static NO_INLINE void before_exit(struct tracer *tracer) {
+    /* An exit handler may not touch the Lua state. */
+    lcg_gate_enter(tracer->exit_duty);
+    lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
+    lcg_gate_leave(tracer->exit_duty);
+}
+
+/* In a call event, stack indices and upvalue indices are those of the called function. */
+static NO_INLINE void follow_call(lua_State *L, uintptr_t code) {
+    struct tracer *tracer = follower.tracer;
+    if (code == follower.exit) {
+        before_exit(tracer);
         return;
     }
-    int top = lua_gettop(L);
-    if (code == follower.wrapped) {
-        lua_getinfo(L, "f", event);
-        lua_getupvalue(L, -1, 1);
-    } else if (top > 0) {
-        lua_pushvalue(L, 1);
-    }
-    lua_State *next = top > 0 || code == follower.wrapped ? lua_tothread(L, -1) : NULL;
+    int index = code == follower.wrapped ? lua_upvalueindex(1) : 1;
+    lua_State *next = lua_tothread(L, index);
     if (next && follower.count < MAX_HELD_THREADS && is_plain_and_suspended(tracer, next)) {
+        lua_pushvalue(L, index);
         hold(tracer, L, next);
         set_plain(next, L);
     } else if (next && !lcg_vm_is_active(tracer->vm, next)) {
         take(follower.sampler, next);
         set_plain(NULL, NULL);
     }
-    lua_settop(L, top);
+}
+
+static NO_INLINE void check_call_publicly(lua_State *L, lua_Debug *event) {
+    lua_getinfo(L, "f", event);
+    uintptr_t code = (uintptr_t)lua_tocfunction(L, -1);
+    lua_pop(L, 1);
+    if (code && matters(code)) {
+        follow_call(L, code);
+    }
+}
+
+ALWAYS_INLINE void check_call(lua_State *L, lua_Debug *event) {
+    if (UNLIKELY(!follower.layout.called_function)) {
+        check_call_publicly(L, event);
+        return;
+    }
+    uintptr_t code = lcg_called_code(&follower.layout, L, event);
+    if (UNLIKELY(matters(code))) {
+        follow_call(L, code);
+    }
+}
+
+ALWAYS_INLINE bool is_call(const lua_Debug *event) {
+    return event->event == LUA_HOOKCALL || event->event == EVENT_TAIL_CALL;
 }
 
 /*
@@ -161,7 +175,6 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
         return;
     }
     struct hooks *hooks = &tracer->hooks;
-    bool is_call = event->event == LUA_HOOKCALL;
     note_running(tracer, L);
     lcg_hooks_select(hooks, L);
     set_plain(hooks->displaced.mask ? NULL : L, NULL);
@@ -173,32 +186,34 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
     if (atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0) {
         lcg_take_sample(follower.sampler, L,
                         (struct moment){atomic_exchange(&follower.ticks, 0), STATE_INTERPRETER,
-                                        .skips_top = is_call});
+                                        .skips_top = event->event == LUA_HOOKCALL});
     }
-    if ((is_call || event->event == EVENT_TAIL_CALL) && matters(called_code(L, event))) {
-        follow_call(L, event, called_code(L, event));
+    if (is_call(event)) {
+        check_call(L, event);
     }
     lcg_hooks_forward(hooks, L, event);
 }
 
-/* For a thread that is not known to be the running one. */
-static NO_INLINE bool has_come_back(lua_State *L) {
+/* Mostly the plain thread has yielded, and this is its resumer. */
+static NO_INLINE void on_call_elsewhere(lua_State *L, lua_Debug *event) {
     if (L != atomic_load_explicit(&follower.plain_resumer, memory_order_relaxed)) {
-        return false;
+        on_any_event(L, event);
+        return;
     }
-    keep_only(follower.sampler->tracer, follower.count - 1);
+    keep_only(follower.tracer, follower.count - 1);
     set_plain(L, follower.count > 1 ? follower.threads[follower.count - 2] : NULL);
-    return true;
+    check_call(L, event);
 }
 
+/* This runs for every call. It makes only tail calls, and so needs no frame. */
 static void on_event(lua_State *L, lua_Debug *event) {
-    if (UNLIKELY((event->event != LUA_HOOKCALL && event->event != EVENT_TAIL_CALL) ||
-                 (L != atomic_load_explicit(&follower.plain_thread, memory_order_relaxed) &&
-                  !has_come_back(L)) ||
+    if (UNLIKELY(!is_call(event) ||
                  atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0)) {
         on_any_event(L, event);
-    } else if (UNLIKELY(matters(called_code(L, event)))) {
-        follow_call(L, event, called_code(L, event));
+    } else if (UNLIKELY(L != atomic_load_explicit(&follower.plain_thread, memory_order_relaxed))) {
+        on_call_elsewhere(L, event);
+    } else {
+        check_call(L, event);
     }
 }
 
