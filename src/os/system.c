@@ -6,18 +6,18 @@
 #include <time.h>
 #include <unistd.h>
 
-static uint64_t read_clock(clockid_t clock) {
+uint64_t lcg_read_clock(clockid_t clock) {
     struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 uint64_t lcg_clock(void) {
-    return read_clock(CLOCK_MONOTONIC);
+    return lcg_read_clock(CLOCK_MONOTONIC);
 }
 
 uint64_t lcg_thread_cpu_time(void) {
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+    return lcg_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 long lcg_process_id(void) {

@@ -2,6 +2,8 @@
 #ifndef LCG_OS_SYSTEM_H
 #define LCG_OS_SYSTEM_H
 
+#include <time.h>
+
 #include "base/common.h"
 
 /* Monotonic nanoseconds. */
@@ -9,6 +11,11 @@ uint64_t lcg_clock(void);
 
 /* Nanoseconds. */
 uint64_t lcg_thread_cpu_time(void);
+
+#ifndef _WIN32
+/* Nanoseconds, or 0 if there is no such clock. */
+uint64_t lcg_read_clock(clockid_t clock);
+#endif
 
 long lcg_process_id(void);
 

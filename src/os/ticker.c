@@ -29,6 +29,7 @@ struct times {
 static struct {
     void (*volatile tick)(unsigned weight);
     uint64_t interval, owed;
+    int64_t lag, greatest_lag; /* the CPU time that neither timer has accounted for */
     struct times seen;
     uint64_t first_tick; /* what it counts at least, which makes up for the time after the last */
     timer_t timer;
@@ -44,27 +45,30 @@ bool lcg_ticker_is_available(void) {
     return true;
 }
 
-static uint64_t read_clock(clockid_t clock) {
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static struct times read_times(void) {
     bool by_mode = ticker.fine_timer >= 0;
-    return (struct times){lcg_thread_cpu_time(), by_mode ? read_clock(THREAD_TICKS) : 0,
-                          by_mode ? read_clock(THREAD_USER_TICKS) : 0};
+    return (struct times){lcg_thread_cpu_time(), by_mode ? lcg_read_clock(THREAD_TICKS) : 0,
+                          by_mode ? lcg_read_clock(THREAD_USER_TICKS) : 0};
+}
+
+/*
+ * The share of the time that was spent in the kernel. It also makes up for ticks that the fine
+ * timer did not give, as when a virtual machine stood still.
+ */
+static uint64_t time_beside_fine_timer(struct times then, struct times now, uint64_t time) {
+    uint64_t all = (now.ticks - then.ticks) >> 16, user = (now.user_ticks - then.user_ticks) >> 16;
+    uint64_t in_kernel = all > user ? time / all * (all - user) : 0;
+    ticker.lag += (int64_t)(now.exact - then.exact) - (int64_t)in_kernel;
+    int64_t excess = MAX(ticker.lag - ticker.greatest_lag, 0);
+    ticker.lag -= excess;
+    return in_kernel + (uint64_t)excess;
 }
 
 /* A thread on a shared core can miss ticks, so they only say where the exact time belongs. */
 static unsigned intervals_passed(void) {
     struct times now = read_times(), then = ticker.seen;
     uint64_t time = MAX(now.exact - then.exact, ticker.first_tick);
-    uint64_t all = (now.ticks - then.ticks) >> 16, user = (now.user_ticks - then.user_ticks) >> 16;
-    if (ticker.fine_timer >= 0) {
-        time = all > user ? time / all * (all - user) : 0;
-    }
-    ticker.owed += time;
+    ticker.owed += ticker.fine_timer >= 0 ? time_beside_fine_timer(then, now, time) : time;
     ticker.seen = now;
     ticker.first_tick = 0;
     uint64_t intervals = ticker.owed / ticker.interval;
@@ -87,6 +91,7 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
         weight = intervals_passed();
     } else if (info->si_code == POLL_IN && info->si_fd == ticker.fine_timer) {
         weight = 1;
+        ticker.lag -= (int64_t)ticker.interval;
         lcg_fine_timer_fired(ticker.fine_timer);
     } else {
         pass_on(signal, info, context);
@@ -155,6 +160,8 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
     }
     ticker.seen = read_times();
     ticker.first_tick = (uint64_t)kernel_tick.tv_nsec;
+    ticker.lag = 0;
+    ticker.greatest_lag = 2 * (int64_t)kernel_tick.tv_nsec;
     struct timespec period = {.tv_nsec = 100000}; /* every tick */
     timer_settime(ticker.timer, 0, &(struct itimerspec){period, period}, NULL);
     change_mask(SIG_UNBLOCK);

@@ -12,6 +12,13 @@ static const volatile uintptr_t *its_callback;
 static signal_handler *volatile its_handler;
 static bool is_driven;
 
+/*
+ * LuaJIT gives all ticks that it delivers at once the state of the first, and a compiled loop can
+ * hold them back for as long as it runs. So where it can be read, each tick notes its own.
+ */
+static const volatile int32_t *volatile activity;
+static atomic_uint ticks_by_state[STATE_COUNT];
+
 /* A timer thread oversleeps, so the clock gives its ticks their weight. */
 static struct {
     uint64_t interval;
@@ -19,32 +26,63 @@ static struct {
 } wall;
 
 static int wall_intervals_passed(const struct sampler *sampler) {
-    uint64_t now = lcg_ticks_ignored ? wall.counted_until : lcg_clock() - sampler->wall_skipped;
+    uint64_t now = lcg_clock() - sampler->wall_skipped;
     uint64_t intervals = (now - wall.counted_until) / wall.interval;
     wall.counted_until += intervals * wall.interval;
     return (int)MIN(intervals, INT32_MAX);
 }
 
-static void on_samples(void *data, lua_State *L, int weight, int state) {
+static enum vm_state state_of(int letter) {
+    return letter == 'N'   ? STATE_COMPILED
+           : letter == 'C' ? STATE_C
+           : letter == 'G' ? STATE_COLLECTOR
+           : letter == 'J' ? STATE_COMPILER
+                           : STATE_INTERPRETER;
+}
+
+/*
+ * Without `lines`, the ticks may come from anywhere in a loop that has just ended. They then go to
+ * the function's first line, unless there is no sign of compiled code.
+ */
+static void take_samples(struct sampler *sampler, lua_State *L, const uint32_t *weights) {
+    static const char *const last_names[STATE_COUNT] = {[STATE_C] = NAME_SOME_C,
+                                                        [STATE_COLLECTOR] = NAME_COLLECTOR,
+                                                        [STATE_COMPILER] = NAME_COMPILER};
+    int unsure_line = sampler->lines ? 0 : -1, call_line = unsure_line;
+    enum whence whence = WHENCE_UNKNOWN;
+    if (weights[STATE_C] && (sampler->lines || !weights[STATE_COMPILED])) {
+        whence = lcg_luajit_whence(&sampler->tracer->vm->layout, L, &call_line);
+    }
+    for (enum vm_state state = 0; state < STATE_COUNT; state++) {
+        struct moment moment = {weights[state], state, .line = unsure_line,
+                                .last_name = last_names[state]};
+        if (state == STATE_C && whence == WHENCE_C_CALLER) {
+            moment = (struct moment){weights[state], state, .skips_top = true};
+        } else if (state == STATE_C || state == STATE_COLLECTOR) {
+            moment.line = call_line;
+        } else if (state == STATE_INTERPRETER && !weights[STATE_COMPILED] && !weights[STATE_C]) {
+            moment.line = 0;
+        }
+        if (moment.weight > 0) {
+            lcg_take_sample(sampler, L, moment);
+        }
+    }
+}
+
+static void on_samples(void *data, lua_State *L, int weight, int letter) {
     struct sampler *sampler = data;
-    weight = TICKS_BY_WALL_CLOCK ? wall_intervals_passed(sampler) : weight;
-    struct moment moment = {.weight = (uint32_t)weight,
-                            .state = state == 'N' ? STATE_COMPILED : STATE_INTERPRETER};
-    if (!sampler->graph || weight <= 0 || (!is_driven && lcg_ticks_ignored)) {
+    uint32_t weights[STATE_COUNT] = {0};
+    if (!sampler->graph || (!is_driven && lcg_ticks_ignored)) {
         return;
     }
-    if (state == 'N' && !sampler->lines) {
-        moment.line = -1;
-    } else if (state == 'C') { /* It has returned, or it has just called the running function. */
-        enum whence whence = lcg_luajit_whence(&sampler->tracer->vm->layout, L, &moment.line);
-        moment.state = STATE_C;
-        moment.skips_top = whence == WHENCE_C_CALLER;
-        moment.last_name = moment.skips_top ? NULL : NAME_SOME_C;
-    } else if (state == 'G' || state == 'J') {
-        moment.state = state == 'G' ? STATE_COLLECTOR : STATE_COMPILER;
-        moment.last_name = state == 'G' ? NAME_COLLECTOR : NAME_COMPILER;
+    for (int state = 0; activity && state < STATE_COUNT; state++) {
+        weights[state] = atomic_exchange(&ticks_by_state[state], 0);
     }
-    lcg_take_sample(sampler, L, moment);
+    if (!activity) {
+        weight = TICKS_BY_WALL_CLOCK ? wall_intervals_passed(sampler) : weight;
+        weights[state_of(letter)] = (uint32_t)MAX(weight, 0);
+    }
+    take_samples(sampler, L, weights);
 }
 
 /* lua_close stops LuaJIT's profiler before we hear of it, and its handler would then crash. */
@@ -53,7 +91,13 @@ static bool is_still_ours(void) {
 }
 
 static void tick(unsigned weight) {
-    for (; its_handler && !lcg_ticks_ignored && is_still_ours() && weight > 0; weight--) {
+    if (!its_handler || lcg_ticks_ignored || !is_still_ours()) {
+        return;
+    }
+    if (activity) {
+        ticks_by_state[state_of(lcg_luajit_activity_letter(*activity))] += weight;
+    }
+    for (; weight > 0; weight--) {
         its_handler(0);
     }
 }
@@ -128,6 +172,10 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
     if (!lcg_ticker_start(interval, tick, error)) {
         return false;
     }
+    for (int state = 0; state < STATE_COUNT; state++) {
+        ticks_by_state[state] = 0;
+    }
+    activity = lcg_luajit_activity(&request.vm->layout, L);
     request.milliseconds = NEVER;
     its_handler = lcg_ticker_shield(start_profiler, &request);
     return true;

@@ -23,6 +23,7 @@ sample.test("no sleep or poll is interrupted, even beside a thread that blocks S
         host.burn(0.0005)
         interrupted = interrupted + host.wait_briefly()
       end
+      work()
     end, { interval = 0.1 })
     t.equal(interrupted, 0)
     assert(stacks.total > 0)
@@ -69,14 +70,19 @@ sample.test("no time is lost unsaid when a program watches its clock on a shared
     local core = t.read "/proc/self/status":match "Cpus_allowed_list:%s*(%d+)"
     os.execute("taskset -pc " .. core .. " $PPID >/dev/null")
     host.beside_busy_thread(false, function()
-      local stacks, profile = sample.call(function()
+      local _, profile = sample.call(function()
         local deadline = host.cpu() + 0.2
         repeat for _ = 1, 1e5 do end until host.cpu() > deadline
       end)
-      if not profile:format "callgrind":find "Warning: [^\n]*samples" then
-        sample.expect_time(stacks.total, 0.2)
-      end
+      sample.expect_time_or_warning(profile, 0.2)
     end)]]
+end)
+
+sample.test_once("time is not lost when the fine timer falls silent", function()
+  sample.start()
+  if host.silence_perf_events() == 0 then t.skip "needs perf_event_open" end
+  work()
+  expect_work(sample.stop())
 end)
 
 sample.test("a forked child runs on and may sample anew, and the parent loses nothing", function()

@@ -142,6 +142,28 @@ test("the callgrind file is sound, and says what was measured", function()
 end)
 
 if t.luajit then
+  -- LuaJIT gives the ticks of such a loop at its end, all at once.
+  test("a compiled loop that calls C is split truly, and not charged to its last line", function()
+    if t.windows then t.skip "only the state of the first tick is known on Windows" end
+    local in_c, began = 0, host.cpu()
+    local loop = trace.define([[
+      local burn, cpu = ...
+      function loop()
+        local x, in_c = 0, 0
+        for _ = 1, 700 do
+          local before = cpu()
+          burn(0.0004)
+          in_c = in_c + cpu() - before
+          for i = 1, 1e5 do x = (x + i) % 1021 end
+        end
+        return in_c
+      end
+      return loop]], host.burn, host.cpu)
+    local stacks, profile = sample.call(function() in_c = loop() end, { interval = 0.5 })
+    stacks:expect("loop;[C]", 100 * in_c / (host.cpu() - began))
+    t.equal(profiles.parse(profile:format "callgrind"):get("loop").lines.Samples[10], nil)
+  end)
+
   test("the JIT stays on, and the collector and the compiler are frames", function()
     local stacks = run([[
       function litter()

@@ -14,6 +14,10 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#endif
 
 static double thread_seconds(void) {
     struct timespec now;
@@ -174,6 +178,17 @@ static int in_new_state(lua_State *L) {
     return 1;
 }
 
+/* silence_perf_events(): disables those of this process, and returns how many there are. */
+static int silence_perf_events(lua_State *L) {
+    int count = 0;
+#ifdef __linux__
+    for (int descriptor = 3; descriptor < 64; descriptor++)
+        count += ioctl(descriptor, PERF_EVENT_IOC_DISABLE, 0) == 0;
+#endif
+    lua_pushinteger(L, count);
+    return 1;
+}
+
 /* setenv(name [, value]) */
 static int set_variable(lua_State *L) {
     if (lua_isnoneornil(L, 2))
@@ -199,6 +214,7 @@ int luaopen_support_host(lua_State *L) {
         {"raise", raise_sigprof},
         {"setenv", set_variable},
         {"signals", signals},
+        {"silence_perf_events", silence_perf_events},
         {"wait_briefly", wait_briefly},
     };
     lua_newtable(L);

@@ -13,6 +13,23 @@ static void run(lua_State *scratch, const char *source, int results) {
     lua_call(scratch, 0, results);
 }
 
+/* Calls the function on the stack under a hook, which gets `probe` from find_probe. */
+static bool call_probed(lua_State *scratch, int arguments, void *probe, lua_Hook hook, int mask) {
+    lua_pushlightuserdata(scratch, probe);
+    lua_setfield(scratch, LUA_REGISTRYINDEX, "probe");
+    lua_sethook(scratch, hook, mask, 1);
+    int status = lua_pcall(scratch, arguments, 0, 0);
+    lua_sethook(scratch, NULL, 0, 0);
+    return status == 0;
+}
+
+static void *find_probe(lua_State *L) {
+    lua_getfield(L, LUA_REGISTRYINDEX, "probe");
+    void *probe = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return probe;
+}
+
 /* Two closures each of three functions. Their upvalues differ, and make them large enough. */
 static bool tells_prototypes_apart(const struct layout *layout, lua_State *scratch) {
     run(scratch,
@@ -124,9 +141,7 @@ UNCHECKED static void search_saved_pc(struct pc_probe *probe, lua_State *L) {
 
 static void pc_probe_hook(lua_State *L, lua_Debug *event) {
     (void)event;
-    lua_getfield(L, LUA_REGISTRYINDEX, "probe");
-    struct pc_probe *probe = lua_touserdata(L, -1);
-    lua_pop(L, 1);
+    struct pc_probe *probe = find_probe(L);
     if (probe->matches == 0) {
         search_saved_pc(probe, L);
     }
@@ -142,13 +157,9 @@ static void probe_saved_pc(struct layout *layout, lua_State *scratch) {
     run(scratch, "return function(f) local a, b = 1, 2 return f() end", 1);
     const uint32_t *header = lcg_prototype(layout, lua_topointer(scratch, 1));
     struct pc_probe probe = {.layout = *layout, .expected = header + 1};
-    lua_pushlightuserdata(scratch, &probe);
-    lua_setfield(scratch, LUA_REGISTRYINDEX, "probe");
     lua_pushcfunction(scratch, plain_function);
-    lua_sethook(scratch, pc_probe_hook, LUA_MASKCOUNT, 1);
-    int status = lua_pcall(scratch, 1, 0, 0);
-    lua_sethook(scratch, NULL, 0, 0);
-    if (status == 0 && probe.matches == INSTRUCTIONS && probe.saw_tail_call) {
+    if (call_probed(scratch, 1, &probe, pc_probe_hook, LUA_MASKCOUNT) &&
+        probe.matches == INSTRUCTIONS && probe.saw_tail_call) {
         *layout = probe.layout;
     }
 }
@@ -189,6 +200,47 @@ enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *li
     return WHENCE_CALL;
 }
 
+/* A compiled trace has its own number, and the values below these are parts of the compiler. */
+enum { IN_INTERPRETER = -1, IN_C = -2, IN_COLLECTOR = -3 };
+
+const volatile int32_t *lcg_luajit_activity(const struct layout *layout, lua_State *L) {
+    return layout->vm_state
+               ? (const int32_t *)(lcg_read_reference(layout, L, layout->global) + layout->vm_state)
+               : NULL;
+}
+
+int lcg_luajit_activity_letter(int32_t activity) {
+    return activity >= 0                ? 'N'
+           : activity == IN_INTERPRETER ? 'I'
+           : activity == IN_C           ? 'C'
+           : activity == IN_COLLECTOR   ? 'G'
+                                        : 'J';
+}
+
+struct activity_probe {
+    struct layout layout;
+    bool saw_interpreter;
+};
+
+static void activity_probe_hook(lua_State *L, lua_Debug *event) {
+    (void)event;
+    struct activity_probe *probe = find_probe(L);
+    probe->saw_interpreter = *lcg_luajit_activity(&probe->layout, L) == IN_INTERPRETER;
+}
+
+/* The field that says "C" here, and "interpreter" in a hook. */
+static void probe_vm_state(struct layout *layout, lua_State *scratch) {
+    struct activity_probe probe = {.layout = *layout};
+    for (unsigned offset = 4; layout->global && !layout->vm_state && offset < 512; offset += 4) {
+        probe.layout.vm_state = offset;
+        if (*lcg_luajit_activity(&probe.layout, scratch) == IN_C) {
+            run(scratch, "return function() end", 1);
+            bool ran = call_probed(scratch, 0, &probe, activity_probe_hook, LUA_MASKCOUNT);
+            layout->vm_state = ran && probe.saw_interpreter ? offset : 0;
+        }
+    }
+}
+
 struct call_probe {
     struct layout layout;
     unsigned codes, links;
@@ -196,14 +248,13 @@ struct call_probe {
 
 static void call_probe_hook(lua_State *L, lua_Debug *event) {
     lua_Debug caller;
-    lua_getfield(L, LUA_REGISTRYINDEX, "probe");
-    struct call_probe *probe = lua_touserdata(L, -1);
+    struct call_probe *probe = find_probe(L);
     lua_getinfo(L, "f", event);
     uintptr_t expected = lua_iscfunction(L, -1)
                              ? (uintptr_t)lua_tocfunction(L, -1)
                              : (uintptr_t)lcg_prototype(&probe->layout, lua_topointer(L, -1));
     probe->codes += lcg_called_code(&probe->layout, L, event) == expected;
-    lua_pop(L, 2);
+    lua_pop(L, 1);
 #if LUA_VERSION_NUM >= 502
     probe->links +=
         lua_getstack(L, 1, &caller) &&
@@ -217,16 +268,11 @@ static void probe_calls(struct layout *layout, lua_State *scratch) {
     run(scratch, "return function(a, b) a() b() ;(function(...) end)(1) end", 1);
     struct call_probe probe = {.layout = *layout};
     probe.layout.previous_call = 2 * sizeof(void *);
-    lua_pushlightuserdata(scratch, &probe);
-    lua_setfield(scratch, LUA_REGISTRYINDEX, "probe");
     lua_pushvalue(scratch, 1);
     lua_pushcclosure(scratch, plain_function, 1);
     lua_pushcfunction(scratch, plain_function);
-    lua_sethook(scratch, call_probe_hook, LUA_MASKCALL, 0);
-    int status = lua_pcall(scratch, 2, 0, 0);
-    lua_sethook(scratch, NULL, 0, 0);
-
-    layout->called_function = status == 0 && probe.codes == CALLS;
+    bool ran = call_probed(scratch, 2, &probe, call_probe_hook, LUA_MASKCALL);
+    layout->called_function = ran && probe.codes == CALLS;
     layout->previous_call = probe.links == CALLS ? probe.layout.previous_call : 0;
 }
 
@@ -241,6 +287,7 @@ void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
     if (luajit) {
         probe_builtin_number(layout, scratch, size + 2);
         probe_saved_pc(layout, scratch);
+        probe_vm_state(layout, scratch);
     } else if (size == 8) {
         probe_calls(layout, scratch);
     }

@@ -15,6 +15,7 @@ struct layout {
     unsigned builtin_number; /* in a LuaJIT function */
     unsigned global;         /* in a thread */
     unsigned main_to_global; /* the two are allocated together */
+    unsigned vm_state;       /* in what the threads of a LuaJIT state share */
     unsigned c_frame;        /* in a LuaJIT thread */
     unsigned saved_pc;       /* in that C frame */
     bool called_function;    /* Lua 5.1 to 5.4: lcg_called_code works */
@@ -80,6 +81,12 @@ enum whence { WHENCE_UNKNOWN, WHENCE_CALL, WHENCE_C_CALLER };
 
 /* For a call, sets its line. */
 enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *line);
+
+/* Where LuaJIT notes what it is doing, or NULL. A signal handler may read it. */
+const volatile int32_t *lcg_luajit_activity(const struct layout *layout, lua_State *L);
+
+/* That as the letter which LuaJIT's profiler would give. */
+int lcg_luajit_activity_letter(int32_t activity);
 
 /* For Lua 5.1 and LuaJIT. NULL if it is unknown. */
 lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L);

@@ -35,6 +35,7 @@ return {
     handler = SIGNALS,
     ["another thread's time"] = CPU_TIME,
     ["on a shared core"] = CPU_TIME,
+    ["the fine timer"] = CPU_TIME,
     ["a forked child"] = FORK,
     popen = SHELL,
     ["a running jit.profile"] = "its use is not noticed on Windows",
