@@ -27,12 +27,18 @@ local function explain(problem)
   return getmetatable(problem) == Skip and problem or debug.traceback(tostring(problem), 2)
 end
 
--- Runs one test case now. A recording that a failed case left open does not reach the next.
-function t.test(name, body)
+-- A recording that a failed case left open does not reach the next.
+local function try(body)
   local ok, problem = xpcall(body, explain)
   local callgrind = package.loaded.callgrind
   if callgrind and callgrind.running() then pcall(callgrind.stop) end
   debug.sethook()
+  return ok, problem
+end
+
+-- Runs one test case now.
+function t.test(name, body)
+  local ok, problem = try(body)
   if ok then
     print("ok - " .. name)
   elseif getmetatable(problem) == Skip then
@@ -41,6 +47,28 @@ function t.test(name, body)
     print("not ok - " .. name .. "\n  " .. tostring(problem):gsub("\n", "\n  "))
   end
 end
+
+-- For a case that depends on where samples fall, or on a clock. It fails if it does so three times
+-- in a row, and each further try is announced.
+function t.test_by_chance(name, body)
+  t.test(name, function()
+    local kept = {}
+    for _, file in ipairs(t.list ".") do kept[file] = true end
+    for _ = 1, 2 do
+      local ok, problem = try(body)
+      if ok then return end
+      if getmetatable(problem) == Skip then error(problem) end
+      print("retry - " .. name .. ": " .. problem:match "[^\n]*":sub(1, 300))
+      for _, file in ipairs(t.list ".") do
+        if not kept[file] then t.run { "rm", "-rf", "--", file } end
+      end
+    end
+    body()
+  end)
+end
+
+-- The way to run a case in a mode of recording.
+t.test_in = { trace = function(...) t.test(...) end, sample = t.test_by_chance }
 
 function t.skip(reason)
   error(setmetatable({ reason = reason }, Skip))

@@ -20,27 +20,16 @@ function sample.spin(seconds)
   return x
 end
 
--- Sampling is a matter of chance, so a test fails only if it does so three times in a row.
 function sample.test_once(name, body)
-  t.test(name, function()
+  t.test_by_chance(name, function()
     if t.run { "uname" }.stdout ~= "Linux\n" then t.skip "needs Linux" end
-    local kept = {}
-    for _, file in ipairs(t.list ".") do kept[file] = true end
-    for _ = 1, 2 do
-      if xpcall(body, debug.traceback) then return end
-      if callgrind.running() then pcall(callgrind.stop) end
-      debug.sethook()
-      for _, file in ipairs(t.list ".") do
-        if not kept[file] then os.remove(file) end
-      end
-    end
     body()
   end)
 end
 
 -- A test for each source of ticks: the best that the system allows, and the kernel's tick alone.
 function sample.test(name, body)
-  if t.windows then return t.test(name, body) end
+  if t.windows then return t.test_by_chance(name, body) end
   for _, tick_alone in ipairs { false, true } do
     host.setenv("LUA_CALLGRIND_NO_PERF", tick_alone and "1" or nil)
     sample.test_once(name .. (tick_alone and " (tick alone)" or ""), body)
@@ -105,6 +94,13 @@ function sample.expect_time(samples, seconds, milliseconds)
   local actual = samples * (milliseconds or 2) / 1000
   if math.abs(actual - seconds) > seconds / 4 then
     error(("%d samples stand for %.3f s, not %.3f s"):format(samples, actual, seconds), 2)
+  end
+end
+
+-- Likewise where a thread on a shared core may dodge the kernel's ticks. The profile then says so.
+function sample.expect_time_or_warning(profile, seconds)
+  if not profile:format "callgrind":find "Warning: [^\n]*samples" then
+    sample.expect_time(profile:total(), seconds)
   end
 end
 

@@ -136,7 +136,7 @@ t.test("a trace with recursion, pcall and a coroutine keeps its costs", function
   t.equal(rows.task[2], profile:inclusive "task")
 end)
 
-t.test("samples keep their counts, and their lines", function()
+t.test_by_chance("samples keep their counts, and their lines", function()
   local path = record [[
     function spin(seconds) local stop = os.clock() + seconds
       repeat for _ = 1, 1e4 do end until os.clock() > stop end

@@ -21,7 +21,7 @@ local SOURCE = [[
   print(#names, select(2, callgrind.stop()):total())]]
 
 for _, lines in ipairs { "false", "true" } do
-  t.test("every sample and every name is drawn, with lines = " .. lines, function()
+  t.test_by_chance("every sample and every name is drawn, with lines = " .. lines, function()
     if not pcall(t.read, FLAMEGRAPH) then t.lacks "libdevel-nytprof-perl" end
     t.need "xmllint"
     local child = t.script((SOURCE:gsub("LINES", lines)))

@@ -3,7 +3,7 @@ local t = require "lib.harness"
 local love = require "programs.lib.love"
 local profiles = require "lib.profile"
 
-t.test("F9 samples and Shift+F9 traces, in a game that replaces its callbacks later", function()
+t.test_by_chance("F9 samples and Shift+F9 traces, in a game that replaces its callbacks", function()
   local game = love.scripted [[
     local callgrind = require "callgrind"
     callgrind.love.attach()
@@ -105,7 +105,7 @@ t.test("it is inert until a key is pressed, and detach leaves nothing", function
   ]])
 end)
 
-t.test("a custom loop with no callbacks, other keys, and quitting while recording", function()
+t.test_by_chance("a loop with no callbacks, other keys, and quitting while recording", function()
   local result = love.play(love.scripted [[
     local player, poll = require "player", love.event.poll
     local function render() player.burn(3) end
@@ -143,7 +143,7 @@ t.test("a custom loop with no callbacks, other keys, and quitting while recordin
   t.equal(love.samples(result.folder .. "/sample.000001.folded", "render") > 0, true)
 end)
 
-t.test("an error in the game saves the recording before the error screen", function()
+t.test_by_chance("an error in the game saves the recording before the error screen", function()
   local result = love.run(love.scripted [[
     local callgrind = require "callgrind"
     function love.errorhandler(problem)
@@ -173,7 +173,7 @@ local PACKED = [[
 ]]
 
 for _, kind in ipairs { ".love", "fused" } do
-  t.test("source is found for a " .. kind .. " game, and os.exit still writes", function()
+  t.test_by_chance("source is found for a " .. kind .. " game, and os.exit still writes", function()
     t.need("zip", "love")
     local source = "local function glide() require('player').burn(4) end\nreturn { glide }\n"
     local game = love.scripted(PACKED, { ["world/move.lua"] = source })

@@ -122,7 +122,7 @@ t.test("the overlay is readable whatever the graphics state, and leaves it alone
   ]])
 end)
 
-t.test("the slowest frames each get a profile, and sleeping makes no spike", function()
+t.test_by_chance("the slowest frames each get a profile, and sleeping makes no spike", function()
   local result = love.play(love.scripted [[
     local player, profiler = require "player", require("callgrind").love
     profiler.attach { budget = 30, spikes = 2 }

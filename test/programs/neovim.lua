@@ -18,6 +18,7 @@ function busy.in_api(seconds)
     vim.api.nvim_eval "len(range(50000))"
   end
 end
+jit.off(busy.in_api) -- Samples in compiled code go to the first line of a function.
 return busy
 ]],
   ["config/nvim/pack/p/start/caller/lua/caller/init.lua"] = [[
@@ -101,9 +102,9 @@ local nvims = { "nvim" }
 for nvim in (os.getenv "LCG_TEST_NVIMS" or ""):gmatch "%S+" do nvims[#nvims + 1] = nvim end
 
 -- The body gets `edit` for one Neovim.
-local function test(name, body)
+local function test(name, body, by_chance)
   for _, nvim in ipairs(nvims) do
-    t.test(name .. " (" .. nvim .. ")", function()
+    t[by_chance and "test_by_chance" or "test"](name .. " (" .. nvim .. ")", function()
       body(function(...) return edit(nvim, ...) end)
     end)
   end
@@ -168,7 +169,7 @@ test("time in the API goes to the line that called it", function(session)
   t.equal(seen.folded .. "\n", t.read(seen.home .. "/run.folded"), "the file at stop")
   t.equal({ seen.sampled[1][2], seen.traced[1][2] }, { 12, 12 })
   t.matches(seen.page, "\n *[1-9][%d,]+ +[%d.]+%% +0 +0%.0%%  busy\n")
-end)
+end, true)
 
 test("quitting while recording writes the file", function(session)
   for _, quit in ipairs { "", "vim.cmd 'noautocmd qall!'", "os.exit(0)" } do

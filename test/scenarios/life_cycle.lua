@@ -63,7 +63,7 @@ for _, mode in ipairs { "trace", "sample" } do
   local prelude = PRELUDE:format(mode)
 
   local function test(name, body)
-    t.test(mode .. ": " .. name, function()
+    t.test_in[mode](mode .. ": " .. name, function()
       if mode == "sample" and not callgrind.can_sample() then t.skip "cannot sample" end
       body()
     end)

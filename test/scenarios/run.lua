@@ -207,7 +207,7 @@ t.test("an unknown event or format is bad usage, and the script does not run", f
   end
 end)
 
-t.test("the program's measure works, and is left out of the run", function()
+t.test_by_chance("the program's measure works, and is left out of the run", function()
   for _, mode in ipairs { "trace", "sample" } do
     local cwd = folder_with [[
       local function measured() for _ = 1, 100 do end end

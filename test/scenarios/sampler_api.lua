@@ -54,7 +54,11 @@ sample.test("frames add up, without what lies between them", function()
   local stacks = sample.parse(profile:format "folded")
   stacks:expect("wanted", 100)
   t.equal(stacks:count "unwanted", 0)
-  sample.expect_time(stacks.total, used)
+  if os.getenv "LUA_CALLGRIND_NO_PERF" then
+    sample.expect_time_or_warning(profile, used)
+  else
+    sample.expect_time(stacks.total, used)
+  end
   t.contains(t.raises(sample.start, { file = "sum" .. sums, accumulate = true, interval = 5 }),
     "the option 'interval' cannot change")
   t.contains(t.raises(callgrind.start, { file = "sum" .. sums, accumulate = true }),

@@ -89,8 +89,9 @@ sample.test_once("held arguments have a limit, and the dump says how many were d
   local function wide(seconds, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _) spin(seconds) end
   -- 65,536 slots, and a capture takes one for its formatter and 16 for these arguments.
   local formatted, room = 0, math.floor(65536 / 17)
+  local function count() formatted = formatted + 1 end
   local _, profile = sample.call(function() wide(1) end,
-    { interval = 0.1, capture = { [wide] = function() formatted = formatted + 1 end } })
+    { interval = 0.1, lines = true, capture = { [wide] = count } })
   local reads = tonumber(profile:format("callgrind"):match "Stack reads: (%d+)")
   if reads < room + 100 then t.skip "needs a timer that is finer than the kernel's tick" end
   t.equal(formatted, room)

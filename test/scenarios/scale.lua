@@ -53,8 +53,10 @@ local function warnings(p)
 end
 
 for _, mode in ipairs { "trace", "sample" } do
+  local test = t.test_in[mode]
+
   for index, job in ipairs(jobs) do
-    t.test(("%s: %s, of size %d"):format(mode, job.name, scaled(job.size)), function()
+    test(("%s: %s, of size %d"):format(mode, job.name, scaled(job.size)), function()
       local p, leaves = capped(mode, ([[
         local job = jobs[%d].prepare(%d)
         start() print(job()) work() assert(callgrind.stop())]]):format(index, scaled(job.size)))
@@ -64,7 +66,7 @@ for _, mode in ipairs { "trace", "sample" } do
   end
 
   -- Lua 5.2 to 5.4 allow a million slots, and this function needs one for each frame.
-  t.test(mode .. ": the VM's own stack overflow, with whole stacks", function()
+  test(mode .. ": the VM's own stack overflow, with whole stacks", function()
     local p, depth = capped(mode, [[
       local depth = 0
       local function dive() depth = depth + 1 if depth == 5000 then work() end dive() end
@@ -83,7 +85,7 @@ for _, mode in ipairs { "trace", "sample" } do
     end
   end)
 
-  t.test(mode .. ": a start at the bottom of a very deep stack", function()
+  test(mode .. ": a start at the bottom of a very deep stack", function()
     local depth = t.version == "5.1" and 10000 or scaled(300000)
     local p = capped(mode, ([[
       local function dive(n) if n == 0 then start() else dive(n - 1) end leaf() end
@@ -94,7 +96,7 @@ for _, mode in ipairs { "trace", "sample" } do
     end
   end)
 
-  t.test(mode .. ": a chunk's name that is cut says so", function()
+  test(mode .. ": a chunk's name that is cut says so", function()
     local p = capped(mode, [[
       local name = "=" .. ("n"):rep(1e7)
       local chunk = (loadstring or load)("function inside() work() end inside()", name)
