@@ -258,24 +258,3 @@ t.test("namesakes that changed places are told apart, with doubt", function()
   t.equal(query(JOBS, record(t.vm, helper(5, "type") .. helper(9, "tostring")),
     record(t.vm, helper(9, "tostring") .. helper(50, "type"))), { "2>8 guess", "8>2 guess" })
 end)
-
-t.test("the walk-through does what it says", function()
-  t.need("lua5.4", "callgrind_annotate")
-  local page, folder = t.read(t.source_dir .. "/docs/comparing.md"), t.folder()
-  t.write(folder .. "/primes.lua", page:match "```lua\n(.-)```")
-  local printed, shown = "", 0
-  for kind, block in page:gmatch "```(%a+)\n(.-)```" do
-    if kind == "sh" then
-      local result = t.run("set -e; exec 2>&1\n" .. block,
-        { cwd = folder, env = { PATH = t.build_dir .. ":" .. os.getenv "PATH",
-          LD_PRELOAD = t.preload, ASAN_OPTIONS = "detect_leaks=0" } })
-      t.equal(result.status, 0, block .. result.stdout)
-      printed = result.stdout
-    elseif kind == "text" then
-      t.contains(printed, block)
-      shown = shown + 1
-    end
-  end
-  t.equal(shown, 2)
-  t.contains(t.read(folder .. "/comment.md"), "Limit kept")
-end)

@@ -1,0 +1,539 @@
+-- The README and docs/: their fenced blocks are run as they stand, and their links are followed.
+-- Each block must belong to an `example`, or to `not_run` with a reason.
+local t = require "lib.harness"
+local love = require "programs.lib.love"
+local markdown = require "programs.lib.markdown"
+local profiles = require "lib.profile"
+local reports = require "programs.lib.reports"
+
+local FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+local SAMPLED = t.source_dir .. "/test/samples/version-1-samples.callgrind"
+local here = t.run({ "pwd", "-P" }).stdout:match "[^\n]*"
+
+-- Pages and their blocks
+
+local paths, pages = { "README.md" }, {}
+for _, name in ipairs(t.list(t.source_dir .. "/docs")) do
+  if name:find "%.md$" then table.insert(paths, "docs/" .. name) end
+end
+for _, path in ipairs(paths) do
+  pages[path] = markdown.parse(t.read(t.source_dir .. "/" .. path))
+end
+
+-- The text of the one block of the page that contains `key`.
+local function claim(path, key)
+  local found = {}
+  for _, block in ipairs(pages[path].blocks) do
+    if block.text:find(key, 1, true) then table.insert(found, block) end
+  end
+  t.equal(#found, 1, ("blocks of %s with %q"):format(path, key))
+  found[1].claimed = true
+  return found[1].text
+end
+
+-- The body gets the text of a block for each key.
+local function example(path, keys, body)
+  t.test(path .. ": " .. keys[1]:match "[^\n]+", function()
+    local texts = {}
+    for i, key in ipairs(keys) do texts[i] = claim(path, key) end
+    body(table.unpack(texts))
+  end)
+end
+
+-- Checks an excerpt of whole lines, in which a line of "..." stands for any number.
+local function shows(output, excerpt)
+  local rest = "\n" .. output
+  for part in (excerpt .. "...\n"):gmatch "(.-)%.%.%.\n" do
+    t.contains(rest, "\n" .. part)
+    rest = rest:sub((select(2, rest:find("\n" .. part, 1, true))))
+  end
+end
+
+local function succeed(command, options)
+  local result = t.run(command, options)
+  t.equal(result.status, 0, result.stdout .. result.stderr)
+  return result.stdout
+end
+
+local function exists(path) return t.run { "test", "-e", path }.status == 0 end
+
+-- Shell blocks
+
+-- What the blocks call main.lua and app.lua.
+local APP = [[
+local Player = {}
+function Player:update() self.trail = { ("x"):rep(100) } end
+for _ = 1, 7 do Player:update() end
+]]
+
+-- A folder of the user's, with that script in it.
+local function project()
+  local folder = here .. "/" .. t.folder()
+  t.write(folder .. "/main.lua", APP)
+  t.write(folder .. "/app.lua", APP)
+  return folder
+end
+
+local function add_program(name, script)
+  succeed { "chmod", "+x", t.write("bin/" .. name, "#!/bin/sh\n" .. script .. "\n") }
+end
+
+local function locate(program) return t.run { "command", "-v", program }.stdout:match "[^\n]*" end
+
+t.folder "bin"
+for name, vm in pairs { lua = t.vm, ["lua5.4"] = t.vm, luajit = locate "luajit" } do
+  add_program(name, ('LD_PRELOAD=%s exec %s "$@"'):format(t.quote(t.preload), t.quote(vm)))
+end
+add_program("flamegraph.pl", ('exec perl %s "$@"'):format(FLAMEGRAPH))
+-- pprof would take the name of a missing file for an address.
+add_program("go", ('for file; do :; done; test -f "$file" && exec %s "$@"')
+  :format(t.quote(locate "go")))
+-- The real one stays open until its user closes it. cli_view.lua runs that.
+add_program("kcachegrind", 'cat "$1"')
+
+-- Returns what the lines print on both streams. Each must succeed.
+local function shell(folder, lines, env)
+  t.need "bash"
+  for _, program in ipairs { "luajit", "go", "callgrind_annotate", "cc", "pkg-config" } do
+    if lines:find("%f[%w]" .. program:gsub("%-", "%%-") .. " ") then t.need(program) end
+  end
+  if lines:find "flamegraph%.pl" and not exists(FLAMEGRAPH) then t.lacks "libdevel-nytprof-perl" end
+  env = env or {}
+  env.PATH = here .. "/bin:" .. t.build_dir .. ":" .. os.getenv "PATH"
+  env.TMPDIR = folder
+  return succeed({ "bash", "-e", "-o", "pipefail", "-c", "exec 2>&1\n" .. lines },
+    { cwd = folder, env = env, setup = "unset LUA_PATH LUA_CPATH" })
+end
+
+local function updates(path) return (profiles.read(path):calls("(main)", "Player:update")) end
+
+local function is_page(path, name)
+  t.matches(t.read(path):lower(), "^<!doctype html>")
+  t.contains(t.read(path), name)
+end
+
+-- Lua blocks
+
+local REQUIRE = 'local callgrind = require "callgrind"\n'
+
+-- The names that the blocks take for granted. `busy` works until a sample has been taken in the
+-- function of that name, so that nothing depends on the speed of the machine.
+local GLOBALS = [[
+love, world, dt = {}, { 1, 2, 3 }, 1
+function update(bodies)
+  for i = 1, #(bodies or {}) do bodies[i] = bodies[i] + 1 end
+  return "updated"
+end
+function draw_world() return { ("x"):rep(100) } end
+local function busy(name)
+  repeat
+    assert(os.clock() < 10, "no sample in " .. name)
+    for _ = 1, 200000 do world[1] = (world[1] + 1) % 7 end
+  until select(2, require("callgrind").dump()):format("folded"):find(name, 1, true)
+end
+function main() busy "main;" end
+function infer(term) busy "infer" return term end
+function pretty(term) return "<" .. term .. ">" end
+]]
+
+local function module_path(vm)
+  return t.module_dir(succeed { vm, "-e", "io.write((_VERSION:sub(5)))" }) .. "/?.so"
+end
+
+-- Runs the block and then `rest` on each VM, and gives `check` the folder and the output.
+local function on_each_vm(block, rest, check)
+  for _, vm in ipairs(t.vms) do
+    t.need(vm)
+    local folder = here .. "/" .. t.folder()
+    t.write(folder .. "/globals.lua", GLOBALS)
+    local first = block:find(REQUIRE, 1, true) and "" or REQUIRE
+    t.write(folder .. "/example.lua", 'dofile "globals.lua" ' .. first .. block .. rest)
+    local result = t.run({ "env", "LD_PRELOAD=" .. t.preload, vm, "example.lua" },
+      { cwd = folder, env = { LUA_CPATH = module_path(vm) } })
+    t.equal({ result.status, result.stderr }, { 0, "" }, vm)
+    check(folder, result.stdout)
+  end
+end
+
+local function three_frames(block, events)
+  on_each_vm(block, "for _ = 1, 3 do love.draw() end", function(folder)
+    local frames = profiles.read(folder .. "/callgrind.out.000001")
+    t.equal({ frames.desc.Recordings, frames.events }, { { "3" }, events })
+    t.equal((frames:calls("love.draw", "draw_world")), 3)
+    t.equal(exists(folder .. "/callgrind.out.000002"), false)
+  end)
+end
+
+-- Runs real LÖVE on a main.lua that begins with the block. Its keys must start a recording and
+-- save it. If `packed`, the game is an archive with the module beside it.
+local function in_love(block, packed)
+  local game = love.game {
+    ["conf.lua"] = "function love.conf(t) t.window.width, t.window.height = 64, 64 end",
+    ["main.lua"] = block .. [[
+      local frame = 0
+      function love.update()
+        frame = frame + 1
+        if frame == 1 or frame == 3 then love.event.push("keypressed", "f9", "f9", false) end
+        if frame == 3 or frame == 5 then print((require("callgrind").love.status())) end
+        if frame == 5 then love.event.quit() end
+      end]],
+  }
+  if packed then
+    t.need "zip"
+    succeed({ "zip", "-qm", "game.love", "main.lua", "conf.lua" }, { cwd = game })
+    game = game .. "/game.love"
+  end
+  local result = love.run(game)
+  t.equal(result.status, 0, result.stderr)
+  t.matches(result.stdout, "^recording\n.*saved\n$")
+end
+
+-- Installs the module as docs/neovim.md says, starts real Neovim with the block as init.lua, and
+-- returns the text of its window after the commands.
+local function in_neovim(block, commands)
+  t.need "nvim"
+  local home = project()
+  succeed { "ln", "-s", t.build_dir, home .. "/build" }
+  shell(home, claim("docs/neovim.md", "mkdir"), { HOME = home })
+  t.write(home .. "/.config/nvim/lua/plugin.lua", APP)
+  t.write(home .. "/.config/nvim/init.lua", block .. 'require "plugin"\n')
+  t.write(home .. "/script.lua", ([[
+    vim.defer_fn(function()
+      local ok, problem = pcall(vim.cmd, %q)
+      print(problem)
+      vim.cmd(ok and "write! window | qall!" or "cquit")
+    end, 0)]]):format(commands))
+  succeed({ "timeout", "60", "env", "-i", "HOME=" .. home, "LD_PRELOAD=" .. t.preload,
+    "ASAN_OPTIONS=detect_leaks=0", locate "nvim", "--headless", "-n", "-i", "NONE",
+    "-c", "autocmd VimEnter * luafile script.lua" }, { cwd = home })
+  return t.read(home .. "/window")
+end
+
+local function records_in_neovim(block)
+  t.contains(in_neovim(block, "Callgrind start\nluafile main.lua\nCallgrind stop\n"
+    .. "Callgrind annotate\nCallgrind report"), "Player:update")
+end
+
+-- README.md
+
+example("README.md", { "run -o app.html" }, function(block)
+  local folder = project()
+  local output = shell(folder, block)
+  is_page(folder .. "/app.html", "Player:update")
+  t.contains(output, "-> Player:update (main.lua:2): 7 calls")
+  t.contains(output, "Change: 0 instructions")
+end)
+
+example("README.md", { "love.attach" }, in_love)
+
+example("README.md", { "love.draw" }, function(block)
+  three_frames(block, { "Instructions", "Allocated", "NativeTime" })
+end)
+
+example("README.md", { "neovim.setup" }, records_in_neovim)
+
+example("README.md", { 'mode = "sample"' }, function(block)
+  on_each_vm(block, "main()", function(folder)
+    t.matches(t.read(folder .. "/run.folded"), ";main;busy[^\n]* %d+\n")
+  end)
+end)
+
+example("README.md", { "measure" }, function(block)
+  on_each_vm(block, "print(world[3])", function(_, output) t.equal(output, "4\n") end)
+end)
+
+-- docs/c-api.md
+
+example("docs/c-api.md", { "#include", "pkg-config" }, function(block, build)
+  local libdir, package = t.build_dir .. "/.libs", "/lua-callgrind-5.4.pc"
+  if not exists(libdir .. "/liblua-callgrind-5.4.so") then t.lacks "a build with the C library" end
+  local folder = project()
+  t.write(folder .. package, ("libdir=%s\nincludedir=%s/include\n%s"):format(libdir, t.source_dir,
+    t.read(t.build_dir .. package):match "\nName:.*"))
+  local includes, statements = block:match "^(.-\n)\n(.*)$"
+  t.write(folder .. "/host.c", includes .. [[
+    #include <lauxlib.h>
+    #include <lualib.h>
+    #include <stdio.h>
+    static void update(lua_State *L) { (void)luaL_dofile(L, "main.lua"); }
+    int main(void) {
+      lua_State *L = luaL_newstate();
+      luaL_openlibs(L);
+  ]] .. statements .. "lua_close(L); }\n")
+  shell(folder, build, { PKG_CONFIG_PATH = folder .. ":" .. (os.getenv "PKG_CONFIG_PATH" or "") })
+  t.equal(shell(folder, "LD_PRELOAD=" .. t.quote(t.preload) .. " ./host",
+    { LD_LIBRARY_PATH = libdir }), "")
+  t.equal(updates(folder .. "/update.000001"), 7)
+  t.equal(profiles.read(folder .. "/update.000001").events, { "Instructions", "Allocated" })
+end)
+
+-- docs/command-line.md
+
+example("docs/command-line.md", { "input.txt", "view", "merge" }, function(run, view, merge)
+  local folder = project()
+  shell(folder, run)
+  t.matches(profiles.read(folder .. "/before.out").desc.VM[1], "^LuaJIT")
+  is_page(folder .. "/app.html", "Player:update")
+  t.equal(shell(folder, view), t.read(folder .. "/callgrind.out.000001"))
+  shell(folder, "lua-callgrind run main.lua\n" .. merge)
+  t.equal(updates(folder .. "/frames.out"), 14)
+end)
+
+example("docs/command-line.md", { "convert" }, function(block)
+  local folder = project()
+  shell(folder, "lua-callgrind run -o app.out app.lua; gzip <app.out >cachegrind.out.1234.gz")
+  shell(folder, block)
+  is_page(folder .. "/app.html", "Player:update")
+  t.equal(updates(folder .. "/plain.out"), 7)
+end)
+
+-- docs/comparing.md
+
+example("docs/comparing.md",
+  { "local function is_prime", "sed", "Old: ", "change.out", "comment.md", "report.txt", "Limit" },
+  function(script, compare, changes, annotate, gate, undo, exceeded)
+    local folder = project()
+    t.write(folder .. "/primes.lua", script)
+    shows(shell(folder, compare), changes)
+    t.matches(shell(folder, annotate), "215,205[^\n]* primes.lua:is_prime")
+    shell(folder, gate)
+    t.contains(t.read(folder .. "/comment.md"), "Limit kept")
+    t.equal(shell(folder, undo), exceeded)
+  end)
+
+-- docs/costs.md
+
+example("docs/costs.md", { "who waits", "flamegraph.pl" }, function(events, stacks)
+  local folder = project()
+  local output = shell(folder, events)
+  t.matches(output, "Event: Allocated.*%-> string.rep %(%[C%]%): 7 calls.*Event: NativeTime")
+  shell(folder, stacks)
+  t.matches(t.read(folder .. "/garbage.svg"), "<title>string.rep %([%d,]+ bytes")
+end)
+
+example("docs/costs.md", { "stays within" }, function(block)
+  t.need "busted"
+  local folder = project()
+  t.write(folder .. "/budget_spec.lua", REQUIRE .. GLOBALS .. block)
+  local output = succeed({ "env", "-u", "LUA_PATH", "LD_PRELOAD=" .. t.preload, t.vm,
+    locate "busted", "--output=TAP", "budget_spec.lua" }, { cwd = folder })
+  t.matches(output, "^ok 1 [^\n]*\nok 2 [^\n]*\n1%.%.2\n$")
+end)
+
+-- docs/exports.md
+
+example("docs/exports.md", { "record once", "go tool", "flamegraph.pl" },
+  function(record, pprof, folded)
+    local folder = project()
+    shell(folder, record)
+    t.matches(t.read(folder .. "/app.speedscope.json"), "speedscope.app.*Player:update")
+    t.matches(shell(folder, pprof),
+      "Type: Instructions.*Type: Allocated.*string.rep.*ROUTINE =+ Player:update.*self.trail")
+    shell(folder, folded)
+    t.contains(t.read(folder .. "/app.svg"), "<title>Player:update (")
+  end)
+
+example("docs/exports.md", { "draw.speedscope.json" }, function(block)
+  on_each_vm(block, "draw_world()", function(folder)
+    t.matches(t.read(folder .. "/draw.speedscope.json"), "speedscope.app.*draw_world")
+  end)
+end)
+
+example("docs/exports.md", { "worker." }, function(block)
+  on_each_vm(block, "main() print((callgrind.stop()))", function(folder, output)
+    t.matches(output, "^worker%.%d+%.000001%.pprof\n$")
+    t.contains(t.read(folder .. "/" .. output:match "[^\n]*"), "busy")
+  end)
+end)
+
+example("docs/exports.md", { "update;label" }, function(block)
+  t.equal(reports.output("convert", "--to=folded", "-o", "-", t.write("stacks", block)), block)
+end)
+
+-- docs/file-format.md
+
+example("docs/file-format.md", { "# callgrind format", "#lcg stacks" }, function(file, stacks)
+  local function rewritten(text) return reports.output("convert", "-o", "-", t.write("x", text)) end
+  local function body(text) return (text:gsub("creator: [^\n]*", "")) end
+  t.equal(body(rewritten(file)), body(file))
+  t.equal({ profiles.parse(file):calls("pcall", "leaf") }, { 3, 30 })
+  t.contains(rewritten((file:gsub("totals:", stacks .. "%0"))), stacks)
+  t.equal(reports.output("convert", "--to=folded", "-o", "-", "x"),
+    "update 12\nupdate;pcall;leaf 30\n")
+end)
+
+example("docs/file-format.md", { "# lua-callgrind samples" }, function(block)
+  shows(reports.output("convert", "--to=samples", "-o", "-", SAMPLED), block)
+end)
+
+-- docs/love.md
+
+example("docs/love.md", { "attach()", "package.cpath" }, function(attach, cpath)
+  in_love(cpath .. attach, "packed")
+end)
+
+example("docs/love.md", { "budget" }, in_love)
+
+-- docs/lua-api.md
+
+example("docs/lua-api.md", { "update.%n" }, function(block)
+  on_each_vm(block, "", function(folder, output)
+    local total = profiles.read(folder .. "/update.000001").totals.Instructions
+    t.equal(output, "update.000001\t" .. total .. "\n")
+  end)
+end)
+
+example("docs/lua-api.md", { "love.draw" }, function(block)
+  three_frames(block, { "Instructions" })
+end)
+
+example("docs/lua-api.md", { "measure" }, function(block)
+  on_each_vm(block, 'print(profile:total "Allocated", result)', function(_, output)
+    t.equal(output, "0\tupdated\n")
+  end)
+end)
+
+example("docs/lua-api.md", { "chains = {" }, function(block)
+  local folder = t.folder()
+  t.write(folder .. "/main.lua", [[
+    local function leaf(count) for _ = 1, count do end end
+    local function update() leaf(95) end
+    local function draw() leaf(35) end
+    update() draw()]])
+  t.write(folder .. "/row.lua", "return " .. block)
+  local result = t.script([[
+    local profile = require("callgrind").measure({ stacks = true }, loadfile "main.lua")
+    require("lib.harness").equal(profile:chains()[1], dofile "row.lua")]], { cwd = folder })
+  t.equal({ result.status, result.stderr }, { 0, "" })
+end)
+
+-- docs/neovim.md
+
+example("docs/neovim.md", { "setup()", "mkdir" }, records_in_neovim)
+
+example("docs/neovim.md", { "startup" }, function(block)
+  t.matches(in_neovim(block, "Callgrind report"), "Total ms[^\n]*\n[^\n]* plugin")
+end)
+
+-- docs/page.md
+
+example("docs/page.md", { "changes.html" }, function(block)
+  local folder = project()
+  shell(folder, [[
+    lua-callgrind run app.lua
+    lua-callgrind run -o before.out app.lua
+    lua-callgrind run -o after.out app.lua]])
+  shell(folder, block)
+  is_page(folder .. "/app.html", "Player:update")
+  is_page(folder .. "/changes.html", "Player:update")
+end)
+
+example("docs/page.md", { "draw.html" }, function(block)
+  on_each_vm(block, "draw_world()", function(folder)
+    is_page(folder .. "/draw.html", "function draw_world()")
+  end)
+end)
+
+-- docs/reports.md
+
+example("docs/reports.md", { "--by=folder" }, function(block)
+  local folder = project()
+  shell(folder, "lua-callgrind run -o FILE main.lua")
+  t.matches(shell(folder, block), "Functions by own cost.*Folders by own cost.*\n| ")
+end)
+
+example("docs/reports.md", { "Total: 200 samples" }, function(block)
+  shows(reports.output("report", SAMPLED), block)
+end)
+
+example("docs/reports.md", { "lua-callgrind annotate", "pcall(think)" }, function(block, shown)
+  local folder = project()
+  reports.game(folder .. "/FILE")
+  t.write(folder .. "/main.lua", "local function update()\n    pcall(think)\n    draw()\nend\n\n"
+    .. "for _ = 1, 4 do update() end\npcall(draw)\n")
+  shows(shell(folder, block), shown)
+end)
+
+-- docs/sampler.md
+
+example("docs/sampler.md", { "main()", "flamegraph.pl" }, function(block, draw)
+  local last
+  on_each_vm(block, "", function(folder, output)
+    t.matches(output, "^Total: [%d,]+ samples?\n.*Commonest chains of callers")
+    last = folder
+  end)
+  shell(last, draw)
+  t.contains(t.read(last .. "/run.svg"), "<title>main (")
+end)
+
+example("docs/sampler.md", { "capture" }, function(block)
+  on_each_vm(block, 'infer "f(x)"', function(folder)
+    t.contains(t.read(folder .. "/infer.txt"), "\ntext <f(x)>\n")
+  end)
+end)
+
+-- docs/windows.md
+
+-- All but the interpreter's path means the same here.
+example("docs/windows.md", { "luajit.exe" }, function(block)
+  local folder = project()
+  shell(folder, "lua-callgrind run main.lua\n" .. block:gsub("C:\\%S+%.exe", "luajit"))
+  t.equal({ updates(folder .. "/before.out"), updates(folder .. "/all.out") }, { 7, 7 })
+end)
+
+-- What cannot run inside the suite
+
+local not_run = {
+  { "README.md", "tools/quickstart", "installs packages and runs this suite; .ci/run does both" },
+  { "docs/install.md", "luarocks make", "a whole build, which long/install makes" },
+  { "docs/install.md", "./configure", "a whole build, which long/install makes" },
+  { "docs/install.md", "plain.mk", "a whole build, which tools/platforms makes" },
+  { "docs/testing.md", "make check-long", "runs this suite" },
+  { "docs/testing.md", "LCG_SEEDS", "runs this suite" },
+  { "docs/testing.md", "make fuzz", "needs clang and ten minutes" },
+  { "docs/windows.md", "tools/windows", "installs a cross compiler and Wine" },
+  { "docs/windows.md", "Clock:", "is printed only on Windows" },
+}
+
+t.test("every other block has a reason not to run", function()
+  for _, entry in ipairs(not_run) do claim(entry[1], entry[2]) end
+  local left = {}
+  for _, path in ipairs(paths) do
+    for _, block in ipairs(pages[path].blocks) do
+      if not block.claimed then table.insert(left, path .. ":" .. block.line) end
+    end
+  end
+  t.equal(left, {}, "blocks without a test")
+end)
+
+-- Links
+
+-- The file that a link leads to, from the top folder, and its anchor or "".
+local function resolve(path, link)
+  local file, anchor = link:match "^([^#]*)#?(.*)$"
+  if file == "" then return path, anchor end
+  return (((path:match ".*/" or "") .. file):gsub("^docs/%.%./", "")), anchor
+end
+
+t.test("every link leads to a file, and to a heading if it names one", function()
+  local broken = {}
+  for _, path in ipairs(paths) do
+    for _, link in ipairs(pages[path].links) do
+      local file, anchor = resolve(path, link)
+      local found = link:find "^https://"
+        or pages[file] and (anchor == "" or pages[file].anchors[anchor])
+        or not pages[file] and anchor == "" and exists(t.source_dir .. "/" .. file)
+      if not found then table.insert(broken, path .. ": " .. link) end
+    end
+  end
+  t.equal(broken, {})
+end)
+
+t.test("the README links to every page", function()
+  local linked, missing = { ["README.md"] = true }, {}
+  for _, link in ipairs(pages["README.md"].links) do linked[resolve("README.md", link)] = true end
+  for _, path in ipairs(paths) do
+    if not linked[path] then table.insert(missing, path) end
+  end
+  t.equal(missing, {})
+end)
