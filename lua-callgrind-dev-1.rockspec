@@ -12,7 +12,7 @@ description = {
 
 dependencies = { "lua >= 5.1, < 5.6" }
 supported_platforms = { "unix" }
-external_dependencies = { ZLIB = { header = "zlib.h" } }
+external_dependencies = { ZLIB = { header = "zlib.h", library = "z" } }
 
 build = {
   type = "make",
@@ -25,6 +25,7 @@ build = {
     LIBFLAG = "$(LIBFLAG)",
     LUA_INCDIR = "$(LUA_INCDIR)",
     ZLIB_INCDIR = "$(ZLIB_INCDIR)",
+    ZLIB_LIBDIR = "$(ZLIB_LIBDIR)",
   },
   install_pass = false,
   install = {

@@ -5,8 +5,17 @@
 top := $(dir $(lastword $(MAKEFILE_LIST)))
 OUT = build/plain
 CFLAGS = -O2
-LIBFLAG = -shared
 LIB_EXTENSION = so
+ZLIB_LIBS = $(addprefix -L,$(ZLIB_LIBDIR)) -lz
+
+SYSTEM := $(shell uname)
+ifeq ($(SYSTEM),Darwin)
+LIBFLAG = -bundle -undefined dynamic_lookup
+else
+LIBFLAG = -shared
+# A hook calls into Lua many times for each event.
+tuning = -fno-plt
+endif
 
 objects_of = $(patsubst $(top)%.c,$(OUT)/%.o,$(wildcard $(foreach folder,$1,$(top)$(folder)/*.c)))
 core = $(call objects_of,src/base src/os src/model src/source src/format src/report)
@@ -24,7 +33,7 @@ $(OUT)/callgrind.$(LIB_EXTENSION): $(bound) $(core)
 	$(CC) $(LIBFLAG) -o $@ $^ $(LUA_LIBS)
 
 $(OUT)/lua-callgrind: $(cli) $(core)
-	$(CC) -o $@ $^ -lz
+	$(CC) -o $@ $^ $(ZLIB_LIBS)
 
 # The tests' own Lua module.
 $(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o support.o walk.o)
@@ -32,7 +41,7 @@ $(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o support.o wa
 
 $(OUT)/%.o: $(top)%.c $(headers) $(OUT)/page.inc $(OUT)/lua.inc
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -fno-plt $(CFLAGS) \
+	$(CC) -std=c11 -D_GNU_SOURCE -fPIC -fvisibility=hidden $(tuning) $(CFLAGS) \
 		-I$(top)src -I$(top)include -I$(OUT) $(addprefix -I,$(LUA_INCDIR) $(ZLIB_INCDIR)) \
 		-DLCG_LIBDIR='"/usr/local/lib"' -c -o $@ $<
 

@@ -4,7 +4,12 @@
 
 #include <stdlib.h>
 
+#ifdef __APPLE__ /* where only the program itself can name `environ` */
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron())
+#else
 extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
+#endif
 
 char *const *lcg_variables(void) {
     return environ;
