@@ -54,7 +54,8 @@ lua_sources = \
 	src/vm/anchors.h src/vm/builtins.c src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c \
 	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/optional_windows.c \
 	src/vm/private/layout.c src/vm/private/layout.h src/vm/private/luajit_ops.h \
-	src/vm/private/opcodes.c src/vm/private/stepping.c src/vm/private/stepping.h \
+	src/vm/private/layout_probe.c src/vm/private/opcodes.c src/vm/private/probe.c \
+	src/vm/private/probe.h src/vm/private/stepping.h src/vm/private/stepping_probe.c \
 	src/vm/resumers.c src/vm/resumers.h src/vm/vm.c src/vm/vm.h
 
 # Files that are compiled in, as arrays of bytes.

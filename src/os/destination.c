@@ -128,9 +128,11 @@ static int write_new(struct destination *destination, struct naming_memory *memo
     }
     if (number > 0 && !is_numbered(destination->pattern) && !memory->warned_of_index) {
         memory->warned_of_index = true;
-        lcg_notice("'%s' is taken, so this profile is '%s'. KCachegrind sums all files that begin "
-                   "with the name it opens: put %%n in the name to keep them apart.",
-                   destination->pattern, destination->settled);
+        lcg_notice(
+            "'%s' is taken, so this profile is '%s'.%s", destination->pattern, destination->settled,
+            destination->ending_length > 0 ? ""
+                                           : " KCachegrind sums all files that begin with the name "
+                                             "it opens: put %n in the name to keep them apart.");
     }
     return 0;
 }

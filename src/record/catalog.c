@@ -196,7 +196,7 @@ static struct code *recognise(struct catalog *catalog, lua_State *L, const void 
     lua_Debug info;
     lua_pushvalue(L, -1);
     lua_getinfo(L, ">S", &info);
-    struct fingerprint print = lcg_fingerprint(catalog->vm, L, info.source);
+    struct fingerprint print = lcg_fingerprint(catalog->vm, catalog->helper, L, info.source);
     struct routine model = {
         .main = info.what[0] == 'm',
         .address = prototype,

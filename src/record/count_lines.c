@@ -25,27 +25,22 @@ static NO_INLINE void find_place(struct tracer *tracer, lua_State *L, const lua_
 }
 
 /* A line is announced after its first instruction has been counted, so that one moves over. */
-ALWAYS_INLINE void begin_line(struct stack *stack, int line) {
+ALWAYS_INLINE void begin_line(struct stack *stack, int line, bool has_meters) {
     uint64_t *now = &stack->now.of[COUNTER_INSTRUCTIONS];
-    bool counted = *now > stack->settled.of[COUNTER_INSTRUCTIONS];
-    uint64_t earlier = *now - counted - stack->settled.of[COUNTER_INSTRUCTIONS];
-    if (earlier) {
-        struct costs *costs = lcg_stack_line(stack);
-        costs->of[COUNTER_INSTRUCTIONS] += earlier;
-        stack->settled.of[COUNTER_INSTRUCTIONS] += earlier;
+    uint64_t *settled = &stack->settled.of[COUNTER_INSTRUCTIONS];
+    bool counted = *now > *settled;
+    uint64_t earlier = *now - counted - *settled;
+    if (has_meters) { /* What they have just read belongs to the instruction before. */
+        *now -= counted;
+        lcg_stack_settle(stack);
+        *now += counted;
+    } else if (earlier) {
+        lcg_stack_line(stack)->of[COUNTER_INSTRUCTIONS] += earlier;
+        *settled += earlier;
     }
     if (stack->top->edge) {
         stack->top->line = (uint32_t)MAX(line, 0);
     }
-}
-
-/* What the meters have just read belongs to the instruction before. */
-static void settle_all_but_one(struct stack *stack) {
-    uint64_t *now = &stack->now.of[COUNTER_INSTRUCTIONS];
-    bool counted = *now > stack->settled.of[COUNTER_INSTRUCTIONS];
-    *now -= counted;
-    lcg_stack_settle(stack);
-    *now += counted;
 }
 
 /* A debugger may change its hook from inside, and still expects its events. */
@@ -66,15 +61,14 @@ static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debu
         lcg_meters_read(&tracer->meters, stack, L);
     }
     if (event->event == LUA_HOOKLINE) {
-        settle_all_but_one(stack);
-        begin_line(stack, event->currentline);
+        begin_line(stack, event->currentline, tracer->meters.counters);
     } else if (event->event == LUA_HOOKCOUNT) {
         find_place(tracer, L, event);
         stack->now.of[COUNTER_INSTRUCTIONS] += !(stack->top->marks & MARK_UNCOUNTED);
     } else if (event->event == LUA_HOOKRET) {
         lcg_stack_settle(stack);
         lcg_follow_return(tracer, L, event);
-    } else if (event->event == LUA_HOOKCALL || event->event == EVENT_TAIL_CALL) {
+    } else if (lcg_is_call_event(event)) {
         lcg_stack_settle(stack);
         lcg_follow_call(tracer, L, event);
     }
@@ -101,7 +95,7 @@ static void on_event(lua_State *L, lua_Debug *event) {
         }
     } else if (tracer && event->event == LUA_HOOKLINE &&
                !(tracer->meters.counters | tracer->hooks.displaced.mask)) {
-        begin_line(&tracer->stack, event->currentline);
+        begin_line(&tracer->stack, event->currentline, false);
         if (LIKELY(!tracer->stack.failed)) {
             return;
         }

@@ -337,7 +337,25 @@ static void leave_run(struct tracer *tracer, lua_State *L) {
     }
 }
 
-static void settle(struct tracer *tracer, lua_State *next);
+/* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
+static void settle(struct tracer *tracer, lua_State *next) {
+    lua_State *L = tracer->on && tracer->threads.count <= MAX_HELD_THREADS ? tracer->running : NULL;
+    L = STEPS_LUAJIT && next ? next : L; /* the countdown is one for all threads */
+
+    if (L) {
+        follow_return(tracer, L);
+    }
+    tracer->after_return = NULL;
+    open_put_off_frame(tracer, L);
+    if (L && tracer->run_last && (STEPS_LUAJIT || tracer->run_last != tracer->run_first)) {
+        leave_run(tracer, L);
+    }
+    if (tracer->run_last) {
+        tracer->stack.top->line = tracer->run_last->line;
+    }
+    tracer->run_last = NULL;
+    tracer->stack.settled = tracer->stack.now;
+}
 
 static NO_INLINE void on_other_thread(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     if (tracer) {
@@ -364,26 +382,6 @@ static void on_event(lua_State *L, lua_Debug *event) {
     } else if (UNLIKELY(!begin_known_run(tracer, L, event))) {
         on_any_instruction(tracer, L, event);
     }
-}
-
-/* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
-static void settle(struct tracer *tracer, lua_State *next) {
-    lua_State *L = tracer->on && tracer->threads.count <= MAX_HELD_THREADS ? tracer->running : NULL;
-    L = STEPS_LUAJIT && next ? next : L; /* the countdown is one for all threads */
-
-    if (L) {
-        follow_return(tracer, L);
-    }
-    tracer->after_return = NULL;
-    open_put_off_frame(tracer, L);
-    if (L && tracer->run_last && (STEPS_LUAJIT || tracer->run_last != tracer->run_first)) {
-        leave_run(tracer, L);
-    }
-    if (tracer->run_last) {
-        tracer->stack.top->line = tracer->run_last->line;
-    }
-    tracer->run_last = NULL;
-    tracer->stack.settled = tracer->stack.now;
 }
 
 const struct counting lcg_run_counter = {{on_event, LUA_MASKCALL | LUA_MASKCOUNT, 1}, settle};

@@ -215,8 +215,7 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
         if (caller && !is_tail) {
             lcg_stack_unwind_to(stack, caller);
         }
-        /* A generic `for` goes to its first call with no event, and maybe to another line. */
-        if (VM_API >= 504 && stack->top->edge && !stack->top->routine->native) {
+        if (VM_ITERATES_SILENTLY && stack->top->edge && !stack->top->routine->native) {
             lua_getinfo(L, "l", &real);
             stack->top->line = (uint32_t)MAX(real.currentline, 0);
         }
@@ -264,7 +263,7 @@ bool lcg_follow_instruction(struct tracer *tracer, lua_State *L, const lua_Debug
     if (top->routine && !top->routine->native && has_run_nothing(stack)) {
         if (tracer->vm->luajit && key > top->key) { /* above its varargs */
             top->key = key;
-        } else if (VM_API < 504 && !tracer->vm->luajit && top[-1].key == key &&
+        } else if (VM_MOVES_TAIL_CALLS_LATE && !tracer->vm->luajit && top[-1].key == key &&
                    !top[-1].routine->native) { /* over the function that tail-called it */
             lcg_stack_make_tail(stack, key);
         }

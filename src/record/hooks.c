@@ -109,9 +109,7 @@ void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread) {
 
 void lcg_hooks_forward(struct hooks *hooks, lua_State *L, lua_Debug *event) {
     struct hook hook = hooks->displaced;
-    int kind = event->event <= LUA_HOOKCOUNT ? event->event
-               : VM_API == 501               ? LUA_HOOKRET
-                                             : LUA_HOOKCALL;
+    int kind = event->event <= LUA_HOOKCOUNT ? event->event : VM_TAIL_CALL_HOOK;
     if (!(hook.mask & 1 << kind) ||
         (kind == LUA_HOOKCOUNT &&
          (hooks->instructions += hooks->chaining.count ? hooks->chaining.count : hook.count) <

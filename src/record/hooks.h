@@ -12,7 +12,7 @@ struct hook {
 struct hooks {
     const struct vm *vm;
     struct hook ours;
-    struct hook chaining;    /* for a thread with a hook of its own*/
+    struct hook chaining;    /* for a thread with a hook of its own */
     lua_Hook known[6];       /* all of ours so far, which coroutines may still have */
     struct hook usual;       /* what the first thread had, and its coroutines would inherit */
     struct table exceptions; /* thread: whether it had another hook, and that hook */

@@ -151,10 +151,6 @@ ALWAYS_INLINE void check_call(lua_State *L, lua_Debug *event) {
     }
 }
 
-ALWAYS_INLINE bool is_call(const lua_Debug *event) {
-    return event->event == LUA_HOOKCALL || event->event == EVENT_TAIL_CALL;
-}
-
 /*
  * On Lua 5.4 lua_sethook visits every frame. Under a very deep stack that outlasts the interval,
  * and without a rest the program would run one instruction for each sample.
@@ -188,7 +184,7 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
                         (struct moment){atomic_exchange(&follower.ticks, 0), STATE_INTERPRETER,
                                         .skips_top = event->event == LUA_HOOKCALL});
     }
-    if (is_call(event)) {
+    if (lcg_is_call_event(event)) {
         check_call(L, event);
     }
     lcg_hooks_forward(hooks, L, event);
@@ -207,7 +203,7 @@ static NO_INLINE void on_call_elsewhere(lua_State *L, lua_Debug *event) {
 
 /* This runs for every call. It makes only tail calls, and so needs no frame. */
 static void on_event(lua_State *L, lua_Debug *event) {
-    if (UNLIKELY(!is_call(event) ||
+    if (UNLIKELY(!lcg_is_call_event(event) ||
                  atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0)) {
         on_any_event(L, event);
     } else if (UNLIKELY(L != atomic_load_explicit(&follower.plain_thread, memory_order_relaxed))) {

@@ -99,6 +99,23 @@ static void copy_node(struct copy *copy, const struct node *node) {
     lcg_profile_add_nested(copy->profile, copy->ids[node->id], choose(copy, &node->nested));
 }
 
+/* A sampled node has no branch if the tree ran out of room or memory, and then nothing calls it. */
+static void copy_nodes(struct copy *copy, bool needs_branch) {
+    const uint32_t wanted = NONE;
+    const struct graph *graph = copy->graph;
+    for (uint32_t id = 0; needs_branch && id < graph->tree.branches.count; id++) {
+        uint32_t node = graph->tree.branches.keys[id].b;
+        if (node != TREE_OVERFLOW) {
+            copy->ids[node] = wanted;
+        }
+    }
+    for (uint32_t id = 0; id < graph->nodes.count; id++) {
+        if (!needs_branch || id == 0 || copy->ids[id] == wanted) {
+            copy_node(copy, graph->nodes.items[id]);
+        }
+    }
+}
+
 static void copy_samples(struct profile *profile, const struct samples *samples,
                          const uint32_t *stacks) {
     profile->has_samples = samples->keeps_records;
@@ -150,19 +167,7 @@ void lcg_snapshot(struct profile *profile, const struct graph *graph, const stru
         }
     }
     if (copy.plain && copy.ids && number_twins(&copy)) {
-        /* A sampled node has no branch if the tree ran out of room or memory, so nothing calls it.
-         */
-        for (uint32_t id = 0; samples && id < graph->tree.branches.count; id++) {
-            uint32_t node = graph->tree.branches.keys[id].b;
-            if (node != TREE_OVERFLOW) {
-                copy.ids[node] = NONE;
-            }
-        }
-        for (uint32_t id = 0; id < graph->nodes.count; id++) {
-            if (!samples || id == 0 || copy.ids[id] == NONE) {
-                copy_node(&copy, graph->nodes.items[id]);
-            }
-        }
+        copy_nodes(&copy, samples != NULL);
         for (uint32_t id = 0; id < graph->edges.count; id++) {
             const struct edge *edge = graph->edges.items[id];
             /* An edge that only a resume opened counts once. */

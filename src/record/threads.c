@@ -100,8 +100,7 @@ static bool still_holds(struct tracer *tracer, lua_State *L, const lua_Debug *ev
                         const struct saved_frames *saved) {
     lua_Debug real;
     real.i_ci = event->i_ci;
-    bool is_call = event->event == LUA_HOOKCALL || event->event == EVENT_TAIL_CALL;
-    if (is_call && !lcg_vm_caller(tracer->vm, L, 1, &real)) {
+    if (lcg_is_call_event(event) && !lcg_vm_caller(tracer->vm, L, 1, &real)) {
         return false;
     }
     for (uint32_t at = saved->all.count; at-- > 0;) {

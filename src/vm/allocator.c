@@ -1,8 +1,9 @@
 #include "vm/allocator.h"
 
-#include "vm/private/layout.h"
 #include <stdalign.h>
 #include <stdatomic.h>
+
+#include "vm/private/layout.h"
 
 /*
  * Hosts find their own context through the allocator's user data, so that must not change, and

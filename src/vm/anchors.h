@@ -9,7 +9,7 @@
 
 enum { MAX_WITNESSES = 8192, MAX_HELD_THREADS = 256 };
 
-/* The stack indices of the helper thread, which holds these values and never runs. */
+/* The stack indices of the helper thread, which holds these values and runs no Lua. */
 enum anchor {
     ANCHOR_WITNESSES = 1, /* weak: while a closure is here, its prototype's address is its own */
     ANCHOR_THREADS,       /* the running coroutine and those that wait for it */

@@ -10,6 +10,17 @@
 /* 501 covers LuaJIT too: the two share one module, and are told apart at run time. */
 enum { VM_API = LUA_VERSION_NUM };
 
+enum {
+    /* A generic `for` goes to its first call with no event, and maybe to another line. */
+    VM_ITERATES_SILENTLY = VM_API >= 504,
+    /* The frame of a tail call is moved into place after its call event. Not so on LuaJIT. */
+    VM_MOVES_TAIL_CALLS_LATE = VM_API < 504,
+    /* lua_dump makes a table, and so may raise an error. */
+    VM_DUMP_ALLOCATES = VM_API >= 505,
+    /* The hook that gets the events of tail calls. */
+    VM_TAIL_CALL_HOOK = VM_API == 501 ? LUA_HOOKRET : LUA_HOOKCALL,
+};
+
 #if LUA_VERSION_NUM >= 502
 
 enum { EVENT_TAIL_CALL = LUA_HOOKTAILCALL };
@@ -38,6 +49,10 @@ static inline int lcg_protected_call(lua_State *L, lua_CFunction function, void 
 }
 
 #endif
+
+static inline bool lcg_is_call_event(const lua_Debug *event) {
+    return event->event == LUA_HOOKCALL || event->event == EVENT_TAIL_CALL;
+}
 
 static inline int lcg_dump(lua_State *L, lua_Writer writer, void *data) {
 #if LUA_VERSION_NUM >= 503

@@ -82,10 +82,35 @@ static int digest_lua(lua_State *L, const void *piece, size_t size, void *data) 
     return 0;
 }
 
-struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L, const char *source) {
+static int dump_protected(lua_State *L) {
+    struct digest *digest = lua_touserdata(L, 2);
+    lua_settop(L, 1);
+    digest->print.failed = lcg_dump(L, digest_lua, digest);
+    return 0;
+}
+
+/* On the helper, which has no hook to hear of the call. */
+static void dump_on_helper(lua_State *helper, lua_State *L, struct digest *digest) {
+    lua_pushvalue(L, -1);
+    lua_xmove(L, helper, 1);
+    lua_pushcfunction(helper, dump_protected);
+    lua_insert(helper, -2);
+    lua_pushlightuserdata(helper, digest);
+    if (lua_pcall(helper, 2, 0, 0) != 0) {
+        lua_pop(helper, 1);
+        digest->print.failed = true;
+    }
+}
+
+struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *helper, lua_State *L,
+                                   const char *source) {
     struct digest digest = {.source = source, .print.parameters = NONE};
     int top = lua_gettop(L);
-    digest.print.failed = lcg_dump(L, vm->luajit ? digest_luajit : digest_lua, &digest);
+    if (VM_DUMP_ALLOCATES) {
+        dump_on_helper(helper, L, &digest);
+    } else {
+        digest.print.failed = lcg_dump(L, vm->luajit ? digest_luajit : digest_lua, &digest);
+    }
     lua_settop(L, top);
 #if LUA_VERSION_NUM >= 502
     lua_Debug info;

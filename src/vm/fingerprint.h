@@ -12,6 +12,7 @@ struct fingerprint {
 };
 
 /* Of the Lua function on top of the stack. */
-struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *L, const char *source);
+struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *helper, lua_State *L,
+                                   const char *source);
 
 #endif

@@ -101,16 +101,16 @@ rules.statement = {
 
   "for i = 1,~fuel % 3~do~a = i~$block~end", "for _ =~2,~1,~-0.5~do~$simple~end",
   "for _ = '1',~2~do~end", "for _ = 1, 3 do~$simple~if~$condition~then~break~end~end",
-  "for _, b in~ipairs({~1,~2~})~do~$block~end", "for a in~pairs({~1,~2~})~do~$block~end",
-  "for a, b, _ in~next,~{~1,~2~}~do~$simple~end", "for a in~upto,~2,~0~do~$block~end",
+  "for _, b in~ipairs({~1,~2~})~do~$block~end", "for a in~pairs({~1,~2~})~do!a~$block~end",
+  "for a, b, _ in~next,~{~1,~2~}~do!a~$simple~end", "for a in~upto,~2,~0~do!a~$block~end",
   -- LuaJIT rewrites a loop over "next" when it first meets another iterator.
-  "for i = 1, 3 do local next = i == 2 and stop or next~for a in~next,~{ 1 }~do~$simple~end~end",
-  "for a in~coroutine.wrap(producer)~do~$simple~end",
+  "for i = 1, 3 do local next = i == 2 and stop or next~for a in~next,~{ 1 }~do!a~$simple~end~end",
+  "for a in~coroutine.wrap(producer)~do!a~$simple~end",
   "do local i = 0~while~i < 2~do~i = i + 1~$block~end~end",
   "do local i = 0~while true do~i = i + 1~if i > 2~or~$condition~then break end~$simple~end~end",
   "do local i = 0~repeat~i = i + 1~$block~until~i > 1~or~$condition~end",
   "do local i = 0~repeat local x = i + 1~i = x~keep = \nfunction() return x end~until~x > 1~end",
-  "for i = 1, 2 do~keep = \nfunction() i = i + 1 return i end~a = keep()~end",
+  "for i = 1, 2 do!i~keep = \nfunction() i = i + 1 return i end~a = keep()~end",
   { "do local i = 0~::again@::~i = i + 1~do~$block~end~if i < 2 then~goto again@~end~end",
     needs = GOTO },
   { "for _ = 1, 2 do~if~$condition~then~goto skip@~end~do~$block~end~::skip@::~end",
@@ -298,5 +298,7 @@ return function(seed)
 
   local text = PROGRAM:gsub("%$([%a_]+)", expand)
   text = text:gsub("~", function() return random() < 0.4 and "\n" or " " end)
+  -- Where a loop's variable is a constant, "!a" gives the body a copy to assign to.
+  text = text:gsub("!(%a)", load "for i = 1, 2 do i = 1 end" and "" or " local %1 = %1;")
   return (text:gsub("\1", "~"))
 end

@@ -2,97 +2,6 @@
 
 #include "vm/private/luajit_ops.h"
 
-/* A probe looks at memory that is not ours, on purpose. */
-#define UNCHECKED __attribute__((no_sanitize("address", "undefined", "thread")))
-
-static void run(lua_State *scratch, const char *source, int results) {
-    lua_settop(scratch, 0);
-    if (luaL_loadstring(scratch, source) != 0) {
-        lua_error(scratch);
-    }
-    lua_call(scratch, 0, results);
-}
-
-/* Calls the function on the stack under a hook, which gets `probe` from find_probe. */
-static bool call_probed(lua_State *scratch, int arguments, void *probe, lua_Hook hook, int mask) {
-    lua_pushlightuserdata(scratch, probe);
-    lua_setfield(scratch, LUA_REGISTRYINDEX, "probe");
-    lua_sethook(scratch, hook, mask, 1);
-    int status = lua_pcall(scratch, arguments, 0, 0);
-    lua_sethook(scratch, NULL, 0, 0);
-    return status == 0;
-}
-
-static void *find_probe(lua_State *L) {
-    lua_getfield(L, LUA_REGISTRYINDEX, "probe");
-    void *probe = lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return probe;
-}
-
-/* Two closures each of three functions. Their upvalues differ, and make them large enough. */
-static bool tells_prototypes_apart(const struct layout *layout, lua_State *scratch) {
-    run(scratch,
-        "local function make(a, b) return function() return a, b end,"
-        " function() return a, b end, function() return b, a end end"
-        " local a, b, c = make() return a, b, c, make()",
-        6);
-    const void *seen[6];
-    for (int at = 0; at < 6; at++) {
-        seen[at] = lcg_prototype(layout, lua_topointer(scratch, at + 1));
-    }
-    return seen[0] == seen[3] && seen[1] == seen[4] && seen[2] == seen[5] && seen[0] != seen[1] &&
-           seen[1] != seen[2] && seen[0] != seen[2];
-}
-
-static bool probe_prototype(struct layout *layout, lua_State *scratch) {
-    for (unsigned size = sizeof(void *); size >= 4; size /= 2) {
-        layout->narrow = size < sizeof(void *);
-        layout->prototype = size * (VM_API == 501 ? 4 : 3);
-        if (tells_prototypes_apart(layout, scratch)) {
-            return true;
-        }
-    }
-    *layout = (struct layout){0};
-    return false;
-}
-
-static int plain_function(lua_State *L) {
-    return lua_gettop(L);
-}
-
-static void probe_builtin_number(struct layout *layout, lua_State *scratch, unsigned offset) {
-    run(scratch,
-        "local function f() end if not coroutine then return end"
-        " return f, pcall, coroutine.wrap(f), coroutine.wrap(f)",
-        4);
-    lua_pushcfunction(scratch, plain_function);
-    uint8_t seen[5];
-    for (int at = 0; at < 5; at++) {
-        if (!lua_isfunction(scratch, at + 1)) {
-            return;
-        }
-        seen[at] = ((const uint8_t *)lua_topointer(scratch, at + 1))[offset];
-    }
-    if (seen[0] == 0 && seen[4] == 1 && seen[1] > 1 && seen[2] > 1 && seen[1] != seen[2] &&
-        seen[2] == seen[3]) {
-        layout->builtin_number = offset;
-    }
-}
-
-static void probe_main_thread(struct layout *layout, lua_State *scratch, unsigned size) {
-    lua_State *other = lua_newthread(scratch);
-    for (unsigned offset = 2 * size; offset <= 5 * size; offset += size) {
-        const char *global = lcg_read_reference(layout, scratch, offset);
-        uintptr_t distance = (uintptr_t)global - (uintptr_t)scratch;
-        if (distance > 0 && distance < 512 && global == lcg_read_reference(layout, other, offset)) {
-            layout->global = offset;
-            layout->main_to_global = (unsigned)distance;
-            return;
-        }
-    }
-}
-
 lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L) {
     if (!layout->global) {
         return NULL;
@@ -108,60 +17,6 @@ bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size) {
         found += (uintptr_t)lcg_read_pointer(L, field * sizeof(void *)) - block < size;
     }
     return found >= 3;
-}
-
-struct pc_probe {
-    struct layout layout;
-    const uint32_t *expected;
-    unsigned matches;
-    bool saw_tail_call;
-};
-
-/* Looks in the thread for a pointer into the C stack, and there for the expected address. */
-UNCHECKED static void search_saved_pc(struct pc_probe *probe, lua_State *L) {
-    struct layout *layout = &probe->layout;
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    for (unsigned field = 0; field <= (layout->narrow ? 48 : 10 * sizeof(void *));
-         field += sizeof(void *)) {
-        const char *frame = *(const char **)((char *)L + field);
-        if ((uintptr_t)frame - here > 4096 || (uintptr_t)frame & 3) {
-            continue;
-        }
-        for (unsigned offset = 4; offset < 256; offset += 4) {
-            uintptr_t held = layout->narrow ? *(const uint32_t *)(frame + offset)
-                                            : *(const uintptr_t *)(frame + offset);
-            if (held == (uintptr_t)(probe->expected + 1)) {
-                layout->c_frame = field;
-                layout->saved_pc = offset;
-                return;
-            }
-        }
-    }
-}
-
-static void pc_probe_hook(lua_State *L, lua_Debug *event) {
-    (void)event;
-    struct pc_probe *probe = find_probe(L);
-    if (probe->matches == 0) {
-        search_saved_pc(probe, L);
-    }
-    if (probe->layout.saved_pc && lcg_luajit_instruction(&probe->layout, L) == probe->expected++) {
-        int callee = lcg_luajit_tail_callee(&probe->layout, L);
-        probe->matches++;
-        probe->saw_tail_call = callee && lua_tocfunction(L, callee) == plain_function;
-    }
-}
-
-static void probe_saved_pc(struct layout *layout, lua_State *scratch) {
-    enum { INSTRUCTIONS = 4 };
-    run(scratch, "return function(f) local a, b = 1, 2 return f() end", 1);
-    const uint32_t *header = lcg_prototype(layout, lua_topointer(scratch, 1));
-    struct pc_probe probe = {.layout = *layout, .expected = header + 1};
-    lua_pushcfunction(scratch, plain_function);
-    if (call_probed(scratch, 1, &probe, pc_probe_hook, LUA_MASKCOUNT) &&
-        probe.matches == INSTRUCTIONS && probe.saw_tail_call) {
-        *layout = probe.layout;
-    }
 }
 
 int lcg_luajit_tail_callee(const struct layout *layout, lua_State *L) {
@@ -200,9 +55,6 @@ enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *li
     return WHENCE_CALL;
 }
 
-/* A compiled trace has its own number, and the values below these are parts of the compiler. */
-enum { IN_INTERPRETER = -1, IN_C = -2, IN_COLLECTOR = -3 };
-
 const volatile int32_t *lcg_luajit_activity(const struct layout *layout, lua_State *L) {
     return layout->vm_state
                ? (const int32_t *)(lcg_read_reference(layout, L, layout->global) + layout->vm_state)
@@ -210,85 +62,9 @@ const volatile int32_t *lcg_luajit_activity(const struct layout *layout, lua_Sta
 }
 
 int lcg_luajit_activity_letter(int32_t activity) {
-    return activity >= 0                ? 'N'
-           : activity == IN_INTERPRETER ? 'I'
-           : activity == IN_C           ? 'C'
-           : activity == IN_COLLECTOR   ? 'G'
-                                        : 'J';
-}
-
-struct activity_probe {
-    struct layout layout;
-    bool saw_interpreter;
-};
-
-static void activity_probe_hook(lua_State *L, lua_Debug *event) {
-    (void)event;
-    struct activity_probe *probe = find_probe(L);
-    probe->saw_interpreter = *lcg_luajit_activity(&probe->layout, L) == IN_INTERPRETER;
-}
-
-/* The field that says "C" here, and "interpreter" in a hook. */
-static void probe_vm_state(struct layout *layout, lua_State *scratch) {
-    struct activity_probe probe = {.layout = *layout};
-    for (unsigned offset = 4; layout->global && !layout->vm_state && offset < 512; offset += 4) {
-        probe.layout.vm_state = offset;
-        if (*lcg_luajit_activity(&probe.layout, scratch) == IN_C) {
-            run(scratch, "return function() end", 1);
-            bool ran = call_probed(scratch, 0, &probe, activity_probe_hook, LUA_MASKCOUNT);
-            layout->vm_state = ran && probe.saw_interpreter ? offset : 0;
-        }
-    }
-}
-
-struct call_probe {
-    struct layout layout;
-    unsigned codes, links;
-};
-
-static void call_probe_hook(lua_State *L, lua_Debug *event) {
-    lua_Debug caller;
-    struct call_probe *probe = find_probe(L);
-    lua_getinfo(L, "f", event);
-    uintptr_t expected = lua_iscfunction(L, -1)
-                             ? (uintptr_t)lua_tocfunction(L, -1)
-                             : (uintptr_t)lcg_prototype(&probe->layout, lua_topointer(L, -1));
-    probe->codes += lcg_called_code(&probe->layout, L, event) == expected;
-    lua_pop(L, 1);
-#if LUA_VERSION_NUM >= 502
-    probe->links +=
-        lua_getstack(L, 1, &caller) &&
-        lcg_read_pointer(event->i_ci, probe->layout.previous_call) == (char *)caller.i_ci;
-#endif
-    (void)caller;
-}
-
-static void probe_calls(struct layout *layout, lua_State *scratch) {
-    enum { CALLS = 4 };
-    run(scratch, "return function(a, b) a() b() ;(function(...) end)(1) end", 1);
-    struct call_probe probe = {.layout = *layout};
-    probe.layout.previous_call = 2 * sizeof(void *);
-    lua_pushvalue(scratch, 1);
-    lua_pushcclosure(scratch, plain_function, 1);
-    lua_pushcfunction(scratch, plain_function);
-    bool ran = call_probed(scratch, 2, &probe, call_probe_hook, LUA_MASKCALL);
-    layout->called_function = ran && probe.codes == CALLS;
-    layout->previous_call = probe.links == CALLS ? probe.layout.previous_call : 0;
-}
-
-void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
-    if (!probe_prototype(layout, scratch)) {
-        return;
-    }
-    unsigned size = layout->narrow ? 4 : sizeof(void *);
-    if (VM_API == 501) {
-        probe_main_thread(layout, scratch, size);
-    }
-    if (luajit) {
-        probe_builtin_number(layout, scratch, size + 2);
-        probe_saved_pc(layout, scratch);
-        probe_vm_state(layout, scratch);
-    } else if (size == 8) {
-        probe_calls(layout, scratch);
-    }
+    return activity >= 0                   ? 'N'
+           : activity == LJ_IN_INTERPRETER ? 'I'
+           : activity == LJ_IN_C           ? 'C'
+           : activity == LJ_IN_COLLECTOR   ? 'G'
+                                           : 'J';
 }

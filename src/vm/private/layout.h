@@ -82,6 +82,9 @@ enum whence { WHENCE_UNKNOWN, WHENCE_CALL, WHENCE_C_CALLER };
 /* For a call, sets its line. */
 enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *line);
 
+/* A compiled trace has its own number, and the values below these are parts of the compiler. */
+enum { LJ_IN_INTERPRETER = -1, LJ_IN_C = -2, LJ_IN_COLLECTOR = -3 };
+
 /* Where LuaJIT notes what it is doing, or NULL. A signal handler may read it. */
 const volatile int32_t *lcg_luajit_activity(const struct layout *layout, lua_State *L);
 

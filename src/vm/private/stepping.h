@@ -41,6 +41,13 @@ struct callee {
 
 enum handler { HANDLER_NONE, HANDLER_SET, HANDLER_INHERITED };
 
+/* Lua 5.4: the instruction that a live frame is at. */
+ALWAYS_INLINE const uint32_t *lcg_instruction_of_frame(uintptr_t key) {
+    enum { CALL_SAVED_PC = 32 };
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (const uint32_t *)lcg_read_pointer((const void *)key, CALL_SAVED_PC) - 1;
+}
+
 #if LUA_VERSION_NUM == 501
 
 enum { VALUE_SIZE = 8, TAG_IN_VALUE = 6, LUA_FUNCTION_TAG = 0xfb };
@@ -111,6 +118,12 @@ ALWAYS_INLINE enum handler lcg_handler(const struct stepping *stepping, lua_Stat
                                            : HANDLER_NONE;
 }
 
+ALWAYS_INLINE bool lcg_thread_has_handler(const struct stepping *stepping, lua_State *L) {
+    (void)stepping;
+    (void)L;
+    return false;
+}
+
 #else
 
 enum { VALUE_SIZE = 16, TAG_IN_VALUE = 8, LUA_FUNCTION_TAG = 0x46, LIGHT_FUNCTION_TAG = 0x16 };
@@ -135,35 +148,6 @@ ALWAYS_INLINE struct callee lcg_callee(lua_State *L, const lua_Debug *event) {
 ALWAYS_INLINE const uint32_t *lcg_bytecode(const void *prototype, bool vararg) {
     return (const uint32_t *)lcg_read_pointer(prototype, PROTOTYPE_CODE) + vararg;
 }
-
-#endif
-
-/* What all threads of a Lua state share. */
-ALWAYS_INLINE const void *lcg_global_state(lua_State *L) {
-    return lcg_read_pointer(L, THREAD_GLOBAL);
-}
-
-/* lcg_frame_key, for a hook's own frame. */
-ALWAYS_INLINE uintptr_t lcg_event_key(const lua_Debug *event) {
-    return STEPS_LUAJIT ? (uint16_t)(uintptr_t)event->i_ci : (uintptr_t)event->i_ci;
-}
-
-/* Lua 5.4: the instruction that a live frame is at. */
-ALWAYS_INLINE const uint32_t *lcg_instruction_of_frame(uintptr_t key) {
-    enum { CALL_SAVED_PC = 32 };
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return (const uint32_t *)lcg_read_pointer((const void *)key, CALL_SAVED_PC) - 1;
-}
-
-#if LUA_VERSION_NUM == 501
-
-ALWAYS_INLINE bool lcg_thread_has_handler(const struct stepping *stepping, lua_State *L) {
-    (void)stepping;
-    (void)L;
-    return false;
-}
-
-#else
 
 ALWAYS_INLINE const uint32_t *lcg_instruction(const struct stepping *stepping, lua_State *L,
                                               const lua_Debug *event) {
@@ -193,6 +177,16 @@ ALWAYS_INLINE bool lcg_thread_has_handler(const struct stepping *stepping, lua_S
 }
 
 #endif
+
+/* What all threads of a Lua state share. */
+ALWAYS_INLINE const void *lcg_global_state(lua_State *L) {
+    return lcg_read_pointer(L, THREAD_GLOBAL);
+}
+
+/* lcg_frame_key, for a hook's own frame. */
+ALWAYS_INLINE uintptr_t lcg_event_key(const lua_Debug *event) {
+    return STEPS_LUAJIT ? (uint16_t)(uintptr_t)event->i_ci : (uintptr_t)event->i_ci;
+}
 
 /* The values in the array part of the table at `index`, which stay put while it does not grow. */
 static inline const uint8_t *lcg_array_part(lua_State *L, int index) {

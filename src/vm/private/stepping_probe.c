@@ -1,4 +1,5 @@
 /* Proves, by running a small program in a scratch state, everything that stepping.h assumes. */
+#include "vm/private/probe.h"
 #include "vm/private/stepping.h"
 
 static const char program[] = "local t, u, native, closure = { 1 }, 2, ...\n"
@@ -19,13 +20,6 @@ struct trial {
     uintptr_t first_key, last_key;
     unsigned predictions, calls_placed, tail_calls, returns, instructions;
 };
-
-static struct trial *trial_of(lua_State *L) {
-    lua_getfield(L, LUA_REGISTRYINDEX, "trial");
-    struct trial *trial = lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return trial;
-}
 
 static void check_call(struct trial *trial, lua_State *L, lua_Debug *event) {
     lua_getinfo(L, "fS", event);
@@ -68,7 +62,7 @@ static void check_instruction(struct trial *trial, lua_State *L, const lua_Debug
 }
 
 static void check_event(lua_State *L, lua_Debug *event) {
-    struct trial *trial = trial_of(L);
+    struct trial *trial = lcg_probe_data(L);
     if (!trial->failed && event->event == LUA_HOOKCOUNT) {
         check_instruction(trial, L, event);
     } else if (!trial->failed) {
@@ -77,7 +71,7 @@ static void check_event(lua_State *L, lua_Debug *event) {
 }
 
 static void count_in_threes(lua_State *L, lua_Debug *event) {
-    struct trial *trial = trial_of(L);
+    struct trial *trial = lcg_probe_data(L);
     if (event->event == LUA_HOOKCOUNT) {
         *lcg_countdown(&trial->stepping, L) = 3;
         trial->instructions++;
@@ -91,18 +85,15 @@ static int do_nothing(lua_State *L) {
 
 static struct trial run(lua_State *scratch, struct trial trial, lua_Hook hook) {
     lua_settop(scratch, 0);
-    lua_pushlightuserdata(scratch, &trial);
-    lua_setfield(scratch, LUA_REGISTRYINDEX, "trial");
     lua_pushcfunction(scratch, do_nothing);
-    if (luaL_loadstring(scratch, program) != 0) {
-        lua_error(scratch);
-    }
+    lcg_probe_load(scratch, program);
     lua_pushvalue(scratch, 1);
     lua_pushnil(scratch);
     lua_pushcclosure(scratch, do_nothing, 1);
-    lua_sethook(scratch, hook, LUA_MASKCALL | LUA_MASKCOUNT, 1);
-    trial.failed |= lua_pcall(scratch, 2, 0, trial.has_handler) != 0;
-    lua_sethook(scratch, NULL, 0, 0);
+    if (!lcg_probe_call(scratch, 2, trial.has_handler, &trial, hook,
+                        LUA_MASKCALL | LUA_MASKCOUNT)) {
+        trial.failed = true;
+    }
     return trial;
 }
 
@@ -125,9 +116,7 @@ static unsigned find_countdown(lua_State *scratch) {
 
 static bool sees_array(lua_State *scratch) {
     lua_createtable(scratch, 64, 0);
-    if (luaL_loadstring(scratch, "") != 0) {
-        lua_error(scratch);
-    }
+    lcg_probe_load(scratch, "");
     lua_rawseti(scratch, -2, 2);
     const uint8_t *array = lcg_array_part(scratch, -1);
     return !lcg_holds_lua_function(array, 0) && lcg_holds_lua_function(array, 1) &&
