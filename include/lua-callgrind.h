@@ -77,7 +77,7 @@ lua_callgrind_status lua_callgrind_dump(struct lua_State *L, char **path);
 
 /* These two read the recording that is under way, or else the latest one. */
 
-/* The options are "format", "event" and "overwrite". */
+/* The options are "format", "event", "source" and "overwrite". */
 lua_callgrind_status lua_callgrind_write(struct lua_State *L, const char *file,
                                          const lua_callgrind_options *options, char **path);
 

@@ -32,7 +32,8 @@ core_sources = \
 
 # This is compiled for each Lua version.
 lua_sources = \
-	src/module/api.c src/module/api.h src/module/api_options.c src/module/glue.c \
+	src/module/api.c src/module/api.h src/module/api_options.c src/module/export.c \
+	src/module/export.h src/module/glue.c \
 	src/module/glue.h src/module/holder.c src/module/holder.h src/module/interrupt.c \
 	src/module/interrupt.h src/module/module.c src/module/module.h src/module/options.c \
 	src/module/options.h src/module/profile_object.c src/module/profile_object.h \

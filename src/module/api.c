@@ -8,10 +8,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "module/export.h"
 #include "module/holder.h"
 #include "module/module.h"
-#include "module/options.h"
-#include "module/profile_object.h"
 #include "record/follow.h"
 
 static _Thread_local struct error latest;
@@ -258,18 +257,20 @@ lua_callgrind_status lua_callgrind_dump(lua_State *L, char **path) {
 
 /* The caller must be inside the gate, and restart the meters. */
 static lua_callgrind_status choose_export(lua_State *L, struct profiler *profiler,
-                                          const char *event, struct export *export) {
+                                          const struct export_options *options,
+                                          struct export *export) {
+    struct error error;
     if (profiler->current) {
         lcg_profiler_catch_up(profiler, L);
     }
-    export->profile = lcg_recording_profile(profiler->current ? profiler->current : profiler->last);
-    if (export->profile->failure) {
-        return fail_with(LUA_CALLGRIND_FAILED, export->profile->failure);
+    const struct profile *profile =
+        lcg_recording_profile(profiler->current ? profiler->current : profiler->last);
+    if (profile->failure) {
+        return fail_with(LUA_CALLGRIND_FAILED, profile->failure);
     }
-    export->event = event ? lcg_profile_find_event(export->profile, event) : 0;
-    return export->event != NONE
+    return lcg_choose_export(export, profile, options, &error)
                ? LUA_CALLGRIND_OK
-               : lcg_api_fail(LUA_CALLGRIND_BAD_ARGUMENT, "the profile has no event '%s'", event);
+               : fail_with(LUA_CALLGRIND_BAD_ARGUMENT, error.message);
 }
 
 static lua_callgrind_status check_recorded(lua_State *L) {
@@ -292,7 +293,7 @@ lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64
     struct profiler *profiler = find_profiler(L);
     struct export export = {0};
     lcg_gate_enter(&profiler->exit_duty);
-    status = choose_export(L, profiler, event, &export);
+    status = choose_export(L, profiler, &(struct export_options){.event = event}, &export);
     *total = status ? 0 : export.profile->totals[export.event];
     lcg_gate_leave(&profiler->exit_duty);
     restart_meters(profiler);
@@ -301,32 +302,23 @@ lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64
 
 struct write_task {
     struct task task;
-    const struct format *format;
-    const char *event;
-    bool overwrite;
+    struct export_options options;
 };
 
 static void read_write_options(lua_State *scratch, struct task *task) {
-    static const struct option known[] = {
-        {"overwrite", lcg_read_flag, offsetof(struct write_task, overwrite)},
-        {"format", lcg_read_format, offsetof(struct write_task, format)},
-        {"event", lcg_read_string, offsetof(struct write_task, event)},
-        {0},
-    };
     lcg_api_push_options(scratch, task->options);
-    lcg_read_table(scratch, lua_gettop(scratch), known, task);
+    lcg_read_file_options(scratch, lua_gettop(scratch), &((struct write_task *)task)->options);
     luaL_ref(scratch, LUA_REGISTRYINDEX); /* keeps the event's name */
 }
 
 static lua_callgrind_status write_file(lua_State *L, struct profiler *profiler, const char *file,
-                                       const struct write_task *task, char **path) {
+                                       const struct export_options *options, char **path) {
     struct export export;
     struct error error;
     lcg_gate_enter(&profiler->exit_duty);
-    lua_callgrind_status status = choose_export(L, profiler, task->event, &export);
+    lua_callgrind_status status = choose_export(L, profiler, options, &export);
     if (!status) {
-        char *written =
-            lcg_write_profile(profiler, &export, file, task->format, task->overwrite, &error);
+        char *written = lcg_write_export(profiler, &export, file, options, &error);
         status =
             written ? give_path(written, path) : fail_with(LUA_CALLGRIND_FAILED, error.message);
         free(written);
@@ -353,7 +345,7 @@ lua_callgrind_status lua_callgrind_write(lua_State *L, const char *file,
     }
     struct write_task task = {.task = {read_write_options, options, LUA_CALLGRIND_BAD_ARGUMENT}};
     status = protect(scratch, &task.task);
-    status = status ? status : write_file(L, find_profiler(L), file, &task, path);
+    status = status ? status : write_file(L, find_profiler(L), file, &task.options, path);
     lua_close(scratch);
     return status;
 }

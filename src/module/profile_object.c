@@ -6,8 +6,8 @@
 #include "format/callgrind.h"
 #include "format/read.h"
 #include "model/merge.h"
+#include "module/export.h"
 #include "module/module.h"
-#include "module/options.h"
 #include "report/formats.h"
 #include "report/top_layout.h"
 
@@ -53,11 +53,9 @@ struct work {
     void (*perform)(lua_State *L, struct work *work); /* pushes one value */
     struct recording *recording;
     const struct profile *profile;
-    const char *event_name;
+    struct export_options options; /* every method takes its event from here */
     struct top_options top;
-    const struct format *format;
     const char *file;
-    bool overwrite, omits_source;
 
     struct profile copy;
     struct summary summary;
@@ -173,13 +171,13 @@ static int run_on_self(lua_State *L, struct work *work) {
     return 1;
 }
 
-static uint32_t chosen_event(lua_State *L, const struct work *work) {
+static struct export chosen_export(lua_State *L, struct work *work) {
+    struct export export;
     check(L, work->profile->failure);
-    uint32_t event = work->event_name ? lcg_profile_find_event(work->profile, work->event_name) : 0;
-    if (event == NONE) {
-        luaL_error(L, "callgrind: the profile has no event '%s'", work->event_name);
+    if (!lcg_choose_export(&export, work->profile, &work->options, &work->error)) {
+        check(L, work->error.message);
     }
-    return event;
+    return export;
 }
 
 static void push_text(lua_State *L, const struct work *work) {
@@ -188,11 +186,11 @@ static void push_text(lua_State *L, const struct work *work) {
 }
 
 static void push_total(lua_State *L, struct work *work) {
-    lcg_push_count(L, work->profile->totals[chosen_event(L, work)]);
+    lcg_push_count(L, work->profile->totals[chosen_export(L, work).event]);
 }
 
 static int total(lua_State *L) {
-    return run_on_self(L, &(struct work){push_total, .event_name = luaL_optstring(L, 2, NULL)});
+    return run_on_self(L, &(struct work){push_total, .options.event = luaL_optstring(L, 2, NULL)});
 }
 
 static void set_count(lua_State *L, const char *key, uint64_t count) {
@@ -215,7 +213,7 @@ static void push_row(lua_State *L, const struct summary *summary, uint32_t id) {
 static void push_functions(lua_State *L, struct work *work) {
     const struct profile *profile = work->profile;
     struct summary *summary = &work->summary;
-    check(L, lcg_summarise(summary, profile, chosen_event(L, work)) ? NULL : OUT_OF_MEMORY);
+    check(L, lcg_summarise(summary, profile, chosen_export(L, work).event) ? NULL : OUT_OF_MEMORY);
     lua_createtable(L, (int)summary->count, 0);
     for (uint32_t at = 0; at < summary->count; at++) {
         push_row(L, summary, summary->order[at]);
@@ -227,7 +225,8 @@ static void push_functions(lua_State *L, struct work *work) {
 }
 
 static int functions(lua_State *L) {
-    return run_on_self(L, &(struct work){push_functions, .event_name = luaL_optstring(L, 2, NULL)});
+    return run_on_self(L,
+                       &(struct work){push_functions, .options.event = luaL_optstring(L, 2, NULL)});
 }
 
 static const char *read_sort(lua_State *L, void *field) {
@@ -249,7 +248,7 @@ static const char *read_notation(lua_State *L, void *field) {
 }
 
 static void push_report(lua_State *L, struct work *work) {
-    work->top.event = chosen_event(L, work);
+    work->top.event = chosen_export(L, work).event;
     check(L, lcg_top_settle(&work->top, work->profile));
     if (!lcg_report_top(&work->text, work->profile, &work->top)) {
         luaL_error(L, "callgrind: the profile has no function '%s'", work->top.function);
@@ -267,7 +266,7 @@ static const struct option top_options[] = {
     {"by", read_grouping, offsetof(struct work, top.by)},
     {"function", lcg_read_string, offsetof(struct work, top.function)},
     {"format", read_notation, offsetof(struct work, top.style.notation)},
-    {"event", lcg_read_string, offsetof(struct work, event_name)},
+    {"event", lcg_read_string, offsetof(struct work, options.event)},
     {"sort", read_sort, offsetof(struct work, top.by_inclusive)},
     {"threshold", lcg_read_amount, offsetof(struct work, top.threshold)},
     {"limit", lcg_read_count, offsetof(struct work, top.limit)},
@@ -300,7 +299,7 @@ static void push_chain(lua_State *L, const struct top *top, const struct chain *
 static void push_chains(lua_State *L, struct work *work) {
     struct top *top = &work->gathered;
     const struct chain *chain;
-    work->top.event = chosen_event(L, work);
+    work->top.event = chosen_export(L, work).event;
     check(L, lcg_top_settle(&work->top, work->profile));
     check(L, lcg_top_gather(top, work->profile, &work->top) ? NULL : OUT_OF_MEMORY);
     lua_createtable(L, (int)top->shown, 0);
@@ -325,71 +324,52 @@ static int chains(lua_State *L) {
     return run_on_self(L, &work);
 }
 
-static const struct option export_options[] = {
-    {"overwrite", lcg_read_flag, offsetof(struct work, overwrite)}, /* these two for a file alone */
-    {"format", lcg_read_format, offsetof(struct work, format)},
-    {"event", lcg_read_string, offsetof(struct work, event_name)},
-    {"source", lcg_read_opposite, offsetof(struct work, omits_source)},
-    {0},
-};
-
-static struct export export_of(lua_State *L, struct work *work) {
-    struct export export = {.profile = work->profile,
-                            .event = chosen_event(L, work),
-                            .omits_source = work->omits_source};
-    check(L, lcg_format_accepts(work->format, work->profile, &work->error) ? NULL
-                                                                           : work->error.message);
+static struct export accepted_export(lua_State *L, struct work *work) {
+    struct export export = chosen_export(L, work);
+    if (!lcg_format_accepts(work->options.format, work->profile, &work->error)) {
+        check(L, work->error.message);
+    }
     return export;
 }
 
 static void push_formatted(lua_State *L, struct work *work) {
-    struct export export = export_of(L, work);
-    work->format->write(&work->text, &export);
+    struct export export = accepted_export(L, work);
+    work->options.format->write(&work->text, &export);
     push_text(L, work);
 }
+
+/* Read as options, so that a mistake gets the same message. */
+static const struct option arguments[] = {
+    {"format", lcg_read_format, offsetof(struct work, options.format)},
+    {"file", lcg_read_string, offsetof(struct work, file)},
+    {0},
+};
 
 static int format(lua_State *L) {
     struct work work = {.perform = push_formatted};
     lua_settop(L, 3);
-    lcg_read_table(L, 3, export_options + 2, &work);
+    lcg_read_text_options(L, 3, &work.options);
     lua_pushvalue(L, 2);
-    lcg_read_option(L, "format", export_options, &work);
+    lcg_read_option(L, "format", arguments, &work);
     return run_on_self(L, &work);
 }
 
-char *lcg_write_profile(struct profiler *profiler, const struct export *export, const char *file,
-                        const struct format *format, bool overwrite, struct error *error) {
-    struct destination destination;
-    format = format ? format : lcg_format_of_path(file);
-    if (!lcg_format_accepts(format, export->profile, error) ||
-        !lcg_destination_open(&destination, file, lcg_ending_length(format, file), overwrite,
-                              error)) {
-        return NULL;
-    }
-    lcg_gate_enter(&profiler->exit_duty);
-    char *path = lcg_destination_write(&destination, &profiler->workshop.file_names, format->write,
-                                       export, error);
-    lcg_gate_leave(&profiler->exit_duty);
-    lcg_destination_free(&destination);
-    return path;
-}
-
 static void push_written(lua_State *L, struct work *work) {
-    struct export export = export_of(L, work);
-    work->path = lcg_write_profile(lcg_module_profiler(L), &export, work->file, work->format,
-                                   work->overwrite, &work->error);
+    struct export export = accepted_export(L, work);
+    work->path =
+        lcg_write_export(lcg_module_profiler(L), &export, work->file, &work->options, &work->error);
     lua_pushstring(L, work->path);
 }
 
 static int write_file(lua_State *L) {
-    static const struct option file[] = {{"file", lcg_read_string, offsetof(struct work, file)},
-                                         {0}};
     struct work work = {.perform = push_written};
     lua_settop(L, 3);
-    lcg_read_table(L, 3, export_options, &work);
+    lcg_read_file_options(L, 3, &work.options);
     lua_pushvalue(L, 2);
-    lcg_read_option(L, "file", file, &work);
-    work.format = work.format ? work.format : lcg_format_of_path(work.file);
+    lcg_read_option(L, "file", arguments, &work);
+    if (!work.options.format) {
+        work.options.format = lcg_format_of_path(work.file);
+    }
     run_on_self(L, &work);
     if (lua_isnil(L, -1)) {
         lua_pushstring(L, work.error.message);

@@ -10,8 +10,4 @@ extern const luaL_Reg lcg_profile_methods[];
 /* Pushes the recording's profile as it is now, or a live one if it accumulates. May raise. */
 void lcg_push_profile(lua_State *L, struct recording *recording);
 
-/* Returns the path written, for the caller to free, or NULL. `format` may be NULL. */
-char *lcg_write_profile(struct profiler *profiler, const struct export *export, const char *file,
-                        const struct format *format, bool overwrite, struct error *error);
-
 #endif

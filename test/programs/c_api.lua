@@ -89,6 +89,13 @@ for _, vm in ipairs(t.vms) do
     t.equal((profile.read(run_test_host "errors" .. "saved.000001"):calls("work", "leaf")), 3)
   end)
 
+  t.test(name .. ": a page has its source, unless that is turned off", function()
+    local game = t.write("game.lua", "function draw() end -- a secret\n")
+    local folder = run_host(package, t.source_dir .. "/test/hosts/page.c", "../" .. game)
+    t.contains(t.read(folder .. "with.html"), "a secret")
+    t.equal(t.read(folder .. "without.html"):find "a secret", nil)
+  end)
+
   t.test(name .. ": C++ can use the header", function()
     t.need "c++"
     local source = t.write("host.cpp", [[
