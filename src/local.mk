@@ -32,11 +32,13 @@ core_sources = \
 
 # This is compiled for each Lua version.
 lua_sources = \
-	src/module/api.c src/module/api.h src/module/api_options.c src/module/export.c \
-	src/module/export.h src/module/glue.c \
+	src/module/api.c src/module/api.h src/module/api_message.c src/module/api_options.c \
+	src/module/api_results.c src/module/api_state.c src/module/api_state.h \
+	src/module/export.c src/module/export.h src/module/glue.c \
 	src/module/glue.h src/module/holder.c src/module/holder.h src/module/interrupt.c \
 	src/module/interrupt.h src/module/module.c src/module/module.h src/module/options.c \
-	src/module/options.h src/module/profile_object.c src/module/profile_object.h \
+	src/module/options.h src/module/profile_methods.c src/module/profile_object.c \
+	src/module/profile_object.h src/module/profile_work.h \
 	src/module/whole_run.c src/record/catalog.c src/record/catalog.h src/record/chunks.c \
 	src/record/chunks.h src/record/costs.h src/record/count_lines.c src/record/count_lines.h \
 	src/record/count_runs.c src/record/count_runs.h src/record/dispatch.c \

@@ -12,6 +12,9 @@
 lua_callgrind_status lcg_api_fail(lua_callgrind_status status, const char *format, ...)
     PRINTF_LIKE(2, 3);
 
+/* The same for a message that is ready. A lack of memory gets its own status. */
+lua_callgrind_status lcg_api_fail_with(lua_callgrind_status status, const char *message);
+
 /* Fails if a setter has. */
 lua_callgrind_status lcg_api_check_options(const lua_callgrind_options *options);
 

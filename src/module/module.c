@@ -22,14 +22,14 @@ static struct profiler *check_running(lua_State *L, const char *action) {
         lcg_raise(L, lua_pushfstring(L, "callgrind cannot %s from a formatter.", action));
     }
     if (!if_running(L)) {
-        lcg_raise(L, lua_pushfstring(L, "callgrind cannot %s as it has not started.", action));
+        lcg_raise(L, lua_pushfstring(L, NOT_STARTED_FORMAT, action));
     }
     return if_running(L);
 }
 
 static void check_idle(lua_State *L) {
     if (if_running(L)) {
-        lcg_raise(L, "callgrind cannot start as it has already started.");
+        lcg_raise(L, ALREADY_STARTED);
     }
 }
 

@@ -4,6 +4,9 @@
 
 #include "record/profiler.h"
 
+#define ALREADY_STARTED "callgrind cannot start as it has already started."
+#define NOT_STARTED_FORMAT "callgrind cannot %s as it has not started."
+
 EXPORTED int luaopen_callgrind(lua_State *L);
 
 /* The list ends in a NULL name. */

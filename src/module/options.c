@@ -40,7 +40,7 @@ const char *lcg_read_count(lua_State *L, void *field) {
     return NULL;
 }
 
-const char *lcg_read_path(lua_State *L, void *field) {
+static const char *read_path(lua_State *L, void *field) {
     bool is_false = lua_isboolean(L, -1) && !lua_toboolean(L, -1);
     return !lcg_read_string(L, field) || is_false ? NULL : "a path or false";
 }
@@ -119,7 +119,7 @@ static const char *read_capture(lua_State *L, void *field) {
 }
 
 static const struct option start_options[] = {
-    {"file", lcg_read_path, offsetof(struct options, file)},
+    {"file", read_path, offsetof(struct options, file)},
     {"overwrite", lcg_read_flag, offsetof(struct options, overwrite)},
     {"format", lcg_read_format, offsetof(struct options, format)},
     {"mode", read_mode, offsetof(struct options, sample)},

@@ -15,7 +15,7 @@ struct option {
 };
 
 option_reader lcg_read_flag, lcg_read_opposite, lcg_read_string, lcg_read_count, lcg_read_amount,
-    lcg_read_path, lcg_read_format;
+    lcg_read_format;
 
 /* For a reader: the value's place in a list that ends in NULL, or -1. */
 int lcg_find_choice(lua_State *L, const char *const *choices);
