@@ -22,6 +22,9 @@ core_sources = \
 	src/os/system.h src/os/system_windows.c src/os/ticker.c src/os/ticker.h \
 	src/os/wide_windows.c src/os/wide_windows.h src/report/annotate.c src/report/annotate.h \
 	src/report/chains.c src/report/chains.h src/report/changes.c src/report/changes.h \
+	src/report/changes_json.c src/report/changes_layout.h src/report/changes_tables.c \
+	src/report/changes_warnings.c src/report/changes_warnings.h src/report/figures.c \
+	src/report/figures.h \
 	src/report/formats.c src/report/formats.h src/report/heading.c src/report/heading.h \
 	src/report/listing.c src/report/listing.h src/report/page.c src/report/page.h \
 	src/report/page_data.c src/report/page_data.h src/report/places.c src/report/places.h \

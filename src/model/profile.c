@@ -122,6 +122,12 @@ const char *lcg_profile_note(const struct profile *profile, const char *key) {
     return NULL;
 }
 
+const char *lcg_warning_at(const struct profile *profile, uint32_t at) {
+    struct note note = profile->notes.items[at];
+    return lcg_equal(lcg_text(profile, note.key), NOTE_WARNING) ? lcg_text(profile, note.value)
+                                                                : NULL;
+}
+
 static uint32_t add_function(struct profile *profile, struct function function) {
     uint32_t id = NONE;
     if (!profile->failure && ARRAY_RESERVE(profile->functions, profile->functions.count + 1)) {

@@ -149,6 +149,9 @@ void lcg_profile_add_note(struct profile *profile, const char *key, const char *
 /* The first value under this key, or NULL. */
 const char *lcg_profile_note(const struct profile *profile, const char *key);
 
+/* The text of that note if it is a warning, or NULL. */
+const char *lcg_warning_at(const struct profile *profile, uint32_t at);
+
 /* The id of the function, added if it is new. */
 uint32_t lcg_profile_function(struct profile *profile, struct function function);
 uint32_t lcg_profile_named_function(struct profile *profile, const char *name, const char *file,

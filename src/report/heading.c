@@ -1,14 +1,6 @@
 #include "report/heading.h"
 
-#include "base/text.h"
 #include "report/places.h"
-
-/* NULL if the note is not a warning. */
-static const char *warning_at(const struct profile *profile, uint32_t at) {
-    struct note note = profile->notes.items[at];
-    return lcg_equal(lcg_text(profile, note.key), NOTE_WARNING) ? lcg_text(profile, note.value)
-                                                                : NULL;
-}
 
 static void put_sampling(struct output *out, struct style style, const struct profile *profile) {
     uint64_t time = profile->figures[FIGURE_CPU_MICROSECONDS],
@@ -78,8 +70,8 @@ void lcg_put_profile_heading(struct output *out, struct style style,
     put_sampling(out, style, profile);
     put_states(out, style, summary);
     for (uint32_t at = 0; at < profile->notes.count; at++) {
-        if (warning_at(profile, at)) {
-            lcg_put_remark(out, style, TONE_WORSE, "Warning: %s", warning_at(profile, at));
+        if (lcg_warning_at(profile, at)) {
+            lcg_put_remark(out, style, TONE_WORSE, "Warning: %s", lcg_warning_at(profile, at));
         }
     }
 }
@@ -106,8 +98,8 @@ void lcg_json_profile_heading(struct json *json, const struct summary *summary) 
 
     lcg_json_open(json, "warnings", '[');
     for (uint32_t at = 0; at < profile->notes.count; at++) {
-        if (warning_at(profile, at)) {
-            lcg_json_text(json, NULL, warning_at(profile, at));
+        if (lcg_warning_at(profile, at)) {
+            lcg_json_text(json, NULL, lcg_warning_at(profile, at));
         }
     }
     lcg_json_close(json, ']');

@@ -88,45 +88,6 @@ void lcg_put_remark(struct output *out, struct style style, enum tone tone, cons
     va_end(arguments);
 }
 
-struct figure_text lcg_format_count(uint64_t count) {
-    char reversed[32];
-    struct figure_text figure = {{0}};
-    size_t length = 0;
-    do {
-        if (length % 4 == 3) {
-            reversed[length++] = ',';
-        }
-        reversed[length++] = (char)('0' + count % 10);
-    } while ((count /= 10) > 0);
-    for (size_t at = 0; at < length; at++) {
-        figure.text[at] = reversed[length - 1 - at];
-    }
-    return figure;
-}
-
-static struct figure_text with_tenths(uint64_t whole, double fraction, const char *suffix) {
-    unsigned tenths = (unsigned)(fraction * 10 + 0.5);
-    struct figure_text figure = lcg_format_count(whole + tenths / 10);
-    size_t length = strlen(figure.text);
-    snprintf(figure.text + length, sizeof figure.text - length, ".%u%s", tenths % 10, suffix);
-    return figure;
-}
-
-struct figure_text lcg_format_share(uint64_t part, uint64_t whole) {
-    if (whole == 0) {
-        return (struct figure_text){"-"};
-    }
-    double percent = MIN((double)part * 100 / (double)whole, 1e19);
-    return with_tenths((uint64_t)percent, percent - (double)(uint64_t)percent, "%");
-}
-
-struct figure_text lcg_format_ratio(uint64_t dividend, uint64_t divisor) {
-    if (divisor == 0) {
-        return (struct figure_text){"-"};
-    }
-    return with_tenths(dividend / divisor, (double)(dividend % divisor) / (double)divisor, "");
-}
-
 /* In a terminal's columns: accents take none, and East Asian characters and emoji take two. */
 static uint32_t width_of(const char *text) {
     uint32_t width = 0, code;

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/output.h"
+#include "report/figures.h"
 
 enum notation { NOTATION_TEXT, NOTATION_MARKDOWN, NOTATION_JSON };
 
@@ -24,15 +25,6 @@ void lcg_put_heading(struct output *out, struct style style, const char *format,
 /* One line of prose; in Markdown an item of a list. */
 void lcg_put_remark(struct output *out, struct style style, enum tone tone, const char *format, ...)
     PRINTF_LIKE(4, 5);
-
-struct figure_text {
-    char text[32];
-};
-
-/* These ignore the locale: "1,234,567", "12.3%" ("-" of nothing), and "1,234.5". */
-struct figure_text lcg_format_count(uint64_t count);
-struct figure_text lcg_format_share(uint64_t part, uint64_t whole);
-struct figure_text lcg_format_ratio(uint64_t dividend, uint64_t divisor);
 
 enum { MAX_COLUMNS = 12 };
 

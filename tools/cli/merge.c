@@ -19,8 +19,8 @@ static int merge(const struct arguments *arguments) {
     }
     cli_progress_end();
     for (uint32_t at = 0; at < sum.notes.count; at++) {
-        if (strcmp(lcg_text(&sum, sum.notes.items[at].key), NOTE_WARNING) == 0) {
-            lcg_notice("warning: %s", lcg_text(&sum, sum.notes.items[at].value));
+        if (lcg_warning_at(&sum, at)) {
+            lcg_notice("warning: %s", lcg_warning_at(&sum, at));
         }
     }
     cli_write_profile(arguments, path, &sum);

@@ -1,0 +1,257 @@
+/* A report of changes as text or Markdown. */
+#include <stdlib.h>
+
+#include "report/changes_layout.h"
+#include "report/changes_warnings.h"
+
+struct report {
+    struct output *out;
+    struct style style;
+    const struct changes *changes;
+    const struct diff *diff;
+};
+
+static struct figure_text amount(const struct diff *diff, uint64_t figure) {
+    return diff->divisor == 1 ? lcg_format_count(figure) : lcg_format_ratio(figure, diff->divisor);
+}
+
+static struct figure_text with_sign(const uint64_t pair[SIDES], struct figure_text size) {
+    struct figure_text figure;
+    snprintf(figure.text, sizeof figure.text, "%s%.46s",
+             pair[NEW] > pair[OLD]   ? "+"
+             : pair[NEW] < pair[OLD] ? "-"
+                                     : "",
+             size.text);
+    return figure;
+}
+
+static enum tone tone_of(const uint64_t pair[SIDES]) {
+    return pair[NEW] > pair[OLD] ? TONE_WORSE : pair[NEW] < pair[OLD] ? TONE_BETTER : TONE_FAINT;
+}
+
+static struct figure_text change(const struct diff *diff, const uint64_t pair[SIDES]) {
+    return with_sign(pair, amount(diff, lcg_change_size(pair)));
+}
+
+static struct figure_text growth(const uint64_t pair[SIDES]) {
+    return pair[OLD] == 0 && pair[NEW] > 0
+               ? (struct figure_text){"from zero"}
+               : with_sign(pair, lcg_format_share(lcg_change_size(pair), MAX(pair[OLD], 1)));
+}
+
+static void put_warning(void *context, const char *text) {
+    const struct report *report = context;
+    lcg_put_remark(report->out, report->style, TONE_WORSE, "Warning: %s", text);
+}
+
+static void put_warnings(struct report *report) {
+    if (!lcg_give_warnings(report->diff, lcg_recordings_advice(report->diff), put_warning,
+                           report)) {
+        lcg_output_fail(report->out);
+    }
+}
+
+static void put_verdict(struct report *report, const struct verdict *verdict) {
+    const struct diff *diff = report->diff;
+    const uint64_t *pair = lcg_judged_costs(diff, verdict);
+    struct output subject = {0};
+    if (verdict->function) {
+        struct identity identity = lcg_identify_latest(diff, verdict->function);
+        const char *mark = lcg_match_status(verdict->function->ids, verdict->function->guessed, "");
+        lcg_printf(&subject, "%s in %s (%s%sinclusive)", identity.label, identity.file, mark,
+                   *mark ? ", " : "");
+    } else {
+        lcg_put(&subject, "the total");
+    }
+    lcg_put_remark(report->out, report->style, verdict->exceeded ? TONE_WORSE : TONE_BETTER,
+                   "Limit %s: %s went from %s to %s %s%s (%s), and may grow by %s%%.",
+                   verdict->exceeded ? "exceeded" : "kept", lcg_output_text(&subject),
+                   amount(diff, pair[OLD]).text, amount(diff, pair[NEW]).text, lcg_diff_unit(diff),
+                   diff->per_recording ? " per recording" : "", growth(pair).text,
+                   lcg_format_limit(verdict).text);
+    if (lcg_output_close(&subject)) {
+        lcg_output_fail(report->out);
+    }
+}
+
+static void put_totals(struct report *report) {
+    const struct diff *diff = report->diff;
+    bool differ = diff->recordings[OLD] != diff->recordings[NEW];
+    for (enum side side = OLD; side < SIDES; side++) {
+        const struct summary *summary = &diff->summaries[side];
+        const char *vm = lcg_profile_note(summary->profile, NOTE_VM);
+        uint64_t recordings = diff->recordings[side];
+        char each[128] = "";
+        if (differ || recordings > 1) {
+            snprintf(each, sizeof each, " in %s recording%s, %s per recording",
+                     lcg_format_count(recordings).text, recordings == 1 ? "" : "s",
+                     lcg_format_ratio(summary->total, recordings).text);
+        }
+        lcg_put_remark(report->out, report->style, TONE_PLAIN, "%s: %s %s%s (%s, mode %s%s%s)",
+                       side == OLD ? "Old" : "New", lcg_format_count(summary->total).text,
+                       lcg_diff_unit(diff), each, report->changes->paths[side],
+                       lcg_profile_mode(summary->profile), vm ? ", " : "", vm ? vm : "");
+    }
+    lcg_put_remark(report->out, report->style,
+                   lcg_change_size(diff->total) ? tone_of(diff->total) : TONE_STRONG,
+                   "Change: %s %s%s (%s)", change(diff, diff->total).text, lcg_diff_unit(diff),
+                   diff->per_recording ? " per recording" : "", growth(diff->total).text);
+}
+
+static void begin_table(struct report *report, struct sheet *sheet, const char *title) {
+    static const char *const columns[] = {"Change", "%", "Old", "New"};
+    lcg_put_heading(report->out, report->style, "%s%s", title,
+                    report->diff->per_recording ? ", per recording" : "");
+    for (size_t at = 0; at < COUNT_OF(columns); at++) {
+        lcg_sheet_column(sheet, ALIGN_RIGHT, columns[at]);
+    }
+}
+
+static void add_pair(struct sheet *sheet, const struct diff *diff, const uint64_t pair[SIDES]) {
+    lcg_sheet_cell(sheet, tone_of(pair), "%s", change(diff, pair).text);
+    lcg_sheet_cell(sheet, tone_of(pair), "%s", pair[OLD] ? growth(pair).text : "");
+    lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, pair[OLD]).text);
+    lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, pair[NEW]).text);
+}
+
+static void add_name_columns(struct sheet *sheet) {
+    lcg_sheet_column(sheet, ALIGN_LEFT, "Function");
+    lcg_sheet_column(sheet, ALIGN_LEFT, "Where");
+    lcg_sheet_column(sheet, ALIGN_LEFT, "Note");
+}
+
+static void add_name(struct sheet *sheet, struct identity identity, const char *mark,
+                     uint32_t old_line) {
+    lcg_sheet_cell(sheet, TONE_STRONG, "%s", identity.name);
+    if (identity.line > 0) {
+        lcg_sheet_cell(sheet, TONE_FAINT, "%s:%u", identity.file, identity.line);
+    } else {
+        lcg_sheet_cell(sheet, TONE_FAINT, "%s", identity.file);
+    }
+    if (old_line > 0 && old_line != identity.line) {
+        lcg_sheet_cell(sheet, TONE_PLAIN, "%s%swas line %u", mark, *mark ? ", " : "", old_line);
+    } else {
+        lcg_sheet_cell(sheet, TONE_PLAIN, "%s", mark);
+    }
+}
+
+static void add_function_name(struct sheet *sheet, const struct diff *diff,
+                              const struct function_change *function) {
+    add_name(sheet, lcg_identify_latest(diff, function),
+             lcg_match_status(function->ids, function->guessed, ""),
+             function->ids[OLD] == NONE ? 0 : lcg_identify(diff, function, OLD).line);
+}
+
+static void end_table(struct report *report, struct sheet *sheet, uint32_t rows) {
+    if (rows == 0) {
+        return;
+    }
+    lcg_sheet_finish(sheet, report->out);
+    if (!lcg_has_room(report->changes, rows - 1)) {
+        lcg_put(report->out, report->style.notation == NOTATION_MARKDOWN ? "\n" : "");
+        lcg_put_remark(report->out, report->style, TONE_FAINT, "%s more; --limit=0 shows all.",
+                       lcg_format_count(rows - report->changes->limit).text);
+    }
+}
+
+static void put_functions(struct report *report) {
+    const struct diff *diff = report->diff;
+    struct sheet sheet = {.style = report->style};
+    uint32_t rows = 0;
+    for (uint32_t at = 0; at < diff->functions.count; at++) {
+        const struct function_change *function = &diff->functions.items[at];
+        if (!lcg_is_function_listed(function) || !lcg_has_room(report->changes, rows++)) {
+            continue;
+        }
+        if (rows == 1) {
+            begin_table(report, &sheet, "Functions by change in own cost");
+            lcg_sheet_column(&sheet, ALIGN_RIGHT, "Inclusive");
+            add_name_columns(&sheet);
+        }
+        add_pair(&sheet, diff, function->self);
+        lcg_sheet_cell(&sheet, tone_of(function->inclusive), "%s",
+                       change(diff, function->inclusive).text);
+        add_function_name(&sheet, diff, function);
+    }
+    end_table(report, &sheet, rows);
+    if (rows == 0) {
+        lcg_put_remark(report->out, report->style, TONE_PLAIN, "No function changed.");
+    }
+}
+
+static void put_lines(struct report *report) {
+    const struct diff *diff = report->diff;
+    struct sheet sheet = {.style = report->style};
+    uint32_t rows = 0;
+    for (uint32_t at = 0; at < diff->lines.count; at++) {
+        const struct line_change *line = &diff->lines.items[at];
+        const struct function_change *function = &diff->functions.items[line->function];
+        if (!lcg_is_line_listed(line) || !lcg_has_room(report->changes, rows++)) {
+            continue;
+        }
+        if (rows == 1) {
+            begin_table(report, &sheet, "Lines");
+            add_name_columns(&sheet);
+        }
+        struct identity identity = lcg_identify_line(diff, line, lcg_latest(line->files));
+        add_pair(&sheet, diff, line->cost);
+        add_name(&sheet, identity, lcg_match_status(line->files, function->guessed, ""),
+                 line->lines[OLD]);
+    }
+    end_table(report, &sheet, rows);
+}
+
+static int compare_calls(const void *context, uint32_t a, uint32_t b) {
+    const struct function_change *functions = context;
+    return COMPARE(lcg_change_size(functions[b].calls), lcg_change_size(functions[a].calls));
+}
+
+static void put_calls(struct report *report) {
+    const struct diff *diff = report->diff;
+    struct sheet sheet = {.style = report->style};
+    uint32_t rows = 0;
+    uint32_t *order = lcg_sorted_ids(diff->functions.count, compare_calls, diff->functions.items);
+    if (!order) {
+        lcg_output_fail(report->out);
+        return;
+    }
+    for (uint32_t at = 0; at < diff->functions.count; at++) {
+        const struct function_change *function = &diff->functions.items[order[at]];
+        if (!lcg_change_size(function->calls) || !lcg_has_room(report->changes, rows++)) {
+            continue;
+        }
+        if (rows == 1) {
+            begin_table(report, &sheet, "Calls");
+            add_name_columns(&sheet);
+        }
+        add_pair(&sheet, diff, function->calls);
+        add_function_name(&sheet, diff, function);
+    }
+    end_table(report, &sheet, rows);
+    free(order);
+}
+
+void lcg_changes_as_tables(struct output *out, struct style style, const struct changes *changes) {
+    struct report report = {out, style, changes, changes->diff};
+    put_totals(&report);
+    put_warnings(&report);
+    put_functions(&report);
+    put_lines(&report);
+    put_calls(&report);
+    if (changes->verdicts.count > 0) {
+        lcg_put_heading(out, style, "Limits");
+    }
+    for (uint32_t at = 0; at < changes->verdicts.count; at++) {
+        put_verdict(&report, &changes->verdicts.items[at]);
+    }
+}
+
+void lcg_report_alarms(struct output *out, struct style style, const struct changes *changes) {
+    struct report report = {out, style, changes, changes->diff};
+    put_warnings(&report);
+    for (uint32_t at = 0; at < changes->verdicts.count; at++) {
+        if (changes->verdicts.items[at].exceeded) {
+            put_verdict(&report, &changes->verdicts.items[at]);
+        }
+    }
+}
