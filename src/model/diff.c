@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/output.h"
-
 #define TOO_LARGE "the costs are too large to compare per recording"
 
 static uint64_t common_divisor(uint64_t a, uint64_t b) {
@@ -143,104 +141,4 @@ static bool fraction_exceeds(uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
 bool lcg_grew_beyond(const uint64_t pair[SIDES], uint64_t parts, uint64_t whole) {
     return pair[NEW] > pair[OLD] &&
            (pair[OLD] == 0 || fraction_exceeds(pair[NEW] - pair[OLD], pair[OLD], parts, whole));
-}
-
-struct copier {
-    struct profile *profile;
-    const struct diff *diff;
-    uint32_t *strings[SIDES]; /* 0 until copied; many functions may share one very long path */
-};
-
-static uint32_t copy_string(const struct copier *copier, enum side side, uint32_t id) {
-    uint32_t *copy = &copier->strings[side][id];
-    if (!*copy) {
-        *copy = lcg_profile_string(copier->profile,
-                                   lcg_text(copier->diff->summaries[side].profile, id));
-    }
-    return *copy;
-}
-
-/* The file's path in the new checkout, if it is there. */
-static uint32_t copy_file(const struct copier *copier, enum side side, uint32_t file) {
-    uint32_t partner = side == OLD ? copier->diff->match.files[OLD][file].id : NONE;
-    return partner != NONE ? copy_string(copier, NEW, partner) : copy_string(copier, side, file);
-}
-
-static uint32_t copy_function(const struct copier *copier, const struct function_change *change) {
-    struct profile *profile = copier->profile;
-    enum side side = lcg_latest(change->ids);
-    struct function function =
-        copier->diff->summaries[side].profile->functions.items[change->ids[side]];
-    function.name = copy_string(copier, side, function.name);
-    function.object = copy_string(copier, side, function.object);
-    function.file = copy_file(copier, side, function.file);
-    /* A function that is gone may share its name and line with one that is new. */
-    for (uint32_t fresh = profile->functions.count;; function.twin++) {
-        uint32_t id = lcg_profile_function(profile, function);
-        if (id == fresh || profile->failure) {
-            return id;
-        }
-    }
-}
-
-static void copy_header(struct profile *profile, const struct diff *diff) {
-    const struct profile *latest = diff->summaries[NEW].profile;
-    const char *root = lcg_profile_note(latest, NOTE_ROOT);
-    lcg_profile_add_event(profile, "Old", "Cost before");
-    lcg_profile_add_event(profile, "New", "Cost after");
-    lcg_profile_add_event(profile, "Worse", "Net growth of a function's own cost");
-    lcg_profile_add_event(profile, "Better", "Net fall of a function's own cost");
-    profile->command = lcg_profile_string(profile, lcg_text(latest, latest->command));
-    lcg_profile_add_note(profile, NOTE_MODE, "diff");
-    lcg_profile_add_note(profile, "Compared",
-                         lcg_text(latest, latest->events[diff->summaries[NEW].event].name));
-    if (root) {
-        lcg_profile_add_note(profile, NOTE_ROOT, root);
-    }
-    if (diff->per_recording) {
-        profile->figures[FIGURE_RECORDINGS] = diff->divisor;
-    }
-}
-
-/* It has no calls: Worse and Better do not add up along them, so inclusive costs would mislead. */
-void lcg_diff_profile(struct profile *profile, const struct diff *diff) {
-    enum { WORSE = SIDES, BETTER, EVENTS };
-    struct copy {
-        uint32_t id;
-        uint64_t unplaced; /* of its net change, which goes to the lines that changed most */
-    } *copies = lcg_array_new(diff->functions.count, sizeof *copies);
-    struct copier copier = {.profile = profile, .diff = diff};
-    for (enum side side = OLD; side < SIDES; side++) {
-        copier.strings[side] =
-            lcg_array_new(diff->summaries[side].profile->strings.all.count, sizeof(uint32_t));
-    }
-    bool ok = copies && copier.strings[OLD] && copier.strings[NEW];
-    if (!ok) {
-        lcg_profile_fail(profile, OUT_OF_MEMORY);
-    }
-    copy_header(profile, diff);
-    for (uint32_t at = 0; ok && at < diff->functions.count; at++) {
-        const struct function_change *change = &diff->functions.items[at];
-        copies[at] = (struct copy){copy_function(&copier, change), lcg_change_size(change->self)};
-    }
-    for (uint32_t at = 0; ok && at < diff->lines.count && !profile->failure; at++) {
-        const struct line_change *line = &diff->lines.items[at];
-        const uint64_t *self = diff->functions.items[line->function].self;
-        struct copy *copy = &copies[line->function];
-        uint64_t costs[EVENTS] = {line->cost[OLD], line->cost[NEW]};
-        bool worse = self[NEW] > self[OLD];
-        if (worse == (line->cost[NEW] > line->cost[OLD])) {
-            uint64_t share = MIN(copy->unplaced, lcg_change_size(line->cost));
-            costs[worse ? WORSE : BETTER] = share;
-            copy->unplaced -= share;
-        }
-        /* A line that is gone has no place in the new source, so it goes to line 0. */
-        enum side side = lcg_latest(line->files);
-        struct place place = {copy->id, copy_file(&copier, side, line->files[side]),
-                              side == NEW ? line->lines[NEW] : 0};
-        lcg_profile_add_cost(profile, place, costs);
-    }
-    free(copies);
-    free(copier.strings[OLD]);
-    free(copier.strings[NEW]);
 }
