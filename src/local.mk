@@ -3,7 +3,9 @@ core_sources = \
 	src/base/array.c src/base/array.h src/base/common.h src/base/error.c src/base/error.h \
 	src/base/hash.h src/base/json.c src/base/json.h src/base/output.c src/base/output.h \
 	src/base/strings.c src/base/strings.h src/base/table.c src/base/table.h src/base/text.c \
-	src/base/text.h src/base/version.h src/format/callgrind.h src/format/callgrind_header.c \
+	src/base/text.h src/base/version.h src/format/callgrind.h src/format/callgrind_body.h \
+	src/format/callgrind_comments.c src/format/callgrind_costs.h src/format/callgrind_header.c \
+	src/format/callgrind_names.c \
 	src/format/callgrind_read.c src/format/callgrind_reader.h src/format/callgrind_write.c \
 	src/format/folded.h src/format/folded_read.c src/format/folded_write.c src/format/format.h \
 	src/format/lines.c src/format/lines.h src/format/numbers.h src/format/pprof.c \

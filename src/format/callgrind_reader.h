@@ -1,4 +1,4 @@
-/* What the two halves of the callgrind reader share. */
+/* What the readers of a callgrind file's header and body share. */
 #ifndef LCG_FORMAT_CALLGRIND_READER_H
 #define LCG_FORMAT_CALLGRIND_READER_H
 

@@ -1,0 +1,123 @@
+/* Reads the `#lcg` comments of our own files. */
+#include "format/callgrind_body.h"
+#include "format/callgrind_costs.h"
+
+static bool read_small_numbers(struct body *body, char **text, uint32_t *values, int count) {
+    for (int at = 0; at < count; at++) {
+        uint64_t value;
+        if (!lcg_read_number(body->reader.lines, text, &value)) {
+            return false;
+        }
+        if (value >= NONE) {
+            return lcg_reject_line(body->reader.lines, "%llu is too large",
+                                   (unsigned long long)value);
+        }
+        values[at] = (uint32_t)value;
+    }
+    return true;
+}
+
+static bool read_our_version(struct body *body, char *text) {
+    uint32_t version = 0;
+    body->reader.ours = true;
+    body->reader.ending = ENDS_WITH_TOTALS;
+    lcg_table_free(&body->aliases);
+    body->stacks.count = 0;
+    return read_small_numbers(body, &text, &version, 1) &&
+           (version <= CALLGRIND_EXTENSION_VERSION ||
+            lcg_reject_line(body->reader.lines, "format version %u needs a newer lua-callgrind",
+                            version));
+}
+
+static bool read_our_function(struct body *body, char *text) {
+    uint32_t fields[5] = {0};
+    struct alias *alias = read_small_numbers(body, &text, fields, 5)
+                              ? lcg_alias_of(body, FUNCTIONS, fields[0])
+                              : NULL;
+    if (alias) {
+        *alias = (struct alias){.line = fields[1],
+                                .twin = fields[2],
+                                .context = fields[3],
+                                .name_length = fields[4],
+                                .detailed = true};
+    }
+    return alias != NULL;
+}
+
+static bool read_our_nested(struct body *body, char *text) {
+    uint32_t id = 0;
+    uint64_t costs[MAX_EVENTS];
+    if (!read_small_numbers(body, &text, &id, 1) ||
+        (id = lcg_function_numbered(body, id)) == NONE ||
+        !lcg_read_costs(&body->reader, text, costs)) {
+        return false;
+    }
+    lcg_profile_add_nested(body->reader.profile, id, costs);
+    return true;
+}
+
+static bool read_our_stack(struct body *body, char *text) {
+    enum { PARENT, FUNCTION, LINE };
+    uint32_t fields[3] = {0}, id;
+    uint64_t costs[MAX_EVENTS];
+    if (!read_small_numbers(body, &text, fields, 3) ||
+        (id = lcg_function_numbered(body, fields[FUNCTION])) == NONE ||
+        !lcg_read_costs(&body->reader, text, costs)) {
+        return false;
+    }
+    if (fields[PARENT] > body->stacks.count) {
+        return lcg_reject_line(body->reader.lines, "stack %u has not been defined", fields[PARENT]);
+    }
+    lcg_profile_sum(body->reader.profile, body->stack_totals, costs,
+                    body->reader.profile->event_count);
+    uint32_t parent = fields[PARENT] ? body->stacks.items[fields[PARENT] - 1] : NONE;
+    uint32_t node = lcg_profile_add_stack(body->reader.profile, parent, id, fields[LINE], costs);
+    return ARRAY_PUSH(body->stacks, node) || lcg_reject_line(body->reader.lines, OUT_OF_MEMORY);
+}
+
+static bool read_our_stacks_mark(struct body *body, char *text) {
+    body->reader.profile->stacks_by_line = lcg_equal(text, "lines");
+    return body->reader.profile->has_stacks = true;
+}
+
+static bool read_our_sample(struct body *body, char *text) {
+    enum { STACK, WEIGHT, STATE };
+    uint32_t fields[3] = {0};
+    if (!read_small_numbers(body, &text, fields, 3)) {
+        return false;
+    }
+    if (fields[STACK] == 0 || fields[STACK] > body->stacks.count) {
+        return lcg_reject_line(body->reader.lines, "stack %u has not been defined", fields[STACK]);
+    }
+    if (fields[STATE] >= STATE_COUNT) {
+        return lcg_reject_line(body->reader.lines, "%u is not a state of the VM", fields[STATE]);
+    }
+    lcg_profile_add_sample(body->reader.profile,
+                           (struct sample){body->stacks.items[fields[STACK] - 1], fields[WEIGHT],
+                                           (enum vm_state)fields[STATE],
+                                           lcg_read_text(&body->reader, text)});
+    return true;
+}
+
+static bool read_our_samples_mark(struct body *body, char *text) {
+    (void)text;
+    return body->reader.profile->has_samples = true;
+}
+
+bool lcg_read_comment(struct body *body, char *line) {
+    static const struct {
+        const char *start;
+        bool (*read)(struct body *body, char *text);
+    } ours[] = {
+        {"#lcg version ", read_our_version},     {"#lcg function ", read_our_function},
+        {"#lcg nested ", read_our_nested},       {"#lcg stack ", read_our_stack},
+        {"#lcg stacks", read_our_stacks_mark},   {"#lcg sample ", read_our_sample},
+        {"#lcg samples", read_our_samples_mark},
+    };
+    for (size_t at = 0; at < (body->reader.ours ? COUNT_OF(ours) : 1); at++) {
+        if (lcg_starts_with(line, ours[at].start)) {
+            return ours[at].read(body, lcg_skip_spaces(line + strlen(ours[at].start)));
+        }
+    }
+    return true;
+}
