@@ -10,8 +10,8 @@ core_sources = \
 	src/format/folded.h src/format/folded_read.c src/format/folded_write.c src/format/format.h \
 	src/format/lines.c src/format/lines.h src/format/numbers.h src/format/pprof.c \
 	src/format/pprof.h src/format/read.c src/format/read.h src/format/samples.c \
-	src/format/samples.h src/format/speedscope.c src/format/speedscope.h src/model/census.c \
-	src/model/census.h src/model/cycles.c \
+	src/format/samples.h src/format/speedscope.c src/format/speedscope.h src/model/bounds.h \
+	src/model/census.c src/model/census.h src/model/cycles.c \
 	src/model/cycles.h src/model/diff.c src/model/diff.h src/model/diff_lines.c \
 	src/model/diff_profile.c \
 	src/model/labels.c src/model/labels.h src/model/match.c src/model/match.h \

@@ -1,6 +1,7 @@
 #include "module/options.h"
 
 #include "base/text.h"
+#include "model/bounds.h"
 #include "os/destination.h"
 #include "record/tree.h"
 #include "report/formats.h"
@@ -86,8 +87,9 @@ static const char *read_mode(lua_State *L, void *field) {
 
 static const char *read_interval(lua_State *L, void *field) {
     double milliseconds;
-    if (lcg_read_amount(L, &milliseconds) || milliseconds < 0.1 || milliseconds > 60000) {
-        return "milliseconds from 0.1 to 60000";
+    if (lcg_read_amount(L, &milliseconds) || milliseconds < LEAST_INTERVAL_MS ||
+        milliseconds > MOST_INTERVAL_MS) {
+        return "milliseconds from " SPELT(LEAST_INTERVAL_MS) " to " SPELT(MOST_INTERVAL_MS);
     }
     *(uint32_t *)field = (uint32_t)(milliseconds * 1000 + 0.001);
     return NULL;
@@ -95,8 +97,8 @@ static const char *read_interval(lua_State *L, void *field) {
 
 static const char *read_depth(lua_State *L, void *field) {
     const uint32_t *depth = field;
-    return lcg_read_count(L, field) || *depth < 1 || *depth > 100000
-               ? "a whole number from 1 to 100000"
+    return lcg_read_count(L, field) || *depth < 1 || *depth > MOST_DEPTH
+               ? "a whole number from 1 to " SPELT(MOST_DEPTH)
                : NULL;
 }
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cli.h"
-#include "repeated.h"
 
 enum { CONTEXT_LINES = 3 };
 

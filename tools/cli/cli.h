@@ -49,6 +49,9 @@ bool cli_has(const struct arguments *arguments, const char *flag);
 /* The last value given, or NULL. */
 const char *cli_value(const struct arguments *arguments, const char *flag);
 
+/* Every value of a flag, in order. The caller frees the list. */
+const char **cli_values(const struct arguments *arguments, const char *flag, uint32_t *count);
+
 /* These end the program on a bad value. A percentage is not negative, and may end in "%". */
 uint32_t cli_count(const struct arguments *arguments, const char *flag, uint32_t fallback);
 double cli_percentage(const char *flag, const char *text);

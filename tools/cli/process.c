@@ -22,7 +22,6 @@
 static const int passed_on[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
 
 static volatile sig_atomic_t child;
-static char *scratch_folder, *scratch_file;
 
 char **process_begin(int *argc, char **argv) { /* NOLINT(readability-non-const-parameter) */
     (void)argc;
@@ -171,7 +170,6 @@ const char *process_signal_name(int signal) {
 }
 
 int process_end_as(struct ending ending) {
-    process_drop_scratch();
     if (ending.signal) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* Ours would replace the child's. */
         signal(ending.signal, SIG_DFL);
@@ -180,41 +178,26 @@ int process_end_as(struct ending ending) {
     return ending.status;
 }
 
-const char *process_scratch(const char *name) {
+char *process_make_private_folder(void) {
+    char *folder = NULL;
     const char *places[] = {getenv("TMPDIR"), "/tmp", "."};
-    for (size_t at = 0; at < COUNT_OF(places) && !scratch_folder; at++) {
+    for (size_t at = 0; at < COUNT_OF(places) && !folder; at++) {
         char *place = places[at] ? realpath(places[at], NULL) : NULL;
-        scratch_folder = place ? lcg_path_join(place, "lua-callgrind.XXXXXX") : NULL;
+        folder = place ? lcg_path_join(place, "lua-callgrind.XXXXXX") : NULL;
         free(place);
-        if (scratch_folder && !mkdtemp(scratch_folder)) {
-            free(scratch_folder);
-            scratch_folder = NULL;
+        if (folder && !mkdtemp(folder)) {
+            free(folder);
+            folder = NULL;
         }
     }
-    if (!scratch_folder) {
+    if (!folder) {
         cli_die("cannot make a temporary folder: set TMPDIR to a folder that can be written");
     }
-    atexit(process_drop_scratch);
-    if (!(scratch_file = lcg_path_join(scratch_folder, name))) {
-        cli_die(OUT_OF_MEMORY);
-    }
-    return scratch_file;
+    return folder;
 }
 
-void process_drop_scratch(void) {
-    if (scratch_file) {
-        unlink(scratch_file);
-    }
-    if (scratch_folder) {
-        rmdir(scratch_folder);
-    }
-    process_keep_scratch();
-}
-
-void process_keep_scratch(void) {
-    free(scratch_file);
-    free(scratch_folder);
-    scratch_file = scratch_folder = NULL;
+void process_remove_folder(const char *path) {
+    rmdir(path);
 }
 
 bool process_link(const char *target, const char *name) {

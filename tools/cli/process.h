@@ -48,13 +48,12 @@ void process_put_shell_word(struct output *out, const char *word);
 
 const char *process_signal_name(int signal);
 
-/* Dies of the same signal, or else returns the status. */
+/* Dies of the same signal, with no exit handler run, or else returns the status. */
 int process_end_as(struct ending ending);
 
-/* The absolute path of `name` in a new private folder. Both go at process_drop_scratch or exit. */
-const char *process_scratch(const char *name);
-void process_drop_scratch(void);
-void process_keep_scratch(void);
+/* The absolute path of a new temporary folder, for the caller to free. Ends on failure. */
+char *process_make_private_folder(void);
+void process_remove_folder(const char *path);
 
 /* Makes `name` another name for the existing file `target`. */
 bool process_link(const char *target, const char *name);

@@ -23,7 +23,6 @@ int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***variables, int expan
 enum { PATH_ROOM = 32768 };
 
 static UINT users_code_page;
-static char *scratch_folder, *scratch_file;
 
 static void *needed(void *memory) {
     if (!memory) {
@@ -166,11 +165,11 @@ const char *process_signal_name(int signal) {
 }
 
 int process_end_as(struct ending ending) {
-    process_drop_scratch();
     return ending.status;
 }
 
-const char *process_scratch(const char *name) {
+char *process_make_private_folder(void) {
+    char *folder = NULL;
     wchar_t wide_place[MAX_PATH + 2] = L"";
     GetTempPathW(COUNT_OF(wide_place), wide_place);
     char *place = needed(lcg_narrow(wide_place));
@@ -178,9 +177,9 @@ const char *process_scratch(const char *name) {
     for (unsigned serial = 0; error == EEXIST; serial++) {
         char own[64];
         snprintf(own, sizeof own, "lua-callgrind.%ld-%u", lcg_process_id(), serial);
-        free(scratch_folder);
-        scratch_folder = needed(lcg_path_join(place, own));
-        wchar_t *wide = needed(lcg_widen_path(scratch_folder));
+        free(folder);
+        folder = needed(lcg_path_join(place, own));
+        wchar_t *wide = needed(lcg_widen_path(folder));
         error = CreateDirectoryW(wide, NULL) ? 0 : lcg_last_error();
         free(wide);
     }
@@ -188,26 +187,15 @@ const char *process_scratch(const char *name) {
     if (error) {
         cli_die("cannot make a temporary folder: set TMP to a folder that can be written");
     }
-    atexit(process_drop_scratch);
-    return scratch_file = needed(lcg_path_join(scratch_folder, name));
+    return folder;
 }
 
-void process_drop_scratch(void) {
-    if (scratch_file) {
-        lcg_remove_file(scratch_file);
-    }
-    wchar_t *wide = scratch_folder ? lcg_widen_path(scratch_folder) : NULL;
+void process_remove_folder(const char *path) {
+    wchar_t *wide = lcg_widen_path(path);
     if (wide) {
         RemoveDirectoryW(wide);
     }
     free(wide);
-    process_keep_scratch();
-}
-
-void process_keep_scratch(void) {
-    free(scratch_file);
-    free(scratch_folder);
-    scratch_file = scratch_folder = NULL;
 }
 
 /* A symbolic link needs a privilege. */

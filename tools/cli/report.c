@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "cli.h"
-#include "repeated.h"
 #include "report/top.h"
 
 static enum grouping grouping_of(const struct arguments *arguments) {

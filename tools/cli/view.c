@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli.h"
-#include "format/callgrind.h"
 #include "process.h"
 #include "report/formats.h"
+#include "scratch.h"
 
 #define VIEWER "kcachegrind"
 #define MARKER "# callgrind format\n"
@@ -72,18 +72,14 @@ static bool is_plain_callgrind(const char *path) {
     return plain;
 }
 
-static void write_callgrind(struct output *out, const void *profile) {
-    lcg_write_callgrind(out, profile);
-}
-
 /* The page must outlast this command, since a browser that is already running opens it later. */
 static void show_page(const struct export *export) {
-    char *page = lcg_copy_text(process_scratch("profile.html"));
+    char *page = lcg_copy_text(scratch_make("profile.html"));
     if (!page) {
         cli_die(OUT_OF_MEMORY);
     }
     cli_write(page, lcg_format_named("html")->write, export);
-    process_keep_scratch();
+    scratch_keep();
     bool opened = process_open_page(page);
     lcg_notice(opened ? "opened the page %s" : "open this page in a browser: %s", page);
     free(page);
@@ -108,9 +104,10 @@ static int view(const struct arguments *arguments) {
 
     /* KCachegrind would take a name that ends in .gz at its word. */
     bool plain = is_plain_callgrind(path) && !lcg_ends_with(path, ".gz");
-    const char *shown = process_scratch(plain ? lcg_base_name(path) : "callgrind.out");
+    const char *shown = scratch_make(plain ? lcg_base_name(path) : "callgrind.out");
     if (!plain || !process_link(path, shown)) {
-        cli_write(shown, write_callgrind, &profile);
+        cli_write(shown, lcg_format_named("callgrind")->write,
+                  &(struct export){.profile = &profile});
     }
     lcg_profile_free(&profile);
 
@@ -124,6 +121,7 @@ static int view(const struct arguments *arguments) {
         cli_die(VIEWER " ended with status %d. It needs a display and a session bus.",
                 ending.status);
     }
+    scratch_drop();
     return process_end_as(ending);
 }
 
