@@ -77,7 +77,7 @@ static bool read_our_stack(struct body *body, char *text) {
 
 static bool read_our_stacks_mark(struct body *body, char *text) {
     body->reader.profile->stacks_by_line = lcg_equal(text, "lines");
-    return body->reader.profile->has_stacks = true;
+    return body->reader.profile->has_stacks = body->reader.part.has_stacks = true;
 }
 
 static bool read_our_sample(struct body *body, char *text) {

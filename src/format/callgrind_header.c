@@ -254,6 +254,7 @@ bool lcg_end_part(struct callgrind_reader *reader) {
                                    (unsigned long long)part->claimed[column]);
         }
     }
-    part->in_body = part->has_totals = part->has_summary = false;
+    reader->some_part_lacks_stacks |= !part->has_stacks;
+    part->in_body = part->has_totals = part->has_summary = part->has_stacks = false;
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "format/callgrind_body.h"
 #include "format/callgrind_costs.h"
+#include "model/stacks.h"
 
 ALWAYS_INLINE bool read_positions(struct body *body, char **text) {
     for (uint32_t at = 0; at < body->reader.position_count; at++) {
@@ -130,6 +131,9 @@ bool lcg_read_callgrind(struct lines *lines, struct profile *profile, bool *prov
         lcg_reject_line(lines, "the file is cut off: its last call has no cost");
     } else if (!lines->failed && !profile->failure) {
         lcg_end_part(&body->reader);
+    }
+    if (profile->has_stacks && body->reader.some_part_lacks_stacks) {
+        lcg_drop_partial_stacks(profile);
     }
     lcg_table_free(&body->aliases);
     free(body->stacks.items);

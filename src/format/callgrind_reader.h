@@ -20,7 +20,7 @@ struct derived_event {
 
 /* A file has one or more parts, each with a header of its own. */
 struct part {
-    bool in_body, has_totals, has_summary;
+    bool in_body, has_totals, has_summary, has_stacks;
     uint32_t column_count;
     uint32_t names[MAX_EVENTS], events[MAX_EVENTS]; /* by column */
     uint64_t sums_before[MAX_EVENTS];               /* by event */
@@ -33,6 +33,7 @@ struct callgrind_reader {
     struct lines *lines;
     struct profile *profile;
     bool ours; /* names are escaped, and `#lcg` lines count */
+    bool some_part_lacks_stacks;
     enum ending ending;
     struct part part;
     uint32_t position_count, line_position; /* the second is NONE if lines are not given */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/stacks.h"
 
 struct merge {
     struct profile *sum;
@@ -106,13 +107,11 @@ static void merge_graph(struct merge *merge) {
     }
 }
 
-/* Stacks that cover only some of the cost would draw a false picture. */
 static void merge_stacks(struct merge *merge, bool is_first) {
     struct profile *sum = merge->sum;
     const struct profile *part = merge->part;
     if (!is_first && sum->has_stacks != part->has_stacks) {
-        lcg_profile_add_note(sum, NOTE_WARNING, "stacks were dropped, as only some parts had them");
-        lcg_table_free(&sum->stacks);
+        lcg_drop_partial_stacks(sum);
     }
     sum->stacks_by_line |= part->stacks_by_line;
     sum->has_stacks = part->has_stacks && (is_first || sum->has_stacks);

@@ -46,6 +46,13 @@ bool lcg_walk_stacks(struct stack_walk *walk) {
     return walk->node != NONE;
 }
 
+void lcg_drop_partial_stacks(struct profile *profile) {
+    lcg_profile_add_note(profile, NOTE_WARNING, "stacks were dropped, as only some parts had them");
+    lcg_table_free(&profile->stacks);
+    profile->samples.count = 0;
+    profile->has_stacks = profile->has_samples = false;
+}
+
 /* How many frames of the stack being walked are this node, and this function under any context. */
 struct activity {
     uint32_t node, plain;

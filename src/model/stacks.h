@@ -25,6 +25,9 @@ struct stack_walk {
 
 bool lcg_walk_stacks(struct stack_walk *walk);
 
+/* For a sum of parts of which only some had stacks: those would draw a false picture. */
+void lcg_drop_partial_stacks(struct profile *profile);
+
 /* Fills in the lines and edges of a profile that has only stacks. Each edge has one call. */
 void lcg_derive_graph(struct profile *profile);
 

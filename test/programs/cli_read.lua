@@ -297,6 +297,18 @@ t.test("merge matches events by name, and refuses what does not add up", functio
   t.equal(t.read "sum.folded", "a;b 3\nc 1\n")
 end)
 
+t.test("files joined end to end keep their stacks only if all have them", function()
+  local part = "# callgrind format\nversion: 1\n#lcg version 1\nevents: A\nfn=(1) f\n1 5\n"
+  local without = part .. "totals: 5\n"
+  local with = part .. "#lcg stacks\n#lcg stack 0 1 0 5\ntotals: 5\n"
+  t.equal(convert(t.write("both", with .. with), "folded"), "f 10\n")
+  for _, joined in ipairs { with .. without, without .. with } do
+    t.equal(report(t.write("joined", joined)), { A = 10 })
+    t.contains(ok("report", "joined"), "stacks were dropped")
+    t.equal(cli("convert", "--to=folded", "-o", "-", "joined").status, 2)
+  end
+end)
+
 t.test("convert refuses to invent stacks", function()
   local result = cli("convert", "-o", "out.folded", SAMPLE)
   t.equal({ result.status, (io.open "out.folded") }, { 2 })
