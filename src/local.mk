@@ -33,7 +33,8 @@ core_sources = \
 	src/report/listing.c src/report/listing.h src/report/page.c src/report/page.h \
 	src/report/page_data.c src/report/page_data.h src/report/places.c src/report/places.h \
 	src/report/rows.c src/report/rows.h src/report/selection.c src/report/selection.h \
-	src/report/sheet.c src/report/sheet.h src/report/top.c src/report/top.h \
+	src/report/sheet.c src/report/sheet.h src/report/source_search.c \
+	src/report/source_search.h src/report/top.c src/report/top.h \
 	src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
 	src/source/definitions.c src/source/definitions.h src/source/source.c src/source/source.h
 

@@ -10,7 +10,7 @@ struct export {
     const struct profile *profile;
     uint32_t event; /* for a format that holds only one */
     bool omits_source;
-    const char *root; /* where to look for source, or NULL for the recorded folder */
+    const char *root; /* where to look for source before the recorded folder, or NULL */
 };
 
 struct format {

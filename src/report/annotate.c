@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "os/file.h"
 #include "report/heading.h"
 #include "report/listing.h"
 #include "report/places.h"
 #include "report/rows.h"
+#include "report/source_search.h"
 
 struct annotated_file {
     const char *path;
@@ -147,50 +147,10 @@ static bool name_files(struct annotation *self, const char *source) {
     return found;
 }
 
-struct search {
-    struct source source;
-    char *path; /* of the file that was read, or that could not be */
-    int error;
-};
-
-static bool is_absent(int error) {
-    return error == ENOENT || error == ENOTDIR;
-}
-
-static void try_folder(struct search *search, const char *folder, const char *path) {
-    if (is_absent(search->error)) {
-        free(search->path);
-        search->path = lcg_path_join(folder, path);
-        search->error =
-            search->path ? lcg_source_from_file(&search->source, NULL, search->path) : ENOMEM;
-    }
-}
-
-static struct search find_source(const struct annotation *self, const struct annotated_file *file) {
-    const char *recorded = lcg_profile_note(self->summary.profile, NOTE_ROOT);
-    const char *relative = file->path;
-    struct search search = {.error = ENOENT};
-    if (file->copy) {
-        try_folder(&search, NULL, file->copy);
-        return search;
-    }
-    /* An absolute path below the recorded root moves with that root. */
-    if (recorded && *recorded && lcg_starts_with(relative, recorded) &&
-        relative[strlen(recorded)] == '/') {
-        relative += strlen(recorded) + 1;
-    }
-    for (uint32_t at = 0; at < self->options->roots.count; at++) {
-        try_folder(&search, self->options->roots.items[at], relative);
-    }
-    try_folder(&search, recorded, file->path);
-    try_folder(&search, NULL, relative);
-    return search;
-}
-
-static void put_origin(struct output *out, struct style style, const struct search *search,
+static void put_origin(struct output *out, struct style style, const struct source_search *search,
                        uint32_t last_line) {
     uint32_t length = search->source.lines.count;
-    if (is_absent(search->error)) {
+    if (lcg_source_is_absent(search)) {
         lcg_put_remark(out, style, TONE_WORSE,
                        "Warning: the source was not found; give its folder with --root");
     } else if (search->error) {
@@ -214,18 +174,20 @@ static void put_file(struct output *out, const struct annotation *self,
                      const struct annotated_file *file) {
     struct style style = {NOTATION_TEXT, self->options->colour};
     const struct mark *marks = self->marks.items + file->first_mark;
-    struct search search = {0};
+    struct source_search search = {0};
     lcg_put_heading(out, style, "%s: %s (%s)", file->path, lcg_format_count(file->cost).text,
                     lcg_format_share(file->cost, self->summary.total).text);
     if (lcg_names_a_file(file->path)) {
-        search = find_source(self, file);
+        struct patterns roots = self->options->roots;
+        search = file->copy ? lcg_source_at(file->copy)
+                            : lcg_search_source(self->summary.profile, file->path, roots.items,
+                                                roots.count);
         put_origin(out, style, &search, marks[file->mark_count - 1].line);
     } else {
         lcg_put_remark(out, style, TONE_FAINT, "This code has no source file.");
     }
     lcg_put_listing(out, &self->summary, self->options, &search.source, marks, file->mark_count);
-    lcg_source_free(&search.source);
-    free(search.path);
+    lcg_source_search_free(&search);
 }
 
 static int compare_files(const void *context, uint32_t a, uint32_t b) {

@@ -5,7 +5,7 @@
 
 #include "base/version.h"
 #include "model/summary.h"
-#include "source/source.h"
+#include "report/source_search.h"
 
 /* A page should stay small enough to attach. The dearest functions' files go in first. */
 enum { MAX_EMBEDDED_SOURCE = 16 << 20 };
@@ -97,33 +97,28 @@ static void put_header(const struct page *page) {
 }
 
 /* Returns its size. */
-static size_t put_source(struct json *json, const char *root, const char *path) {
-    struct source source = {0};
+static size_t put_source(struct json *json, const struct export *export, const char *path) {
+    struct source_search search =
+        lcg_search_source(export->profile, path, &export->root, export->root != NULL);
     size_t size = 0;
-    int error = lcg_source_from_file(&source, root, path);
-    if (error && error != ENOMEM) {
-        error = lcg_source_from_file(&source, NULL, path);
-    }
-    if (error == ENOMEM) {
+    if (search.error == ENOMEM) {
         lcg_output_fail(json->out);
-    }
-    if (error) {
+    } else if (search.error) {
         lcg_json_text(json, "source", NULL);
-        return 0;
+    } else {
+        lcg_json_open(json, "source", '[');
+        for (uint32_t line = 1; line <= search.source.lines.count; line++) {
+            lcg_json_text(json, NULL, lcg_source_line(&search.source, line));
+            size += strlen(lcg_source_line(&search.source, line)) + 1;
+        }
+        lcg_json_close(json, ']');
     }
-    lcg_json_open(json, "source", '[');
-    for (uint32_t line = 1; line <= source.lines.count; line++) {
-        lcg_json_text(json, NULL, lcg_source_line(&source, line));
-        size += strlen(lcg_source_line(&source, line)) + 1;
-    }
-    lcg_json_close(json, ']');
-    lcg_source_free(&source);
+    lcg_source_search_free(&search);
     return size;
 }
 
 static void put_files(const struct page *page, const struct export *export) {
     struct json *json = page->json;
-    const char *root = export->root ? export->root : lcg_profile_note(page->profile, NOTE_ROOT);
     size_t embedded = 0;
     lcg_json_literal(json, "sourceEmbedded", export->omits_source ? "false" : "true");
     lcg_json_open(json, "files", '[');
@@ -134,7 +129,7 @@ static void put_files(const struct page *page, const struct export *export) {
         if (export->omits_source || embedded > MAX_EMBEDDED_SOURCE) {
             lcg_json_text(json, "source", NULL);
         } else {
-            embedded += put_source(json, root, path);
+            embedded += put_source(json, export, path);
         }
         lcg_json_close(json, '}');
     }

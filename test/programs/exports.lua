@@ -247,6 +247,21 @@ t.test("source = false keeps the source out of the page", function()
   end
 end)
 
+t.test("a page takes its source from --root, also for absolute paths", function()
+  local recorded, moved = t.run("pwd", { cwd = t.folder() }).stdout:gsub("\n", ""), t.folder()
+  t.write(recorded .. "/a.lua", "-- left behind")
+  t.write(moved .. "/a.lua", "-- moved along")
+  for _, path in ipairs { "a.lua", recorded .. "/a.lua" } do
+    t.write("rooted", ("desc: Root: %s\nevents: A\nfl=%s\nfn=f\n1 1\n"):format(recorded, path))
+    t.contains(t.read(convert("rooted", "rooted.html")), "-- left behind")
+    t.contains(t.read(convert("rooted", "rooted.html", "--root=" .. moved)), "-- moved along")
+  end
+  for _, command in ipairs { "convert", "merge" } do
+    t.contains(reports.refusal(command, "--root=mistyped", "-o", "rooted.html", "rooted"),
+      "'mistyped' is not a folder")
+  end
+end)
+
 for format, ending in pairs { speedscope = ".speedscope.json", pprof = ".pprof" } do
   t.test(format .. " is refused without stacks, with the way to record them", function()
     local folder = t.folder()

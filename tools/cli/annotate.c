@@ -18,13 +18,7 @@ static int annotate(const struct arguments *arguments) {
     };
     const char **roots = cli_values(arguments, "root", &options.roots.count);
     options.roots.items = roots;
-    /* A mistyped root would otherwise quietly give the recorded folder's source. */
-    for (uint32_t at = 0; at < options.roots.count; at++) {
-        enum file_kind kind;
-        if (lcg_file_kind(roots[at], &kind) != 0 || kind != FILE_FOLDER) {
-            cli_die("--root: '%s' is not a folder", roots[at]);
-        }
-    }
+    cli_check_roots(arguments);
 
     struct profile profile;
     cli_load(&profile, arguments->operands[0]);

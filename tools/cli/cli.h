@@ -71,6 +71,11 @@ void cli_load(struct profile *profile, const char *path);
 /* The event that --event names, or the first. Ends the program if there is no such event. */
 uint32_t cli_event(const struct arguments *arguments, const struct profile *profile);
 
+bool cli_is_folder(const char *path);
+
+/* Ends the program if a --root is no folder, as the source would quietly come from elsewhere. */
+void cli_check_roots(const struct arguments *arguments);
+
 /* output.c */
 
 /* From --format (text, json, markdown), with colour if `stream` is a terminal that wants it. */

@@ -14,6 +14,7 @@ static int convert(const struct arguments *arguments) {
     const char *path = cli_value(arguments, "output");
     struct profile profile;
     cli_format(arguments, path);
+    cli_check_roots(arguments);
     cli_load(&profile, arguments->operands[0]);
     cli_write_profile(arguments, path, &profile);
     lcg_profile_free(&profile);

@@ -67,3 +67,17 @@ uint32_t cli_event(const struct arguments *arguments, const struct profile *prof
     }
     return event;
 }
+
+bool cli_is_folder(const char *path) {
+    enum file_kind kind;
+    return path && lcg_file_kind(path, &kind) == 0 && kind == FILE_FOLDER;
+}
+
+void cli_check_roots(const struct arguments *arguments) {
+    for (uint32_t at = 0; at < arguments->flags.count; at++) {
+        const struct given_flag *flag = &arguments->flags.items[at];
+        if (lcg_equal(flag->name, "root") && !cli_is_folder(flag->value)) {
+            cli_die("--root: '%s' is not a folder", flag->value);
+        }
+    }
+}

@@ -6,6 +6,7 @@ static int merge(const struct arguments *arguments) {
     const char *path = cli_value(arguments, "output");
     struct profile sum;
     cli_format(arguments, path);
+    cli_check_roots(arguments);
     lcg_profile_init(&sum);
     for (int at = 0; at < arguments->operand_count; at++) {
         struct profile part;

@@ -22,11 +22,6 @@ static const struct flag flags[] = {
     {0},
 };
 
-static bool is_folder(const char *path) {
-    enum file_kind kind;
-    return path && lcg_file_kind(path, &kind) == 0 && kind == FILE_FOLDER;
-}
-
 static uint32_t count_sources(const struct profile *profile, const char *folder) {
     uint32_t found = 0;
     struct table seen = {.width = 1};
@@ -47,7 +42,7 @@ static const char *find_root(const struct profile *profile, const char *profile_
     const char *best = ".";
     uint32_t most = 0;
     for (size_t at = 0; at < COUNT_OF(candidates); at++) {
-        uint32_t found = is_folder(candidates[at]) ? count_sources(profile, candidates[at]) : 0;
+        uint32_t found = cli_is_folder(candidates[at]) ? count_sources(profile, candidates[at]) : 0;
         if (found > most) {
             most = found;
             best = candidates[at];
@@ -87,9 +82,7 @@ static void show_page(const struct export *export) {
 
 static int view(const struct arguments *arguments) {
     const char *path = arguments->operands[0], *root = cli_value(arguments, "root");
-    if (root && !is_folder(root)) {
-        cli_die("--root: '%s' is not a folder", root);
-    }
+    cli_check_roots(arguments);
     struct profile profile;
     cli_load(&profile, path);
     char *profile_folder = lcg_copy(path, (size_t)(lcg_base_name(path) - path));
