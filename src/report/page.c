@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "report/changes_warnings.h"
 #include "report/page_data.h"
 
 #define DATA_MARK "/* DATA */"
@@ -10,18 +11,29 @@ static const unsigned char viewer[] = {
 #include "page.inc"
     0};
 
-static void put_comparison(struct json *json, const struct diff *diff,
-                           const struct page_numbers *new) {
-    const struct summary *old = &diff->summaries[OLD];
-    const struct profile *profile = diff->summaries[NEW].profile;
+/* For each old function, in the page's order, its partner's number. */
+static bool put_match(struct json *json, const struct diff *diff, const struct page_numbers *old,
+                      const struct page_numbers *new) {
+    const struct summary *summary = &diff->summaries[OLD];
+    uint32_t *partners = lcg_array_new(summary->count, sizeof *partners);
+    if (!partners) {
+        return false;
+    }
+    for (uint32_t at = 0; at < summary->count; at++) {
+        uint32_t id = summary->order[at], partner = diff->match.functions[OLD][id].id;
+        partners[old->functions[id]] = partner == NONE ? NONE : new->functions[partner];
+    }
     lcg_json_open(json, "match", '[');
-    for (uint32_t at = 0; at < old->count; at++) {
-        uint32_t partner = diff->match.functions[OLD][old->order[at]].id;
-        lcg_put_page_number(json, partner == NONE ? NONE : new->functions[partner]);
+    for (uint32_t at = 0; at < summary->count; at++) {
+        lcg_put_page_number(json, partners[at]);
     }
     lcg_json_close(json, ']');
-    lcg_json_text(json, "event",
-                  lcg_text(profile, profile->events[diff->summaries[NEW].event].name));
+    free(partners);
+    return true;
+}
+
+static void put_line_changes(struct json *json, const struct diff *diff,
+                             const struct page_numbers *new) {
     lcg_json_open(json, "lineChanges", '[');
     for (uint32_t at = 0; at < diff->lines.count; at++) {
         const struct line_change *line = &diff->lines.items[at];
@@ -35,7 +47,6 @@ static void put_comparison(struct json *json, const struct diff *diff,
     lcg_json_close(json, ']');
 }
 
-/* The page numbers functions in the order of their first event. */
 static bool put_old(struct json *json, const struct diff *diff, const struct page_numbers *new) {
     const struct summary *summary = &diff->summaries[OLD];
     struct page_numbers old = {0};
@@ -43,15 +54,9 @@ static bool put_old(struct json *json, const struct diff *diff, const struct pag
     bool ok = lcg_put_page_data(
         json, &(struct export){.profile = summary->profile, .omits_source = true}, &old);
     lcg_json_close(json, '}');
-    struct diff reordered = *diff;
-    uint32_t *order = reordered.summaries[OLD].order = lcg_array_new(summary->count, sizeof *order);
-    if ((ok = ok && order)) {
-        for (uint32_t at = 0; at < summary->count; at++) {
-            order[old.functions[summary->order[at]]] = summary->order[at];
-        }
-        put_comparison(json, &reordered, new);
-    }
-    free(order);
+    ok = ok && put_match(json, diff, &old, new);
+    put_line_changes(json, diff, new);
+    lcg_json_warnings(json, diff, "this page compares their totals");
     free(old.functions);
     free(old.files);
     return ok;
@@ -63,6 +68,8 @@ void lcg_write_diff_page(struct output *out, const struct export *export, const 
     struct page_numbers numbers = {0};
     lcg_put_bytes(out, text, mark ? (size_t)(mark - text) : 0);
     lcg_json_open(&json, NULL, '{');
+    lcg_json_text(&json, "event",
+                  lcg_text(export->profile, export->profile->events[export->event].name));
     if (!mark || !lcg_put_page_data(&json, export, &numbers) ||
         (diff && !put_old(&json, diff, &numbers))) {
         lcg_output_fail(out);

@@ -146,7 +146,6 @@ static void put_functions(const struct page *page) {
         const struct function *function = &profile->functions.items[id];
         lcg_json_open(json, NULL, '{');
         lcg_json_text(json, "name", lcg_text(profile, function->name));
-        lcg_json_text(json, "label", first->labels.text[id]);
         lcg_json_count(json, "file", page->numbers->files[function->file]);
         lcg_json_count(json, "line", function->line);
         lcg_json_count(json, "calls", first->totals[id].calls);

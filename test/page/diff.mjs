@@ -1,6 +1,6 @@
 // The page of `diff`: label grows by 400 under update, and draw shrinks by 100.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { writeGame } from "./lib/game.mjs";
 import { command, test } from "./lib/harness.mjs";
 
@@ -34,4 +34,19 @@ await test("a diff can leave the source out", "bare-changes.html", async (view) 
   assert(!readFileSync("bare-changes.html").includes("a secret"));
   match(await view.text("#source-note"), /without source/);
   equal(await view.selectedRow("source"), "+400|800|3|");
+});
+
+writeFileSync("four", `desc: Recordings: 4\n${readFileSync("old")}`);
+command("diff", "-o", "unlike.html", "--per-recording", "four", "new");
+
+await test("a diff says when the runs do not compare", "unlike.html", async (view) => {
+  match(await view.text("#warnings"), /recordings differ \(4, 1\); this page compares their totals/);
+  match(await view.text("#warnings"), /in the old profile: some stacks were dropped/);
+});
+
+command("diff", "-o", "changes.out", ...runs);
+command("convert", "-o", "converted.html", "changes.out");
+
+await test("a file of changes can be a page too", "converted.html", async (view) => {
+  match(await view.text("#summary"), /^Recorded on/);
 });

@@ -131,6 +131,12 @@ await test("another event changes the graph, table and source", GAME, async (vie
   equal(await view.selectedRow("source"), "400||2|local text = tostring(n)");
 });
 
+command("convert", "-o", "allocated.html", "--event=allocated", "game");
+
+await test("the page opens on the event that was asked for", "allocated.html", async (view) => {
+  equal(await view.text("#total"), "400 bytes");
+});
+
 await test("a graph from edges alone says that it is an estimate", "edges.html", async (view) => {
   match(await view.text("#estimate"), /^Estimate.*--stacks/);
   equal(await view.frame(3, 25), "label: ≈ 500 instructions (50.0%)");

@@ -6,11 +6,14 @@ import { profile } from "./profile.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
-const MODE_WORDS = { trace: "Traced", sample: "Sampled", unknown: "Recorded" };
+const MODE_WORDS = new Map([
+  ["trace", "Traced"],
+  ["sample", "Sampled"],
+]);
 
 /** @param {Profile} run */
 function summaryOf({ mode, vm, recordings, figures, functions: listed }) {
-  const parts = [`${MODE_WORDS[mode]} on ${vm ?? "an unknown VM"}`];
+  const parts = [`${MODE_WORDS.get(mode) ?? "Recorded"} on ${vm ?? "an unknown VM"}`];
   parts.push(formatPlural(listed.length, "function"));
   if (recordings > 1) parts.push(formatPlural(recordings, "recording"));
   const cpu = figures["CPU microseconds"];
@@ -39,13 +42,9 @@ export function showHeader() {
   const { old } = profile;
   const title = profile.command || "Lua profile";
   const facts = factsOf(profile);
-  const warnings = warningsOf(profile);
+  const warnings = profile.warnings ?? warningsOf(profile);
   if (old) {
     for (const [term, value] of factsOf(old)) facts.push([`Old run: ${term}`, value]);
-    for (const text of warningsOf(old)) warnings.push(`Old run: ${text}`);
-    if (old.vm && profile.vm && old.vm !== profile.vm) {
-      warnings.push(`The old run was on ${old.vm}. Counts from different VMs do not compare.`);
-    }
   }
   const heading = old ? `Changes in ${title}` : title;
   document.title = `${heading} – lua-callgrind`;

@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
  * @typedef {object} Profile
  * @property {string | null} creator
  * @property {string | null} command
- * @property {"trace" | "sample" | "unknown"} mode
+ * @property {string} mode Such as "trace" or "sample".
  * @property {string | null} vm
  * @property {number} recordings
  * @property {boolean} countsCalls
@@ -15,13 +15,14 @@ import { byId } from "./dom.js";
  * @property {{name: string, unit: string | null, total: number}[]} events
  * @property {{name: string, source: string[] | null}[]} files
  * @property {boolean} sourceEmbedded
- * @property {{name: string, label: string, file: number, line: number, calls: number,
- *   self: number[], inclusive: number[]}[]} functions
+ * @property {{name: string, file: number, line: number, calls: number, self: number[],
+ *   inclusive: number[]}[]} functions
  * @property {number[]} lines Rows of function, file, line and a cost per event.
  * @property {number[]} edges Rows of caller or -1, line, callee, calls and a cost per event.
  * @property {number[] | null} stacks Rows of parent row or -1, function and own cost per event.
  * @property {Profile} [old] The run that this one is compared with.
  * @property {number[]} [match] For each old function, its new index or -1.
+ * @property {string[]} [warnings] Of the comparison, with those of both runs.
  * @property {string} [event] The event to show first.
  * @property {number[]} [lineChanges] Rows of file, line, old cost and new cost, for `event`.
  */
