@@ -69,7 +69,8 @@ bool lcg_summarise(struct summary *summary, const struct profile *profile, uint3
     uint32_t count = profile->functions.count;
     *summary =
         (struct summary){.profile = profile, .event = event, .total = profile->totals[event]};
-    summary->counts_calls = !lcg_profile_is_sampled(profile);
+    summary->counts_calls =
+        !lcg_profile_is_sampled(profile) && !lcg_equal(lcg_profile_mode(profile), "diff");
     summary->totals = lcg_array_new(count, sizeof *summary->totals);
     if (!summary->totals || !lcg_labels_make(&summary->labels, profile, LABEL_WITH_FILE)) {
         return false;

@@ -12,7 +12,7 @@ struct summary {
     const struct profile *profile;
     uint32_t event;
     uint64_t total;
-    bool counts_calls; /* false for samples and folded stacks, where `calls` means nothing */
+    bool counts_calls; /* false for samples and diffs, where `calls` means nothing */
 
     /* By function id. Only functions that are their own `plain` have totals. */
     struct function_total *totals;

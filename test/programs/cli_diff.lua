@@ -114,6 +114,13 @@ t.test("both viewers read the file of changes", function()
   t.equal(viewers.kcachegrind("change.out").complaints, {})
 end)
 
+t.test("the file of changes holds no calls, so a report gives no number of them", function()
+  t.equal(diff(BEFORE, AFTER, "-o", "change.out").status, 0)
+  local report = t.run { COMMAND, "report", "--format=json", "change.out" }.stdout
+  t.contains(report, '"calls":null')
+  t.equal(report:find '"calls":0', nil)
+end)
+
 t.test("limits are exact", function()
   for _, case in ipairs {
     { "1000", "1001", "0.1", 0 }, { "1000", "1002", "0.1%", 1 }, { "100", "107", "7", 0 },
