@@ -45,7 +45,11 @@ end
 ---@param given callgrind.Options
 ---@return callgrind.Options
 function options.with_defaults(given)
-  local mode = given.mode or defaults.mode or "trace"
+  local mode = given.mode
+  if mode == nil then mode = defaults.mode or "trace" end
+  -- `start` takes a mode in any letter case, and what follows compares it.
+  if type(mode) == "string" then mode = mode:lower() end
+  given.mode = mode
   for name, value in pairs(defaults) do
     if given[name] == nil and (KNOWN[name].mode or mode) == mode then given[name] = value end
   end
