@@ -5,18 +5,17 @@ core_sources = \
 	src/base/strings.c src/base/strings.h src/base/table.c src/base/table.h src/base/text.c \
 	src/base/text.h src/base/version.h src/format/callgrind.h src/format/callgrind_body.h \
 	src/format/callgrind_comments.c src/format/callgrind_costs.h src/format/callgrind_header.c \
-	src/format/callgrind_names.c \
-	src/format/callgrind_read.c src/format/callgrind_reader.h src/format/callgrind_write.c \
-	src/format/folded.h src/format/folded_read.c src/format/folded_write.c src/format/format.h \
-	src/format/lines.c src/format/lines.h src/format/numbers.h src/format/pprof.c \
-	src/format/pprof.h src/format/read.c src/format/read.h src/format/samples.c \
-	src/format/samples.h src/format/speedscope.c src/format/speedscope.h src/model/bounds.h \
-	src/model/census.c src/model/census.h src/model/cycles.c \
-	src/model/cycles.h src/model/diff.c src/model/diff.h src/model/diff_lines.c \
-	src/model/diff_profile.c \
-	src/model/labels.c src/model/labels.h src/model/match.c src/model/match.h \
-	src/model/match_files.c src/model/match_files.h src/model/merge.c src/model/merge.h \
-	src/model/profile.c src/model/profile.h src/model/stacks.c src/model/stacks.h \
+	src/format/callgrind_names.c src/format/callgrind_read.c src/format/callgrind_reader.h \
+	src/format/callgrind_write.c src/format/folded.h src/format/folded_read.c \
+	src/format/folded_write.c src/format/format.h src/format/lines.c src/format/lines.h \
+	src/format/numbers.h src/format/pprof.c src/format/pprof.h src/format/read.c \
+	src/format/read.h src/format/samples.c src/format/samples.h src/format/speedscope.c \
+	src/format/speedscope.h src/model/bounds.h src/model/census.c src/model/census.h \
+	src/model/cycles.c src/model/cycles.h src/model/diff.c src/model/diff.h \
+	src/model/diff_lines.c src/model/diff_profile.c src/model/labels.c src/model/labels.h \
+	src/model/match.c src/model/match.h src/model/match_files.c src/model/match_files.h \
+	src/model/merge.c src/model/merge.h src/model/profile.c src/model/profile.h \
+	src/model/stacks.c src/model/stacks.h \
 	src/model/summary.c src/model/summary.h src/os/at_exit.c src/os/at_exit.h \
 	src/os/at_exit_windows.c src/os/destination.c src/os/destination.h src/os/draft.c \
 	src/os/draft.h src/os/environment.c src/os/environment.h src/os/environment_windows.c \
@@ -28,25 +27,23 @@ core_sources = \
 	src/report/chains.c src/report/chains.h src/report/changes.c src/report/changes.h \
 	src/report/changes_json.c src/report/changes_layout.h src/report/changes_tables.c \
 	src/report/changes_warnings.c src/report/changes_warnings.h src/report/figures.c \
-	src/report/figures.h \
-	src/report/formats.c src/report/formats.h src/report/heading.c src/report/heading.h \
-	src/report/listing.c src/report/listing.h src/report/page.c src/report/page.h \
-	src/report/page_data.c src/report/page_data.h src/report/places.c src/report/places.h \
-	src/report/rows.c src/report/rows.h src/report/selection.c src/report/selection.h \
-	src/report/sheet.c src/report/sheet.h src/report/source_search.c \
-	src/report/source_search.h src/report/top.c src/report/top.h \
-	src/report/top_json.c src/report/top_layout.h src/report/top_tables.c \
-	src/source/definitions.c src/source/definitions.h src/source/source.c src/source/source.h
+	src/report/figures.h src/report/formats.c src/report/formats.h src/report/heading.c \
+	src/report/heading.h src/report/listing.c src/report/listing.h src/report/page.c \
+	src/report/page.h src/report/page_data.c src/report/page_data.h src/report/places.c \
+	src/report/places.h src/report/rows.c src/report/rows.h src/report/selection.c \
+	src/report/selection.h src/report/sheet.c src/report/sheet.h src/report/source_search.c \
+	src/report/source_search.h src/report/top.c src/report/top.h src/report/top_json.c \
+	src/report/top_layout.h src/report/top_tables.c src/source/definitions.c \
+	src/source/definitions.h src/source/source.c src/source/source.h
 
 # This is compiled for each Lua version.
 lua_sources = \
 	src/module/api.c src/module/api.h src/module/api_message.c src/module/api_options.c \
-	src/module/api_results.c src/module/api_state.c src/module/api_state.h \
-	src/module/export.c src/module/export.h src/module/glue.c \
-	src/module/glue.h src/module/holder.c src/module/holder.h src/module/interrupt.c \
-	src/module/interrupt.h src/module/module.c src/module/module.h src/module/options.c \
-	src/module/options.h src/module/profile_methods.c src/module/profile_object.c \
-	src/module/profile_object.h src/module/profile_work.h \
+	src/module/api_results.c src/module/api_state.c src/module/api_state.h src/module/export.c \
+	src/module/export.h src/module/glue.c src/module/glue.h src/module/holder.c \
+	src/module/holder.h src/module/interrupt.c src/module/interrupt.h src/module/module.c \
+	src/module/module.h src/module/options.c src/module/options.h src/module/profile_methods.c \
+	src/module/profile_object.c src/module/profile_object.h src/module/profile_work.h \
 	src/module/whole_run.c src/record/catalog.c src/record/catalog.h src/record/chunks.c \
 	src/record/chunks.h src/record/costs.h src/record/count_lines.c src/record/count_lines.h \
 	src/record/count_runs.c src/record/count_runs.h src/record/dispatch.c \

@@ -55,6 +55,7 @@ static lua_callgrind_status choose_export(lua_State *L, struct profiler *profile
     }
     const struct profile *profile =
         lcg_recording_profile(profiler->current ? profiler->current : profiler->last);
+    *export = (struct export){.profile = profile};
     if (profile->failure) {
         return lcg_api_fail_with(LUA_CALLGRIND_FAILED, profile->failure);
     }
@@ -82,7 +83,7 @@ lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64
         return status;
     }
     struct profiler *profiler = lcg_api_find_profiler(L);
-    struct export export = {0};
+    struct export export;
     lcg_gate_enter(&profiler->exit_duty);
     status = choose_export(L, profiler, &(struct export_options){.event = event}, &export);
     *total = status ? 0 : export.profile->totals[export.event];
