@@ -13,7 +13,7 @@
 ---@field stacks? boolean
 ---The default follows the file's ending, and is otherwise `"callgrind"`.
 ---@field format? callgrind.Format
----Count through Lua's public API alone, which is slower.
+---Count one instruction at a time, which is slower.
 ---@field portable? boolean
 ---Milliseconds of CPU time per sample, from 0.1 to 60000. The default is 2.
 ---@field interval? number

@@ -1,7 +1,6 @@
 #include "module/interrupt.h"
 
 #include "os/signals.h"
-#include "vm/private/stepping.h"
 
 struct diversion {
     lua_State *thread;
@@ -13,29 +12,18 @@ static struct diversion main_thread, coroutine;
 
 static void on_safe_point(lua_State *L, lua_Debug *event);
 
-/* The tracer's countdown goes on, so that the next event is one that it expects. */
-static void swap_hook(lua_State *thread, struct hook hook) {
-    const struct vm *vm = &watched->workshop.vm;
-    int left = vm->stepping.proved ? *lcg_countdown(&vm->stepping, thread) : 0;
-    bool was_counting = lua_gethookmask(thread) & LUA_MASKCOUNT && lua_gethookcount(thread) == 1;
-    lua_sethook(thread, hook.function, hook.mask, hook.count);
-    if (left > 0 && was_counting && hook.count == 1) {
-        *lcg_countdown(&vm->stepping, thread) = left;
-    }
-}
-
 static void divert(struct diversion *diversion) {
     lua_State *thread = diversion->thread;
     if (thread && lua_gethook(thread) != on_safe_point) {
-        diversion->hook =
-            (struct hook){lua_gethook(thread), lua_gethookmask(thread), lua_gethookcount(thread)};
-        swap_hook(thread, (struct hook){on_safe_point, diversion->hook.mask | LUA_MASKCOUNT, 1});
+        diversion->hook = lcg_hook_of(thread);
+        lcg_hooks_swap(&watched->tracer.hooks, thread,
+                       (struct hook){on_safe_point, diversion->hook.mask | LUA_MASKCOUNT, 1});
     }
 }
 
 static void undo(lua_State *thread, const struct diversion *diversion) {
     if (thread && lua_gethook(thread) == on_safe_point) {
-        swap_hook(thread, diversion->hook);
+        lcg_hooks_swap(&watched->tracer.hooks, thread, diversion->hook);
     }
 }
 

@@ -1,10 +1,19 @@
 #include "os/ticker.h"
 
+#include <signal.h>
+
+#include "os/signals.h"
+
+void lcg_ticker_discard_blocked_tick(void) {
+#ifdef SIGPROF
+    lcg_signal_discard(SIGPROF);
+#endif
+}
+
 #ifdef __linux__
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -30,6 +39,7 @@ static struct {
     void (*volatile tick)(unsigned weight);
     uint64_t interval, owed;
     int64_t lag, greatest_lag; /* the CPU time that neither timer has accounted for */
+    uint64_t surplus;          /* fine ticks to leave out, since they are that far ahead */
     struct times seen;
     uint64_t first_tick; /* what it counts at least, which makes up for the time after the last */
     timer_t timer;
@@ -52,8 +62,8 @@ static struct times read_times(void) {
 }
 
 /*
- * The share of the time that was spent in the kernel. It also makes up for ticks that the fine
- * timer did not give, as when a virtual machine stood still.
+ * The share of the time that was spent in the kernel. This also keeps the total near the CPU clock:
+ * in a virtual machine the fine timer counts stolen time, and misses ticks in a standstill.
  */
 static uint64_t time_beside_fine_timer(struct times then, struct times now, uint64_t time) {
     uint64_t all = (now.ticks - then.ticks) >> 16, user = (now.user_ticks - then.user_ticks) >> 16;
@@ -61,6 +71,7 @@ static uint64_t time_beside_fine_timer(struct times then, struct times now, uint
     ticker.lag += (int64_t)(now.exact - then.exact) - (int64_t)in_kernel;
     int64_t excess = MAX(ticker.lag - ticker.greatest_lag, 0);
     ticker.lag -= excess;
+    ticker.surplus = (uint64_t)MAX(-ticker.lag - ticker.greatest_lag, 0) / ticker.interval;
     return in_kernel + (uint64_t)excess;
 }
 
@@ -90,8 +101,9 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &ticker) {
         weight = intervals_passed();
     } else if (info->si_code == POLL_IN && info->si_fd == ticker.fine_timer) {
-        weight = 1;
-        ticker.lag -= (int64_t)ticker.interval;
+        weight = ticker.surplus == 0;
+        ticker.surplus -= !weight;
+        ticker.lag -= (int64_t)(weight * ticker.interval);
         lcg_fine_timer_fired(ticker.fine_timer);
     } else {
         pass_on(signal, info, context);
@@ -161,6 +173,7 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
     ticker.seen = read_times();
     ticker.first_tick = (uint64_t)kernel_tick.tv_nsec;
     ticker.lag = 0;
+    ticker.surplus = 0;
     ticker.greatest_lag = 2 * (int64_t)kernel_tick.tv_nsec;
     struct timespec period = {.tv_nsec = 100000}; /* every tick */
     timer_settime(ticker.timer, 0, &(struct itimerspec){period, period}, NULL);

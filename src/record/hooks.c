@@ -9,7 +9,7 @@ static struct key key_of(lua_State *thread) {
     return lcg_key_of_words((uintptr_t)thread, 0);
 }
 
-static struct hook hook_of(lua_State *thread) {
+struct hook lcg_hook_of(lua_State *thread) {
     int mask = lua_gethookmask(thread);
     return mask ? (struct hook){lua_gethook(thread), mask, lua_gethookcount(thread)}
                 : (struct hook){0};
@@ -57,7 +57,7 @@ struct hook lcg_hooks_joined(const struct hooks *hooks, struct hook own) {
 void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining) {
     lcg_hooks_give_back(hooks, L);
     hooks->exceptions.width = (sizeof(struct exception) + 7) / 8;
-    hooks->usual = hook_of(L);
+    hooks->usual = lcg_hook_of(L);
     lcg_hooks_recognise(hooks, ours.function);
     lcg_hooks_recognise(hooks, chaining.function);
     hooks->ours = hooks->usual.mask ? chaining : ours;
@@ -84,7 +84,7 @@ bool lcg_hooks_take(struct hooks *hooks, lua_State *thread) {
     if (lua_gethook(thread) == hooks->ours.function) {
         return true;
     }
-    if (!lcg_hooks_are_ours(hooks, thread) && !remember(hooks, thread, hook_of(thread))) {
+    if (!lcg_hooks_are_ours(hooks, thread) && !remember(hooks, thread, lcg_hook_of(thread))) {
         return false;
     }
     struct hook hook = lcg_hooks_joined(hooks, own_hook(hooks, thread));
@@ -104,6 +104,16 @@ void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread) {
             exception->holds = false;
         }
         lua_sethook(thread, own.function, own.mask, own.count);
+    }
+}
+
+void lcg_hooks_swap(const struct hooks *hooks, lua_State *thread, struct hook hook) {
+    const struct stepping *stepping = &hooks->vm->stepping;
+    int left = stepping->proved ? *lcg_countdown(stepping, thread) : 0;
+    bool was_counting = lua_gethookmask(thread) & LUA_MASKCOUNT && lua_gethookcount(thread) == 1;
+    lua_sethook(thread, hook.function, hook.mask, hook.count);
+    if (left > 0 && was_counting && hook.count == 1) {
+        *lcg_countdown(stepping, thread) = left;
     }
 }
 

@@ -20,6 +20,8 @@ struct hooks {
     int instructions;        /* since its last count event */
 };
 
+struct hook lcg_hook_of(lua_State *thread);
+
 /* Prepares to put one of these in the place of L's hook. */
 void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining);
 
@@ -39,6 +41,9 @@ bool lcg_hooks_are_ours(const struct hooks *hooks, lua_State *thread);
 
 /* Puts back the thread's own hook, unless someone else has replaced ours. */
 void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread);
+
+/* Sets a hook and lets the tracer's countdown go on, so that it expects the next event. */
+void lcg_hooks_swap(const struct hooks *hooks, lua_State *thread, struct hook hook);
 
 /* Passes an event to the displaced hook, if it asked for it. That may raise an error or yield. */
 void lcg_hooks_forward(struct hooks *hooks, lua_State *L, lua_Debug *event);

@@ -19,17 +19,18 @@ static bool is_driven;
 static const volatile int32_t *volatile activity;
 static atomic_uint ticks_by_state[STATE_COUNT];
 
-/* A timer thread oversleeps, so the clock gives its ticks their weight. */
+/* LuaJIT's own timer oversleeps or counts other threads, so a clock gives its ticks their weight.
+ */
 static struct {
     uint64_t interval;
-    uint64_t counted_until; /* by a clock that stands still during a pause */
-} wall;
+    uint64_t counted_until; /* without pauses */
+} clocked;
 
-static int wall_intervals_passed(const struct sampler *sampler) {
-    uint64_t now = lcg_clock() - sampler->wall_skipped;
-    uint64_t intervals = (now - wall.counted_until) / wall.interval;
-    wall.counted_until += intervals * wall.interval;
-    return (int)MIN(intervals, INT32_MAX);
+static uint32_t intervals_passed(const struct sampler *sampler) {
+    uint64_t now = lcg_sampled_clock() - sampler->clock_skipped;
+    uint64_t intervals = (now - clocked.counted_until) / clocked.interval;
+    clocked.counted_until += intervals * clocked.interval;
+    return (uint32_t)MIN(intervals, INT32_MAX);
 }
 
 static enum vm_state state_of(int letter) {
@@ -79,8 +80,8 @@ static void on_samples(void *data, lua_State *L, int weight, int letter) {
         weights[state] = atomic_exchange(&ticks_by_state[state], 0);
     }
     if (!activity) {
-        weight = TICKS_BY_WALL_CLOCK ? wall_intervals_passed(sampler) : weight;
-        weights[state_of(letter)] = (uint32_t)MAX(weight, 0);
+        weights[state_of(letter)] =
+            is_driven ? (uint32_t)MAX(weight, 0) : intervals_passed(sampler);
     }
     take_samples(sampler, L, weights);
 }
@@ -145,7 +146,7 @@ static const char *obstacle(const struct vm *vm) {
     if (!its_callback || !its_callback[-1]) {
         handler = lcg_ticker_shield(start_profiler, &request);
     }
-    if (handler && !its_callback) {
+    if (handler && !its_callback && !vm->is_opaque) {
         its_callback =
             lcg_find_static_pair((uintptr_t)handler, (uintptr_t)on_samples, (uintptr_t)&nobody);
     }
@@ -154,19 +155,24 @@ static const char *obstacle(const struct vm *vm) {
     return handler ? NULL : "LuaJIT's profiler is in use by another sampler";
 }
 
+static void start_own_timer(struct request *request, uint64_t interval) {
+    struct sampler *sampler = request->sampler;
+    if (TICKS_BY_WALL_CLOCK) {
+        request->milliseconds = MIN(request->milliseconds, LONGEST_SLEEP_MILLISECONDS);
+    }
+    sampler->clock_paused = lcg_sampled_clock();
+    sampler->clock_skipped = 0;
+    clocked.interval = interval;
+    /* Half an interval makes up for the time after the last tick. */
+    clocked.counted_until = sampler->clock_paused - interval / 2;
+    start_profiler(request);
+}
+
 static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error) {
     struct request request = {sampler->tracer->vm, L, sampler, interval / 1000000};
     its_handler = NULL;
-    if (TICKS_BY_WALL_CLOCK) {
-        request.milliseconds = MIN(request.milliseconds, LONGEST_SLEEP_MILLISECONDS);
-        wall.interval = interval;
-        sampler->wall_paused = lcg_clock();
-        sampler->wall_skipped = 0;
-        /* Half an interval makes up for the time after the last tick. */
-        wall.counted_until = sampler->wall_paused - interval / 2;
-    }
     if (!(is_driven = its_callback != NULL)) {
-        start_profiler(&request);
+        start_own_timer(&request, interval);
         return true;
     }
     if (!lcg_ticker_start(interval, tick, error)) {
@@ -190,9 +196,11 @@ static void stop(struct sampler *sampler, lua_State *L) {
     } else if (L && was_ours) {
         stop_profiler(&request);
     }
-    if (is_driven && !lcg_ticker_stop()) {
+    if (!is_driven) {
+        lcg_ticker_discard_blocked_tick();
+    } else if (!lcg_ticker_stop()) {
         sampler->doubts |= DOUBT_TICKS_TAKEN;
-    } else if (is_driven && !was_ours) {
+    } else if (!was_ours) {
         lcg_ticker_revive_earlier_timer();
     }
 }

@@ -60,14 +60,14 @@ bool lcg_sampler_start(struct sampler *sampler, lua_State *L, struct graph *grap
 void lcg_sampler_pause(struct sampler *sampler) {
     uint64_t now = lcg_thread_cpu_time();
     lcg_ticks_ignored++;
-    sampler->wall_paused = TICKS_BY_WALL_CLOCK ? lcg_clock() : 0;
+    sampler->clock_paused = lcg_sampled_clock();
     sampler->samples->figures[FIGURE_CPU_MICROSECONDS] +=
         (now - MIN(now, sampler->cpu_began)) / 1000;
 }
 
 void lcg_sampler_resume(struct sampler *sampler) {
     sampler->cpu_began = lcg_thread_cpu_time();
-    sampler->wall_skipped += TICKS_BY_WALL_CLOCK ? lcg_clock() - sampler->wall_paused : 0;
+    sampler->clock_skipped += lcg_sampled_clock() - sampler->clock_paused;
     lcg_ticks_ignored--;
 }
 

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "os/system.h"
+#include "os/ticker.h"
 #include "record/samples.h"
 #include "record/tracing.h"
 
@@ -21,9 +23,9 @@ struct sampler {
     bool lines;
     bool watches_names; /* the program may end where no name can be looked up */
     uint64_t cpu_began;
-    uint64_t wall_paused, wall_skipped; /* when the last pause began, and how long all have taken */
-    atomic_uint doubts;                 /* a tick may add one */
-    ARRAY(struct seen_frame) frames;    /* innermost first */
+    uint64_t clock_paused, clock_skipped; /* when the last pause began, and how long all took */
+    atomic_uint doubts;                   /* a tick may add one */
+    ARRAY(struct seen_frame) frames;      /* innermost first */
 };
 
 /* Where a thread was when the ticks came, as far as that differs from where it is. */
@@ -34,6 +36,11 @@ struct moment {
     int line;              /* of the innermost frame; 0 for its current one, -1 for its first */
     const char *last_name; /* of one more frame inside that, or NULL */
 };
+
+/* The clock that samples follow, in nanoseconds. */
+static inline uint64_t lcg_sampled_clock(void) {
+    return TICKS_BY_WALL_CLOCK ? lcg_clock() : lcg_thread_cpu_time();
+}
 
 /* Adds a sample of L and its resumers. Runs no Lua code, and allocates nothing on the Lua heap. */
 void lcg_take_sample(struct sampler *sampler, lua_State *L, struct moment moment);

@@ -13,7 +13,8 @@ static int study(lua_State *scratch) {
         snprintf(vm->name, sizeof vm->name, "%s", lua_tostring(scratch, 1));
         vm->jit_status = lua_tocfunction(scratch, 2);
     }
-    if (!getenv("LUA_CALLGRIND_PUBLIC_API")) {
+    vm->is_opaque = getenv("LUA_CALLGRIND_PUBLIC_API") != NULL;
+    if (!vm->is_opaque) {
         lcg_layout_probe(&vm->layout, scratch, vm->luajit);
         lcg_stepping_probe(&vm->stepping, &vm->layout, scratch);
     }

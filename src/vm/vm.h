@@ -8,6 +8,7 @@
 
 struct vm {
     bool luajit;
+    bool is_opaque; /* we have been asked to read nothing private */
     char name[64];
     struct optional optional;
     struct layout layout;

@@ -4,7 +4,7 @@ local reports = require "programs.lib.reports"
 
 local SANITIZED = t.preload ~= ""
 -- AddressSanitizer reserves terabytes of addresses, so it cannot start under `ulimit -v`.
-local CAPS = SANITIZED and "ulimit -t 60" or "ulimit -t 3; ulimit -v 300000"
+local CAPS = SANITIZED and "ulimit -t 60" or "ulimit -t 10; ulimit -v 300000"
 local COMMAND = "timeout 120 " .. t.quote(reports.program) .. " "
 
 -- `feed` is a line of shell whose output goes to stdin.

@@ -50,12 +50,12 @@ sample.test("popen, read and execute work, and the children are not signalled", 
 end)
 
 -- Runs source in a process of its own, which must end well. Returns that process.
-local function script(source)
+local function script(source, env)
   local child = t.script([[
     local callgrind, host = require "callgrind", require "support.host"
     local sample, t = require "lib.sample", require "lib.harness"
     function work() sample.spin(0.15) end
-  ]] .. source)
+  ]] .. source, { env = env })
   t.equal({ child.status, child.stderr }, { 0, "" })
   return child
 end
@@ -189,6 +189,19 @@ sample.test("slow finalizers at the script's end meet no stray tick", function()
 end)
 
 if t.luajit then
+  -- This is how systems other than Linux are sampled.
+  sample.test_once("LuaJIT's own timer is weighted by the clock, and may be blocked", function()
+    local child = script([[
+      sample.start { file = "own.folded" }
+      work()
+      callgrind.pause() sample.spin(0.1) callgrind.resume()
+      callgrind.stop()
+      host.block(true)
+      sample.call(work)
+      host.block(false)]], { LUA_CALLGRIND_PUBLIC_API = "1" })
+    expect_work(read(child, "own.folded"))
+  end)
+
   sample.test("a running jit.profile is a clear refusal, and is left running", function()
     local profiler, seen = require "jit.profile", 0
     profiler.start("li1", function(_, samples) seen = seen + samples end)

@@ -97,17 +97,19 @@ static struct trial run(lua_State *scratch, struct trial trial, lua_Hook hook) {
     return trial;
 }
 
-/* It lies beside the count that was set, which is first on Lua 5.4 and second on LuaJIT. */
+/*
+ * It lies beside the count that was set, which is first on Lua 5.4 and second on LuaJIT. The search
+ * goes backwards, since earlier fields of a thread are not all initialised.
+ */
 static unsigned find_countdown(lua_State *scratch) {
-    enum { LUAJIT_GLOBAL_SIZE = 600, THREAD_SIZE = 200 };
-    const int pair[] = {RARE_COUNT, RARE_COUNT};
+    enum { LUAJIT_GLOBAL_SIZE = 600, THREAD_SIZE = 200, FIELD = sizeof(int) };
     unsigned found = 0;
     lua_sethook(scratch, check_event, LUA_MASKCOUNT, RARE_COUNT);
-    for (unsigned at = 32; at + sizeof pair <= (STEPS_LUAJIT ? LUAJIT_GLOBAL_SIZE : THREAD_SIZE);
-         at += sizeof(int)) {
-        if (memcmp(lcg_countdown(&(struct stepping){.countdown = at}, scratch), pair,
-                   sizeof pair) == 0) {
-            found = STEPS_LUAJIT ? at : at + (unsigned)sizeof(int);
+    for (unsigned at = (STEPS_LUAJIT ? LUAJIT_GLOBAL_SIZE : THREAD_SIZE) - 2 * FIELD;
+         !found && at >= 32; at -= FIELD) {
+        const int *pair = lcg_countdown(&(struct stepping){.countdown = at}, scratch);
+        if (pair[0] == RARE_COUNT && pair[1] == RARE_COUNT) {
+            found = STEPS_LUAJIT ? at : at + FIELD;
         }
     }
     lua_sethook(scratch, NULL, 0, 0);

@@ -37,6 +37,7 @@ return {
     ["on a shared core"] = CPU_TIME,
     ["the fine timer"] = CPU_TIME,
     ["a forked child"] = FORK,
+    ["may be blocked"] = SIGNALS,
     popen = SHELL,
     ["a running jit.profile"] = "its use is not noticed on Windows",
   },
