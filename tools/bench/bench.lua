@@ -41,27 +41,25 @@ function bench.best_times(rounds, functions)
   return unpack(best)
 end
 
-local function median(values)
+-- Unlike a median, this is steady when the values fall into two groups.
+local function middle_mean(values)
   table.sort(values)
-  return values[math.ceil(#values / 2)]
+  local quarter = math.floor(#values / 4)
+  return bench.geometric_mean { unpack(values, 1 + quarter, #values - quarter) }
 end
 
--- Returns the time of each function over that of `base`, as the median of the rounds. Each time is
--- set against the two runs of `base` around it, which cancels a drift in the machine's speed.
-function bench.median_ratios(rounds, base, functions)
-  local function time(fn)
-    collectgarbage()
-    return bench.time(fn)
-  end
-  local ratios, before = {}, time(base)
+-- The functions return times. Returns that of each over that of `base`. Each time is set
+-- against the two of `base` around it, which cancels a drift in the machine's speed.
+function bench.paired_ratios(rounds, base, functions)
+  local ratios, before = {}, base()
   for round = 1, rounds do
     for i, fn in ipairs(functions) do
-      local own, after = time(fn), time(base)
+      local own, after = fn(), base()
       ratios[i] = ratios[i] or {}
       ratios[i][round], before = 2 * own / (before + after), after
     end
   end
-  for i, values in ipairs(ratios) do ratios[i] = median(values) end
+  for i, values in ipairs(ratios) do ratios[i] = middle_mean(values) end
   return ratios
 end
 

@@ -1,23 +1,19 @@
 local bench = require "bench"
+local callgrind = require "callgrind"
 local probe = require "probe"
 
-local ROUNDS = 15
-local SECONDS = 0.15 -- the least that a run takes, so that it has some 100 samples
+local jit = package.loaded.jit
+
+-- The row with a target gets more, and most on LuaJIT, whose runs differ most.
+local ROUNDS, TARGET_ROUNDS = 12, jit and 80 or 24
+local SECONDS = 0.2 -- about what a run takes, so that it has 100 samples
 local TARGETS = { luajit = 1.05, ["lua5.4"] = 1.4 }
 local OTHER_TARGET = 1.2
-
-local jit = package.loaded.jit
 
 local section = {
   title = "time from start to stop over the unprofiled time, at 2 ms, with LuaJIT's compiler on",
   columns = bench.with(bench.workloads, "geo. mean"),
 }
-
--- Both profilers flush LuaJIT's traces, so the plain run must compile its own too.
-local function plain(work)
-  if jit then jit.flush() end
-  work()
-end
 
 local function sampled(work, lines)
   bench.start { mode = "sample", lines = lines }
@@ -25,57 +21,78 @@ local function sampled(work, lines)
   bench.stop()
 end
 
-local function under_call_hook(work)
-  probe.hook_calls()
-  work()
-  probe.unhook()
-end
-
--- Whole stacks by line, as the sampler keeps them.
-local function under_jit_p(work)
-  local profiler = require "jit.p"
-  profiler.start("l1000i2", os.getenv "BENCH_SCRATCH" .. "/jit.p")
-  work()
-  profiler.stop()
-end
-
 -- main.lua has replaced the path on which LuaJIT finds its own modules.
 local function load_jit_p()
-  local pipe, own_path = assert(io.popen(bench.vm .. " -e 'io.write(package.path)'")), package.path
+  local pipe = assert(io.popen(bench.vm .. " -e 'io.write(package.path)'"))
   package.path = pipe:read "*a"
   pipe:close()
-  local found = pcall(require, "jit.p")
-  package.path = own_path
-  return found
+  require "jit.p"
 end
 
-local function sized(name)
-  local work, scale = bench.workload(name), 1
-  while bench.time(function() work(scale) end) < SECONDS do scale = scale * 2 end
-  return function() work(scale) end
+local WAYS = {
+  plain = function(work) work() end,
+  sampled = sampled,
+  lines = function(work) sampled(work, true) end,
+  hook = function(work) probe.hook_calls() work() probe.unhook() end,
+  -- Whole stacks by line, as the sampler keeps them.
+  ["jit.p"] = function(work)
+    local profiler = require "jit.p"
+    profiler.start("l1000i2", os.getenv "BENCH_SCRATCH" .. "/jit.p")
+    work()
+    profiler.stop()
+  end,
+}
+
+-- LuaJIT's choice of traces depends on where the bytecode lies, and on what ran before. Left alone,
+-- that favours one side by up to 30% in every run. So each run has its own process and heap layout.
+local function scatter_heap(seed)
+  local kept = {}
+  math.randomseed(tonumber(seed))
+  for i = 1, 40 do
+    local text = ("x"):rep(math.random(1500)) .. i
+    kept[i] = math.random(2) == 1 and text
+  end
+  collectgarbage()
+  return kept
+end
+
+-- Loading a profiler is not timed.
+function section.time(way, name, scale, seed)
+  if way == "jit.p" then
+    load_jit_p()
+  elseif way == "sampled" or way == "lines" then
+    callgrind.measure({ mode = "sample" }, os.time)
+  end
+  section.ballast = scatter_heap(seed)
+  local work = bench.workload(name)
+  if jit then jit.on() end
+  return bench.time(function() WAYS[way](function() work(scale) end) end)
+end
+
+local runs = 0
+
+local function time(way, name, scale)
+  runs = runs + 1
+  return bench.fresh("time", way, name, scale, runs)
+end
+
+local function row(way, scales, rounds, target)
+  local ratios = {}
+  for i, name in ipairs(bench.workloads) do
+    local function run(how) return function() return time(how, name, scales[i]) end end
+    ratios[i] = bench.paired_ratios(rounds, run "plain", { run(way) })[1]
+  end
+  bench.row(way, "%.2f", bench.with(ratios, bench.geometric_mean(ratios)), target)
 end
 
 function section.run()
-  if jit then jit.on() end
-  local rows = { { "", sampled, TARGETS[bench.vm] or OTHER_TARGET } }
-  if not jit then
-    rows[2] = { "call hook", under_call_hook }
-  else
-    rows[2] = { "lines", function(work) sampled(work, true) end }
-    rows[3] = load_jit_p() and { "jit.p", under_jit_p } or nil
+  local scales = {}
+  for i, name in ipairs(bench.workloads) do
+    local trial = 8
+    scales[i] = math.ceil(trial * SECONDS / time("plain", name, trial))
   end
-
-  local ratios = {}
-  for column, name in ipairs(bench.workloads) do
-    local work, runs = sized(name), {}
-    for i, row in ipairs(rows) do runs[i] = function() row[2](work) end end
-    ratios[column] = bench.median_ratios(ROUNDS, function() plain(work) end, runs)
-  end
-  for i, row in ipairs(rows) do
-    local values = {}
-    for column in ipairs(ratios) do values[column] = ratios[column][i] end
-    bench.row(row[1], "%.2f", bench.with(values, bench.geometric_mean(values)), row[3])
-  end
+  row("sampled", scales, TARGET_ROUNDS, TARGETS[bench.vm] or OTHER_TARGET)
+  for _, way in ipairs(jit and { "lines", "jit.p" } or { "hook" }) do row(way, scales, ROUNDS) end
 end
 
 return section

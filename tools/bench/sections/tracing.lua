@@ -1,7 +1,7 @@
 local bench = require "bench"
 local probe = require "probe"
 
-local ROUNDS = 11
+local ROUNDS = 12
 local TARGETS = { luajit = 0.7, ["lua5.4"] = 1.2 }
 
 local section = {
@@ -17,14 +17,18 @@ function section.run()
   local over_hook, over_plain, portable_over_hook = {}, {}, {}
   for i, name in ipairs(bench.workloads) do
     local work = bench.workload(name)
-    local plain, hooked, traced, portable = bench.best_times(ROUNDS, {
-      function() work(1) end,
-      function() probe.hook() work(1) probe.unhook() end,
-      function() bench.start() work(1) bench.stop() end,
-      function() bench.start { portable = true } work(1) bench.stop() end,
+    local function timed(before, after)
+      return function()
+        collectgarbage()
+        return bench.time(function() before() work(1) after() end)
+      end
+    end
+    local ratios = bench.paired_ratios(ROUNDS, timed(probe.hook, probe.unhook), {
+      timed(probe.unhook, probe.unhook),
+      timed(bench.start, bench.stop),
+      timed(function() bench.start { portable = true } end, bench.stop),
     })
-    over_hook[i], over_plain[i] = traced / hooked, traced / plain
-    portable_over_hook[i] = portable / hooked
+    over_hook[i], over_plain[i], portable_over_hook[i] = ratios[2], ratios[2] / ratios[1], ratios[3]
   end
   row("/ empty hook", over_hook, TARGETS[bench.vm])
   row("/ interpreter", over_plain)
