@@ -43,12 +43,13 @@ local WAYS = {
   end,
 }
 
--- LuaJIT's choice of traces depends on where the bytecode lies, and on what ran before. Left alone,
--- that favours one side by up to 30% in every run. So each run has its own process and heap layout.
+-- LuaJIT's choice of traces depends on where the bytecode lies and on what ran before, and in a
+-- tiny heap a profiler's own few tables set the collector's pace. Left alone, either can favour one
+-- side by 30% in every run. So each run has its own process, with a scattered heap of a megabyte.
 local function scatter_heap(seed)
-  local kept = {}
+  local kept = { ballast = ("x"):rep(1e6) }
   math.randomseed(tonumber(seed))
-  for i = 1, 40 do
+  for i = 1, 200 do
     local text = ("x"):rep(math.random(1500)) .. i
     kept[i] = math.random(2) == 1 and text
   end
@@ -63,7 +64,7 @@ function section.time(way, name, scale, seed)
   elseif way == "sampled" or way == "lines" then
     callgrind.measure({ mode = "sample" }, os.time)
   end
-  section.ballast = scatter_heap(seed)
+  section.heap = scatter_heap(seed)
   local work = bench.workload(name)
   if jit then jit.on() end
   return bench.time(function() WAYS[way](function() work(scale) end) end)
