@@ -55,3 +55,28 @@ for _, fault in ipairs {
     test(name .. ": methods of a profile, " .. mode, "methods", mode, kind, count)
   end
 end
+
+t.test_by_chance("a sample that memory cuts short leaves no function without a caller", function()
+  if not faults.attach() then t.skip "replaces imports only on 64-bit Linux" end
+  local host, parse = require "support.host", require("lib.profile").parse
+  local cut = 0
+  for request = 1, 60 do
+    local text = host.in_new_state(([[
+      local callgrind, faults = require "callgrind", require "support.faults"
+      local burn = require("support.host").burn
+      local function inner() burn(0.002) end
+      local function outer() inner() end
+      callgrind.start { mode = "sample", file = false, interval = 0.1 }
+      faults.fail("own", %d, 1)
+      outer()
+      faults.heal()
+      callgrind.stop()
+      return callgrind.last():format "callgrind"]]):format(request))
+    local profile = parse(text)
+    cut = cut + (text:find "ran out of memory" and 1 or 0)
+    for _, name in ipairs(profile:names()) do
+      assert(name == "(root)" or next(profile:callers(name)), name .. " has no caller")
+    end
+  end
+  assert(cut > 0, "no sample was cut short")
+end)
