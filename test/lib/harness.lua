@@ -15,6 +15,7 @@ for vm in setting("LCG_TEST_VMS"):gmatch "%S+" do t.vms[#t.vms + 1] = vm end
 t.preload = setting "LCG_TEST_PRELOAD"
 t.version = _VERSION:sub(5)
 t.luajit = jit ~= nil
+t.emulated = os.getenv "LCG_TEST_EMULATED" ~= nil
 t.windows = package.config:sub(1, 1) == "\\"
 
 io.stdout:setvbuf "line"
@@ -136,6 +137,12 @@ function t.raises(fn, ...)
   return problem
 end
 
+function t.lines(text)
+  local list = {}
+  for line in text:gmatch "[^\n]+" do list[#list + 1] = line end
+  return list
+end
+
 -- Files
 
 function t.read(path)
@@ -164,8 +171,7 @@ end
 
 -- The sorted names in a folder, hidden ones included.
 function t.list(path)
-  local names = {}
-  for name in t.run { "ls", "-A", path }.stdout:gmatch "[^\n]+" do names[#names + 1] = name end
+  local names = t.lines(t.run { "ls", "-A", path }.stdout)
   table.sort(names)
   return names
 end

@@ -141,8 +141,10 @@ test_time("NativeTime of sleeps and busy calls", [[
     end
   end]])
 
-test_time("NativeTime of many short calls", [[
-  return function() for _ = 1, 2000 do truth.busy = truth.busy + support.busy(1e4) end end]])
+-- Under an emulator, reading the clock takes microseconds.
+test_time("NativeTime of many short calls", ([[
+  return function() for _ = 1, 2000 do truth.busy = truth.busy + support.busy(%d) end end]])
+  :format(t.emulated and 200000 or 10000))
 
 test_time("NativeTime leaves out the Lua that C calls back", [[
   local function callback()

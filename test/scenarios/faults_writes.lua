@@ -20,12 +20,6 @@ local PRELUDE = [[
   end
 ]]
 
-local function lines(text)
-  local list = {}
-  for line in text:gmatch "[^\n]+" do list[#list + 1] = line end
-  return list
-end
-
 local function whole(path)
   read(path):get "leaf"
 end
@@ -41,7 +35,7 @@ for _, mode in ipairs { "trace", "sample" } do
   local function run(source, setup)
     local child = t.script(prelude .. source, { setup = setup })
     t.equal(child.status, 0, child.stderr)
-    return lines(child.stdout), child.cwd
+    return t.lines(child.stdout), child.cwd
   end
 
   -- Makes each write, close and move of a `stop` go wrong in turn, until one `stop` gets through.
@@ -56,7 +50,7 @@ for _, mode in ipairs { "trace", "sample" } do
         { setup = "echo old >out; exec 2>/dev/null" })
       if child.stdout:find "^out1?\n$" then
         assert(step > 4, "too few steps went wrong")
-        return whole(child.cwd .. "/" .. lines(child.stdout)[1])
+        return whole(child.cwd .. "/" .. t.lines(child.stdout)[1])
       end
       t.equal(t.read(child.cwd .. "/out"), "old\n")
       check(child)
@@ -70,7 +64,7 @@ for _, mode in ipairs { "trace", "sample" } do
   } do
     test("a full disk or a short write at each step of " .. way[1], function()
       each_step("disk", way[2], way[3], function(child)
-        t.equal(lines(child.stdout), { "cannot write 'out': No space left on device", "saved" })
+        t.equal(t.lines(child.stdout), { "cannot write 'out': No space left on device", "saved" })
         t.equal({ child.status, t.list(child.cwd) }, { 0, { "out", "saved" } })
         whole(child.cwd .. "/saved")
       end)
@@ -110,7 +104,7 @@ for _, mode in ipairs { "trace", "sample" } do
   end)
 
   test("a folder or a file that is read-only", function()
-    local folder = lines(t.run "mktemp -d /tmp/callgrind-test.XXXXXX".stdout)[1]
+    local folder = t.lines(t.run "mktemp -d /tmp/callgrind-test.XXXXXX".stdout)[1]
     local child = t.script(prelude .. [[
       local folder = os.getenv "FOLDER"
       start(folder .. "/locked/early")
@@ -127,7 +121,7 @@ for _, mode in ipairs { "trace", "sample" } do
     t.run { "rm", "-rf", folder }
     if child.stdout == "root\n" then t.skip "root cannot become another user here" end
     for i, name in ipairs { "early", "late", "kept" } do
-      t.contains(lines(child.stdout)[i], name .. "': Permission denied")
+      t.contains(t.lines(child.stdout)[i], name .. "': Permission denied")
     end
     t.equal(left, { { "kept", "locked" }, {}, "old\n" })
   end)
@@ -185,7 +179,7 @@ t.test("processes that race without hard links, or to overwrite, leave only whol
     faults.attach() faults.forbid_links(true)
     for _ = 1, 5 do start "out.%n" stop() start("shared", true) assert(callgrind.stop()) end]])
   local racer = ("LD_PRELOAD=%s %s ../racer.lua &"):format(t.quote(t.preload), t.quote(t.vm))
-  local paths = lines(t.run(racer:rep(8) .. " wait", { cwd = cwd }).stdout)
+  local paths = t.lines(t.run(racer:rep(8) .. " wait", { cwd = cwd }).stdout)
   t.equal(#paths, 40)
   paths[#paths + 1] = "shared"
   table.sort(paths)

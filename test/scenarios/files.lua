@@ -13,16 +13,10 @@ local function run(source, options)
   return t.script(PRELUDE .. source, options)
 end
 
-local function lines(text)
-  local list = {}
-  for line in text:gmatch "[^\n]+" do list[#list + 1] = line end
-  return list
-end
-
 -- Asserts that a child printed these paths, and left these profiles and nothing else.
 local function wrote(child, paths)
   t.equal(child.status, 0, child.stderr)
-  t.equal(lines(child.stdout), paths, "paths returned")
+  t.equal(t.lines(child.stdout), paths, "paths returned")
   table.sort(paths)
   t.equal(t.list(child.cwd), paths, "files")
   for _, path in ipairs(paths) do read(child.cwd .. "/" .. path):get "leaf" end
@@ -38,7 +32,7 @@ t.test("the header names the VM, the JIT and the folder", function()
   t.contains(profile.desc.VM[1], t.luajit and jit.version or _VERSION)
   t.equal(profile.desc.JIT ~= nil, t.luajit)
   if t.luajit then t.contains(profile.desc.JIT[1], "off") end
-  t.equal(profile.desc.Root, lines(t.run("pwd -P", { cwd = child.cwd }).stdout))
+  t.equal(profile.desc.Root, t.lines(t.run("pwd -P", { cwd = child.cwd }).stdout))
   t.equal(profile.desc.Warning, nil)
 end)
 
@@ -61,7 +55,7 @@ t.test("%n passes over the numbers that are taken", function()
     record "f%n.x"
     assert(io.open("f000004.x", "w")):close()
     record "f%n.x"]], { cwd = cwd })
-  t.equal(lines(child.stdout), { "f000003.x", "f000005.x" })
+  t.equal(t.lines(child.stdout), { "f000003.x", "f000005.x" })
   t.equal({ t.read(cwd .. "/f000001.x"), t.read(cwd .. "/f000004.x") }, { "old", "" })
 end)
 
@@ -98,7 +92,7 @@ t.test("processes that race never share a file", function()
     local cwd = t.folder()
     t.write("racer.lua", PRELUDE .. ("for _ = 1, 25 do record %q end"):format(name))
     local racer = ("LD_PRELOAD=%s %s ../racer.lua &"):format(t.quote(t.preload), t.quote(t.vm))
-    local paths = lines(t.run(racer:rep(4) .. " wait", { cwd = cwd }).stdout)
+    local paths = t.lines(t.run(racer:rep(4) .. " wait", { cwd = cwd }).stdout)
     table.sort(paths)
     t.equal(#paths, 100)
     t.equal(t.list(cwd), paths)

@@ -7,6 +7,7 @@ local trace = require "lib.trace"
 
 local FULL = os.getenv "LCG_FULL_SIZE" ~= nil
 local MEGABYTES, SECONDS = FULL and 1024 or 400, FULL and 60 or 20
+if t.emulated then MEGABYTES, SECONDS = MEGABYTES + 1000, 10 * SECONDS end
 
 local function scaled(size)
   return math.floor(FULL and size or size / 20)

@@ -15,6 +15,7 @@ struct stepping {
     bool proved;
     unsigned countdown; /* in LuaJIT's global state, or in a thread */
     unsigned saved_pc;  /* in LuaJIT's C frame */
+    unsigned handler;   /* likewise */
 };
 
 enum step_kind {
@@ -52,7 +53,7 @@ ALWAYS_INLINE const uint32_t *lcg_instruction_of_frame(uintptr_t key) {
 
 enum { VALUE_SIZE = 8, TAG_IN_VALUE = 6, LUA_FUNCTION_TAG = 0xfb };
 enum { THREAD_GLOBAL = 16, THREAD_BASE = 32, FUNCTION_NUMBER = 10, FUNCTION_BYTECODE = 32 };
-enum { THREAD_C_FRAME = 80, FUNCTION_ADDRESS = 40, HANDLER_BEFORE_PC = 12, RESUMED_FLAG = 1 };
+enum { THREAD_C_FRAME = 80, FUNCTION_ADDRESS = 40, RESUMED_FLAG = 1 };
 
 ALWAYS_INLINE int *lcg_countdown(const struct stepping *stepping, lua_State *L) {
     return (int *)(lcg_read_pointer(L, THREAD_GLOBAL) + stepping->countdown);
@@ -110,8 +111,7 @@ ALWAYS_INLINE enum handler lcg_handler(const struct stepping *stepping, lua_Stat
     const char *frame = lcg_read_pointer(L, THREAD_C_FRAME);
     int32_t handler = 0;
     if ((link & KIND_MASK) == KIND_PROTECTED_CALL && !((uintptr_t)frame & RESUMED_FLAG)) {
-        memcpy(&handler, frame - ((uintptr_t)frame & 3) + stepping->saved_pc - HANDLER_BEFORE_PC,
-               4);
+        memcpy(&handler, frame - ((uintptr_t)frame & 3) + stepping->handler, 4);
     }
     return (link & KIND_MASK) == KIND_CALL ? HANDLER_INHERITED
            : handler > 0                   ? HANDLER_SET

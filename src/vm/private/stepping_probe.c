@@ -131,8 +131,14 @@ static bool has_known_shape(const struct layout *layout) {
         return false;
     }
     return STEPS_LUAJIT ? layout->builtin_number && layout->global == LUAJIT_GLOBAL &&
-                              layout->c_frame == LUAJIT_C_FRAME && layout->saved_pc >= 12
+                              layout->c_frame == LUAJIT_C_FRAME && layout->saved_pc
                         : VM_API == 504 && sizeof(lua_Number) <= 8;
+}
+
+/* In LuaJIT's C frame it lies before the saved address on x64, and after it on arm64. */
+static unsigned guess_handler(unsigned saved_pc) {
+    enum { BEFORE_ON_X64 = 12, AFTER_ON_ARM64 = 28 };
+    return saved_pc >= BEFORE_ON_X64 ? saved_pc - BEFORE_ON_X64 : saved_pc + AFTER_ON_ARM64;
 }
 
 void lcg_stepping_probe(struct stepping *stepping, const struct layout *layout,
@@ -141,6 +147,7 @@ void lcg_stepping_probe(struct stepping *stepping, const struct layout *layout,
         return;
     }
     stepping->saved_pc = layout->saved_pc;
+    stepping->handler = guess_handler(layout->saved_pc);
     struct trial trial = {.layout = layout, .stepping = *stepping};
     struct trial bare = run(scratch, trial, check_event);
     if (bare.failed || bare.predictions < FEWEST_CHECKS || bare.calls_placed != 3 ||
