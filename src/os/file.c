@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "os/signals.h"
 
 enum { MAX_PATH_LENGTH = 4096, MAX_LINKS = 40 };
 
@@ -149,6 +148,15 @@ int lcg_open_stream(const char *path, FILE **file) {
     return wrap_descriptor(descriptor, file);
 }
 
+static void discard_if_pending(int number) {
+    sigset_t signals;
+    if (sigpending(&signals) == 0 && sigismember(&signals, number)) {
+        sigemptyset(&signals);
+        sigaddset(&signals, number);
+        sigwait(&signals, &number);
+    }
+}
+
 int lcg_write_and_close(FILE *file, file_writer *writer, const void *context) {
     sigset_t fatal, before;
     sigemptyset(&fatal);
@@ -164,7 +172,7 @@ int lcg_write_and_close(FILE *file, file_writer *writer, const void *context) {
     }
 
     if (error == EPIPE || error == EFBIG) {
-        lcg_signal_discard(error == EPIPE ? SIGPIPE : SIGXFSZ);
+        discard_if_pending(error == EPIPE ? SIGPIPE : SIGXFSZ);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;

@@ -21,15 +21,6 @@ static void (*volatile alert_function)(enum request request);
 static volatile sig_atomic_t may_interrupt, interrupted, fatal_signal;
 static volatile uint64_t interrupted_at;
 
-void lcg_signal_discard(int number) {
-    sigset_t signals;
-    if (sigpending(&signals) == 0 && sigismember(&signals, number)) {
-        sigemptyset(&signals);
-        sigaddset(&signals, number);
-        sigwait(&signals, &number);
-    }
-}
-
 static void die(int unused) {
     (void)unused;
     sigset_t fatal;

@@ -22,7 +22,4 @@ void lcg_signals_hold(void);
 /* Gives the signals back, and dies of the one that asked for the end, if one did. */
 void lcg_signals_release(void);
 
-/* POSIX only: takes a signal that this thread blocks, if it is pending. */
-void lcg_signal_discard(int number);
-
 #endif

@@ -2,11 +2,12 @@
 
 #include <signal.h>
 
-#include "os/signals.h"
-
-void lcg_ticker_discard_blocked_tick(void) {
+/* Ignoring a signal discards it where it is pending. */
+void lcg_ticker_discard_pending_tick(void) {
 #ifdef SIGPROF
-    lcg_signal_discard(SIGPROF);
+    struct sigaction action;
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = SIG_IGN}, &action);
+    sigaction(SIGPROF, &action, NULL);
 #endif
 }
 
@@ -193,8 +194,7 @@ bool lcg_ticker_stop(void) {
     sigaction(SIGPROF, NULL, &now);
     bool is_ours = now.sa_sigaction == on_signal;
     if (is_ours) {
-        /* Ignoring a signal discards a tick that is still pending. */
-        sigaction(SIGPROF, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+        lcg_ticker_discard_pending_tick();
         sigaction(SIGPROF, &ticker.earlier, NULL);
     }
     ticker.fine_timer = -1;

@@ -26,8 +26,8 @@ bool lcg_ticker_stop(void);
 /* Starts the host's own profiling timer again, if it was running at the start and is not now. */
 void lcg_ticker_revive_earlier_timer(void);
 
-/* After another's profiling timer: a tick that waits behind a block would now end the process. */
-void lcg_ticker_discard_blocked_tick(void);
+/* For when a timer has stopped: a tick that waits behind a block could end the process later. */
+void lcg_ticker_discard_pending_tick(void);
 
 typedef void signal_handler(int signal);
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "os/system.h"
+#include "os/ticker.h"
 #include "record/naming.h"
 #include "record/snapshot.h"
 #include "record/tracing.h"
@@ -142,7 +143,15 @@ static bool is_thin(const struct recording *recording) {
     for (int state = 0; state < STATE_COUNT; state++) {
         taken += figures[FIGURE_STATES + state];
     }
-    return due >= ENOUGH_TO_TELL && taken > 0 && 4 * taken < 3 * due;
+    return due >= ENOUGH_TO_TELL && 4 * taken < 3 * due;
+}
+
+const char *lcg_recording_why_empty(const struct recording *recording) {
+    return recording->samples.figures[FIGURE_STACK_READS] > 0 ? NULL
+           : is_thin(recording) ? "there are no samples: the timer's ticks were missed or held back"
+           : TICKS_BY_WALL_CLOCK
+               ? "there are no samples: the recording was too short"
+               : "there are no samples: too little CPU time was used, and waiting does not count";
 }
 
 static void describe_sampling(const struct recording *recording, struct profile *profile) {
@@ -162,10 +171,9 @@ static void describe_sampling(const struct recording *recording, struct profile 
     if (recording->workshop->vm.luajit) {
         lcg_profile_add_note(profile, "JIT", recording->jit_was_on ? "on" : "off");
     }
-    if (recording->samples.figures[FIGURE_STACK_READS] == 0) {
-        lcg_profile_add_note(profile, NOTE_WARNING, NO_SAMPLES);
-    }
-    if (is_thin(recording)) {
+    if (lcg_recording_why_empty(recording)) {
+        lcg_profile_add_note(profile, NOTE_WARNING, lcg_recording_why_empty(recording));
+    } else if (is_thin(recording)) {
         lcg_profile_add_note(profile, NOTE_WARNING,
                              "the samples stand for under three quarters of the CPU time, as the "
                              "timer's ticks were missed");

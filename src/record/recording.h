@@ -2,16 +2,10 @@
 #ifndef LCG_RECORD_RECORDING_H
 #define LCG_RECORD_RECORDING_H
 
-#include "os/ticker.h"
 #include "record/graph.h"
 #include "record/options.h"
 #include "record/samples.h"
 #include "record/workshop.h"
-
-#define NO_SAMPLES                                                                                 \
-    (TICKS_BY_WALL_CLOCK                                                                           \
-         ? "there are no samples: the recording was too short"                                     \
-         : "there are no samples: too little CPU time was used, and waiting does not count")
 
 struct recording {
     struct workshop *workshop;
@@ -47,6 +41,9 @@ bool lcg_recording_fits(const struct recording *recording, const struct options 
 
 /* To be called when the graph has grown. With `may_scan` it looks for names in the Lua state. */
 void lcg_recording_changed(struct recording *recording, bool may_scan);
+
+/* Why a sampled recording has no samples, or NULL if it has some. */
+const char *lcg_recording_why_empty(const struct recording *recording);
 
 /* These two use no Lua state. Check the profile's `failure`; it lasts until the next change. */
 const struct profile *lcg_recording_profile(struct recording *recording);

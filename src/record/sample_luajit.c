@@ -27,8 +27,10 @@ static struct {
 } clocked;
 
 static uint32_t intervals_passed(const struct sampler *sampler) {
-    uint64_t now = lcg_sampled_clock() - sampler->clock_skipped;
-    uint64_t intervals = (now - clocked.counted_until) / clocked.interval;
+    /* A forked child's CPU clock starts again. */
+    int64_t passed =
+        (int64_t)(lcg_sampled_clock() - sampler->clock_skipped - clocked.counted_until);
+    uint64_t intervals = (uint64_t)MAX(passed, 0) / clocked.interval;
     clocked.counted_until += intervals * clocked.interval;
     return (uint32_t)MIN(intervals, INT32_MAX);
 }
@@ -197,7 +199,7 @@ static void stop(struct sampler *sampler, lua_State *L) {
         stop_profiler(&request);
     }
     if (!is_driven) {
-        lcg_ticker_discard_blocked_tick();
+        lcg_ticker_discard_pending_tick();
     } else if (!lcg_ticker_stop()) {
         sampler->doubts |= DOUBT_TICKS_TAKEN;
     } else if (!was_ours) {

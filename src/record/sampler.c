@@ -47,6 +47,7 @@ bool lcg_sampler_start(struct sampler *sampler, lua_State *L, struct graph *grap
     sampler->lines = options->lines;
     sampler->watches_names = options->watches_names;
     sampler->doubts = 0;
+    sampler->process = lcg_process_id();
     if (!trigger_of(sampler)->start(sampler, L, options->interval_microseconds * UINT64_C(1000),
                                     error)) {
         sampler->graph = NULL;
@@ -61,8 +62,10 @@ void lcg_sampler_pause(struct sampler *sampler) {
     uint64_t now = lcg_thread_cpu_time();
     lcg_ticks_ignored++;
     sampler->clock_paused = lcg_sampled_clock();
-    sampler->samples->figures[FIGURE_CPU_MICROSECONDS] +=
-        (now - MIN(now, sampler->cpu_began)) / 1000;
+    struct samples *samples = sampler->samples;
+    uint64_t *figure = &samples->figures[FIGURE_CPU_MICROSECONDS];
+    samples->lacks_cpu_time |= sampler->process != lcg_process_id();
+    *figure = samples->lacks_cpu_time ? 0 : *figure + (now - MIN(now, sampler->cpu_began)) / 1000;
 }
 
 void lcg_sampler_resume(struct sampler *sampler) {

@@ -15,6 +15,7 @@ struct capture {
 /* All zeroes, but for the two references, is empty. */
 struct samples {
     uint64_t figures[FIGURE_COUNT];
+    bool lacks_cpu_time; /* as in a forked child, which cannot tell what its parent had used */
     bool keeps_records;
     ARRAY(struct sample) records; /* `stack` is a branch, and `text` an id in `texts` or NONE */
     struct strings texts;

@@ -22,6 +22,7 @@ struct sampler {
     uint32_t depth;
     bool lines;
     bool watches_names; /* the program may end where no name can be looked up */
+    long process;
     uint64_t cpu_began;
     uint64_t clock_paused, clock_skipped; /* when the last pause began, and how long all took */
     atomic_uint doubts;                   /* a tick may add one */

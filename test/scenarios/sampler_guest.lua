@@ -92,7 +92,7 @@ sample.test("a forked child runs on and may sample anew, and the parent loses no
     local status = host.fork()
     if not status then
       sample.spin(0.02)
-      callgrind.stop()
+      t.equal(select(2, callgrind.stop()):format "callgrind":match "CPU microseconds", nil)
       sample.call(work, { file = "child.folded" })
       os.exit(0)
     end
@@ -200,6 +200,28 @@ if t.luajit then
       sample.call(work)
       host.block(false)]], { LUA_CALLGRIND_PUBLIC_API = "1" })
     expect_work(read(child, "own.folded"))
+  end)
+
+  sample.test_once("a tick of LuaJIT's own timer weighs nothing in a forked child", function()
+    script([[
+      sample.start()
+      sample.spin(0.02)
+      local status = host.fork(0.02)
+      if not status then os.exit(sample.stop().total < 100 and 0 or 1) end
+      t.equal(status, 0)]], { LUA_CALLGRIND_PUBLIC_API = "1" })
+  end)
+
+  sample.test_once("ticks that a finalizer holds back are not blamed on too little time", function()
+    if t.windows then t.skip "samples follow the wall clock" end
+    script [[
+      for _ = 1, 10 do -- until no tick comes between the finalizer and the stop
+        local _, profile = sample.call(function()
+          getmetatable(newproxy(true)).__gc = function() host.burn(0.11) end
+          collectgarbage()
+        end)
+        if profile:total() == 0 then return t.contains(profile:format "callgrind", "held back") end
+      end
+      error "no ticks were held back"]]
   end)
 
   sample.test("a running jit.profile is a clear refusal, and is left running", function()

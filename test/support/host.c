@@ -153,9 +153,12 @@ static int raise_sigprof(lua_State *L) {
     return 0;
 }
 
-/* fork(): in the child returns nothing. The parent waits, and returns the child's wait status. */
+/* fork([time]): burns that time first. In the child it returns nothing. The parent waits, and
+ * returns the child's wait status. */
 static int fork_and_wait(lua_State *L) {
     int status;
+    if (lua_isnumber(L, 1))
+        burn(L);
     fflush(NULL);
     pid_t child = fork();
     if (child == 0)
