@@ -15,6 +15,9 @@
 #ifdef __linux__
 #include <sys/prctl.h>
 #endif
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
 
 #include "base/text.h"
 #include "cli.h"
@@ -46,7 +49,13 @@ bool process_can_find(const char *name) {
 }
 
 char *process_own_folder(void) {
+#ifdef __APPLE__
+    char name[4096];
+    uint32_t size = sizeof name;
+    char *path = _NSGetExecutablePath(name, &size) == 0 ? realpath(name, NULL) : NULL;
+#else
     char *path = realpath("/proc/self/exe", NULL);
+#endif
     if (path) {
         strrchr(path, '/')[1] = '\0';
     }
