@@ -40,13 +40,15 @@ end)
 
 sample.test("popen, read and execute work, and the children are not signalled", function()
   local count = "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; echo $i"
-  expect_work(sample.call(function()
+  local stacks = sample.call(function()
     local pipe = assert(io.popen("sleep 0.05; " .. count))
     work()
     t.equal(pipe:read "*a", "20000\n")
     pipe:close()
     t.equal(t.run(count).stdout, "20000\n")
-  end))
+  end)
+  sample.expect_time(stacks:count "work", 0.15)
+  assert(stacks.total < 1.5 * stacks:count "work", stacks.text)
 end)
 
 -- Runs source in a process of its own, which must end well. Returns that process.
