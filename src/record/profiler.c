@@ -235,11 +235,11 @@ static void stop_sampling(struct profiler *profiler, lua_State *L) {
         lcg_samples_release(&recording->samples, L);
     }
     /* Not every format has a place to say so. */
-    if (lcg_recording_why_empty(recording) && recording->options.file &&
-        !recording->options.accumulate && recording->process == lcg_process_id() &&
-        !profiler->warned_of_no_samples) {
+    const char *why_empty = lcg_recording_why_empty(recording);
+    if (why_empty && recording->options.file && !recording->options.accumulate &&
+        recording->process == lcg_process_id() && !profiler->warned_of_no_samples) {
         profiler->warned_of_no_samples = true;
-        lcg_notice("%s", lcg_recording_why_empty(recording));
+        lcg_notice("%s", why_empty);
     }
 }
 

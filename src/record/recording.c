@@ -171,8 +171,9 @@ static void describe_sampling(const struct recording *recording, struct profile 
     if (recording->workshop->vm.luajit) {
         lcg_profile_add_note(profile, "JIT", recording->jit_was_on ? "on" : "off");
     }
-    if (lcg_recording_why_empty(recording)) {
-        lcg_profile_add_note(profile, NOTE_WARNING, lcg_recording_why_empty(recording));
+    const char *why_empty = lcg_recording_why_empty(recording);
+    if (why_empty) {
+        lcg_profile_add_note(profile, NOTE_WARNING, why_empty);
     } else if (is_thin(recording)) {
         lcg_profile_add_note(profile, NOTE_WARNING,
                              "the samples stand for under three quarters of the CPU time, as the "
