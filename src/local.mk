@@ -61,6 +61,7 @@ lua_sources = \
 	src/record/workshop.h src/vm/allocator.c src/vm/allocator.h src/vm/anchors.c \
 	src/vm/anchors.h src/vm/builtins.c src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c \
 	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/optional_windows.c \
+	src/vm/private/hook_fields.c src/vm/private/hook_fields.h \
 	src/vm/private/layout.c src/vm/private/layout.h src/vm/private/luajit_ops.h \
 	src/vm/private/layout_probe.c src/vm/private/opcodes.c src/vm/private/probe.c \
 	src/vm/private/probe.h src/vm/private/stepping.h src/vm/private/stepping_probe.c \

@@ -10,12 +10,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static uint64_t next_period;
-
-int lcg_fine_timer_start(uint64_t first_period, uint64_t period, int signal) {
+void lcg_fine_timer_start(struct fine_timer *timer, uint64_t first_period, uint64_t period,
+                          int signal) {
+    *timer = (struct fine_timer){.descriptor = -1, .signal = signal, .next_period = period};
     /* A seccomp filter may answer an unusual system call by killing the process. */
     if (getenv("LUA_CALLGRIND_NO_PERF") || prctl(PR_GET_SECCOMP, 0, 0, 0, 0) != 0) {
-        return -1;
+        return;
     }
     struct perf_event_attr event = {
         .type = PERF_TYPE_SOFTWARE,
@@ -26,28 +26,46 @@ int lcg_fine_timer_start(uint64_t first_period, uint64_t period, int signal) {
         .exclude_kernel = 1, /* where a signal could interrupt a call that is about to sleep */
         .exclude_hv = 1,
     };
-    int timer = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int descriptor = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     struct f_owner_ex owner = {F_OWNER_TID, (pid_t)syscall(SYS_gettid)};
-    next_period = period;
-    if (timer >= 0 &&
-        (fcntl(timer, F_SETSIG, signal) != 0 || fcntl(timer, F_SETOWN_EX, &owner) != 0 ||
-         fcntl(timer, F_SETFL, O_ASYNC) != 0 || ioctl(timer, PERF_EVENT_IOC_ENABLE, 0) != 0)) {
-        close(timer);
-        return -1;
+    if (descriptor < 0) {
+        return;
     }
-    return timer;
-}
-
-void lcg_fine_timer_fired(int timer) {
-    if (next_period) {
-        ioctl(timer, PERF_EVENT_IOC_PERIOD, &next_period);
-        next_period = 0;
+    if (ioctl(descriptor, PERF_EVENT_IOC_ID, &timer->id) == 0 &&
+        fcntl(descriptor, F_SETSIG, signal) == 0 && fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
+        fcntl(descriptor, F_SETFL, O_ASYNC) == 0 &&
+        ioctl(descriptor, PERF_EVENT_IOC_ENABLE, 0) == 0) {
+        timer->descriptor = descriptor;
+    } else {
+        close(descriptor);
     }
 }
 
-void lcg_fine_timer_stop(int timer) {
-    ioctl(timer, PERF_EVENT_IOC_DISABLE, 0);
-    close(timer);
+/* A daemon closes every descriptor and opens its own. The signal spares those a strange ioctl. */
+static bool is_still_ours(const struct fine_timer *timer) {
+    uint64_t id = 0;
+    return timer->descriptor >= 0 && fcntl(timer->descriptor, F_GETSIG) == timer->signal &&
+           ioctl(timer->descriptor, PERF_EVENT_IOC_ID, &id) == 0 && id == timer->id;
+}
+
+void lcg_fine_timer_fired(struct fine_timer *timer) {
+    if (timer->next_period && is_still_ours(timer)) {
+        ioctl(timer->descriptor, PERF_EVENT_IOC_PERIOD, &timer->next_period);
+    }
+    timer->next_period = 0;
+}
+
+void lcg_fine_timer_disable(const struct fine_timer *timer) {
+    if (is_still_ours(timer)) {
+        ioctl(timer->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+void lcg_fine_timer_close(struct fine_timer *timer) {
+    if (is_still_ours(timer)) {
+        close(timer->descriptor);
+    }
+    timer->descriptor = -1;
 }
 
 #endif

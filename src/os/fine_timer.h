@@ -4,12 +4,22 @@
 
 #include "base/common.h"
 
-/* In nanoseconds. Returns a descriptor, or -1 where the system does not allow it. */
-int lcg_fine_timer_start(uint64_t first_period, uint64_t period, int signal);
+struct fine_timer {
+    volatile int descriptor; /* -1 if there is no timer */
+    int signal;
+    uint64_t id; /* the kernel's, which tells it from whatever the host gives its number to */
+    uint64_t next_period;
+};
+
+/* Periods are in nanoseconds. There is no timer where the system does not allow one. */
+void lcg_fine_timer_start(struct fine_timer *timer, uint64_t first_period, uint64_t period,
+                          int signal);
 
 /* To be called from the signal handler. */
-void lcg_fine_timer_fired(int timer);
+void lcg_fine_timer_fired(struct fine_timer *timer);
 
-void lcg_fine_timer_stop(int timer);
+/* These two leave the descriptor alone if the host has closed it. */
+void lcg_fine_timer_disable(const struct fine_timer *timer);
+void lcg_fine_timer_close(struct fine_timer *timer);
 
 #endif

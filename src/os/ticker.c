@@ -11,6 +11,15 @@ void lcg_ticker_discard_pending_tick(void) {
 #endif
 }
 
+void lcg_ticker_use_signal_stack(void) {
+#ifdef SIGPROF
+    struct sigaction action;
+    sigaction(SIGPROF, NULL, &action);
+    action.sa_flags |= SA_ONSTACK;
+    sigaction(SIGPROF, &action, NULL);
+#endif
+}
+
 #ifdef __linux__
 
 #include <errno.h>
@@ -44,20 +53,24 @@ static struct {
     struct times seen;
     uint64_t first_tick; /* what it counts at least, which makes up for the time after the last */
     timer_t timer;
-    volatile sig_atomic_t fine_timer; /* its descriptor, or -1 */
+    struct fine_timer fine_timer;
     long process;
     pthread_t thread;
     bool was_blocked;
     struct sigaction earlier;
     struct itimerval earlier_timer;
-} ticker = {.fine_timer = -1};
+} ticker = {.fine_timer.descriptor = -1};
 
 bool lcg_ticker_is_available(void) {
     return true;
 }
 
+static bool has_fine_timer(void) {
+    return ticker.fine_timer.descriptor >= 0;
+}
+
 static struct times read_times(void) {
-    bool by_mode = ticker.fine_timer >= 0;
+    bool by_mode = has_fine_timer();
     return (struct times){lcg_thread_cpu_time(), by_mode ? lcg_read_clock(THREAD_TICKS) : 0,
                           by_mode ? lcg_read_clock(THREAD_USER_TICKS) : 0};
 }
@@ -80,7 +93,7 @@ static uint64_t time_beside_fine_timer(struct times then, struct times now, uint
 static unsigned intervals_passed(void) {
     struct times now = read_times(), then = ticker.seen;
     uint64_t time = MAX(now.exact - then.exact, ticker.first_tick);
-    ticker.owed += ticker.fine_timer >= 0 ? time_beside_fine_timer(then, now, time) : time;
+    ticker.owed += has_fine_timer() ? time_beside_fine_timer(then, now, time) : time;
     ticker.seen = now;
     ticker.first_tick = 0;
     uint64_t intervals = ticker.owed / ticker.interval;
@@ -99,17 +112,19 @@ static void pass_on(int signal, siginfo_t *info, void *context) {
 static void on_signal(int signal, siginfo_t *info, void *context) {
     int saved_errno = errno;
     unsigned weight = 0;
+    bool is_tick = true;
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &ticker) {
         weight = intervals_passed();
-    } else if (info->si_code == POLL_IN && info->si_fd == ticker.fine_timer) {
+    } else if (info->si_code == POLL_IN && info->si_fd == ticker.fine_timer.descriptor) {
         weight = ticker.surplus == 0;
         ticker.surplus -= !weight;
         ticker.lag -= (int64_t)(weight * ticker.interval);
-        lcg_fine_timer_fired(ticker.fine_timer);
+        lcg_fine_timer_fired(&ticker.fine_timer);
     } else {
         pass_on(signal, info, context);
+        is_tick = false;
     }
-    if (weight > 0 && ticker.tick) {
+    if (is_tick && ticker.tick) {
         ticker.tick(weight);
     }
     errno = saved_errno;
@@ -126,10 +141,7 @@ static bool change_mask(int how) {
 
 /* A child's copy would keep the parent's fine timer alive. */
 static void after_fork_in_child(void) {
-    if (ticker.fine_timer >= 0) {
-        close(ticker.fine_timer);
-    }
-    ticker.fine_timer = -1;
+    lcg_fine_timer_close(&ticker.fine_timer);
 }
 
 static void watch_forks(void) {
@@ -155,7 +167,9 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
     ticker.thread = pthread_self();
     ticker.tick = tick;
     getitimer(ITIMER_PROF, &ticker.earlier_timer);
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART},
+    /* A Go host runs its own code on stacks that are too small for a signal. */
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK},
                      earlier;
     sigaction(SIGPROF, NULL, &earlier);
     if (earlier.sa_sigaction != on_signal) { /* Another tool may have put ours back. */
@@ -169,7 +183,7 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
     struct timespec kernel_tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick);
     if (clock_getres(THREAD_USER_TICKS, NULL) == 0 && interval < (uint64_t)kernel_tick.tv_nsec) {
-        ticker.fine_timer = lcg_fine_timer_start(interval - ticker.owed, interval, SIGPROF);
+        lcg_fine_timer_start(&ticker.fine_timer, interval - ticker.owed, interval, SIGPROF);
     }
     ticker.seen = read_times();
     ticker.first_tick = (uint64_t)kernel_tick.tv_nsec;
@@ -187,9 +201,7 @@ bool lcg_ticker_stop(void) {
     if (ticker.process == lcg_process_id()) {
         timer_delete(ticker.timer);
     }
-    if (ticker.fine_timer >= 0) {
-        lcg_fine_timer_stop(ticker.fine_timer);
-    }
+    lcg_fine_timer_disable(&ticker.fine_timer);
     struct sigaction now;
     sigaction(SIGPROF, NULL, &now);
     bool is_ours = now.sa_sigaction == on_signal;
@@ -197,7 +209,7 @@ bool lcg_ticker_stop(void) {
         lcg_ticker_discard_pending_tick();
         sigaction(SIGPROF, &ticker.earlier, NULL);
     }
-    ticker.fine_timer = -1;
+    lcg_fine_timer_close(&ticker.fine_timer);
     if (ticker.was_blocked && pthread_equal(ticker.thread, pthread_self())) {
         change_mask(SIG_BLOCK);
     }

@@ -16,7 +16,10 @@
 
 bool lcg_ticker_is_available(void);
 
-/* `tick` runs in the signal handler. Its weight is the number of intervals that have passed. */
+/*
+ * `tick` runs in the signal handler. Its weight is the number of intervals that have passed, which
+ * may be 0: it is called at least once in each tick of the kernel.
+ */
 bool lcg_ticker_start(uint64_t interval_nanoseconds, void (*tick)(unsigned weight),
                       struct error *error);
 
@@ -28,6 +31,9 @@ void lcg_ticker_revive_earlier_timer(void);
 
 /* For when a timer has stopped: a tick that waits behind a block could end the process later. */
 void lcg_ticker_discard_pending_tick(void);
+
+/* Makes another timer's handler run on the alternate signal stack, as a Go host requires. */
+void lcg_ticker_use_signal_stack(void);
 
 typedef void signal_handler(int signal);
 

@@ -9,12 +9,6 @@ static struct key key_of(lua_State *thread) {
     return lcg_key_of_words((uintptr_t)thread, 0);
 }
 
-struct hook lcg_hook_of(lua_State *thread) {
-    int mask = lua_gethookmask(thread);
-    return mask ? (struct hook){lua_gethook(thread), mask, lua_gethookcount(thread)}
-                : (struct hook){0};
-}
-
 static bool is_same(struct hook a, struct hook b) {
     return a.function == b.function && a.mask == b.mask && a.count == b.count;
 }

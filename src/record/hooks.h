@@ -4,11 +4,6 @@
 
 #include "vm/vm.h"
 
-struct hook {
-    lua_Hook function;
-    int mask, count;
-};
-
 struct hooks {
     const struct vm *vm;
     struct hook ours;
@@ -19,8 +14,6 @@ struct hooks {
     struct hook displaced;   /* from the running thread */
     int instructions;        /* since its last count event */
 };
-
-struct hook lcg_hook_of(lua_State *thread);
 
 /* Prepares to put one of these in the place of L's hook. */
 void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining);

@@ -29,7 +29,7 @@ static struct {
 
 /* A hook that counts for somebody else is left alone. It will come by soon enough. */
 static void tick(unsigned weight) {
-    if (lcg_ticks_ignored) {
+    if (weight == 0 || lcg_ticks_ignored) {
         return;
     }
     if (lcg_clock() < follower.rests_until) {

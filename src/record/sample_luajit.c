@@ -11,6 +11,7 @@
 static const volatile uintptr_t *its_callback;
 static signal_handler *volatile its_handler;
 static bool is_driven;
+static lua_State *volatile sampled; /* a thread that lasts as long as its state */
 
 /*
  * LuaJIT gives all ticks that it delivers at once the state of the first, and a compiled loop can
@@ -75,6 +76,7 @@ static void take_samples(struct sampler *sampler, lua_State *L, const uint32_t *
 static void on_samples(void *data, lua_State *L, int weight, int letter) {
     struct sampler *sampler = data;
     uint32_t weights[STATE_COUNT] = {0};
+    lcg_luajit_distrust_dispatch(L); /* A torn table could lead here for ever. */
     if (!sampler->graph || (!is_driven && lcg_ticks_ignored)) {
         return;
     }
@@ -93,14 +95,20 @@ static bool is_still_ours(void) {
     return !its_callback || (its_callback[-1] && its_callback[0] == (uintptr_t)on_samples);
 }
 
+/*
+ * A torn dispatch table can leave a request unserved. In a LuaJIT from before August 2023, a
+ * compiled `pairs` loop then leaves and enters its trace for ever, so every tick repairs the table.
+ */
 static void tick(unsigned weight) {
-    if (!its_handler || lcg_ticks_ignored || !is_still_ours()) {
+    if (!its_handler || !is_still_ours()) {
         return;
     }
+    unsigned requests = lcg_ticks_ignored ? 0 : weight;
     if (activity) {
-        ticks_by_state[state_of(lcg_luajit_activity_letter(*activity))] += weight;
+        ticks_by_state[state_of(lcg_luajit_activity_letter(*activity))] += requests;
+        requests = lcg_luajit_repair_dispatch(sampled) || requests > 0;
     }
-    for (; weight > 0; weight--) {
+    for (; requests > 0; requests--) {
         its_handler(0);
     }
 }
@@ -123,6 +131,7 @@ static void start_profiler(void *data) {
 
 static void stop_profiler(void *data) {
     const struct request *request = data;
+    lcg_luajit_distrust_dispatch(request->L);
     request->vm->optional.stop_profiler(request->L);
 }
 
@@ -168,6 +177,7 @@ static void start_own_timer(struct request *request, uint64_t interval) {
     /* Half an interval makes up for the time after the last tick. */
     clocked.counted_until = sampler->clock_paused - interval / 2;
     start_profiler(request);
+    lcg_ticker_use_signal_stack();
 }
 
 static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error) {
@@ -183,6 +193,7 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
     for (int state = 0; state < STATE_COUNT; state++) {
         ticks_by_state[state] = 0;
     }
+    sampled = sampler->tracer->catalog->helper;
     activity = lcg_luajit_activity(&request.vm->layout, L);
     request.milliseconds = NEVER;
     its_handler = lcg_ticker_shield(start_profiler, &request);

@@ -13,9 +13,14 @@ static int study(lua_State *scratch) {
         snprintf(vm->name, sizeof vm->name, "%s", lua_tostring(scratch, 1));
         vm->jit_status = lua_tocfunction(scratch, 2);
     }
+    if (luaL_dostring(scratch, "debug.sethook(function() end, '', 1000)") == 0) {
+        vm->debug_hook = lua_gethook(scratch);
+        lua_sethook(scratch, NULL, 0, 0);
+    }
     vm->is_opaque = getenv("LUA_CALLGRIND_PUBLIC_API") != NULL;
     if (!vm->is_opaque) {
         lcg_layout_probe(&vm->layout, scratch, vm->luajit);
+        lcg_hook_fields_probe(&vm->layout, scratch, vm->luajit);
         lcg_stepping_probe(&vm->stepping, &vm->layout, scratch);
     }
     lcg_builtins_learn(&vm->builtins, &vm->layout, scratch);

@@ -4,6 +4,7 @@
 
 #include "vm/builtins.h"
 #include "vm/optional.h"
+#include "vm/private/hook_fields.h"
 #include "vm/private/stepping.h"
 
 struct vm {
@@ -15,6 +16,7 @@ struct vm {
     struct stepping stepping;
     struct builtins builtins;
     lua_CFunction jit_status;
+    lua_Hook debug_hook; /* what debug.sethook sets, or NULL if there is no such library */
     uintptr_t key_mask;
 };
 

@@ -9,6 +9,15 @@ lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L) {
     return (lua_State *)(lcg_read_reference(layout, L, layout->global) - layout->main_to_global);
 }
 
+bool lcg_replace_native_code(const struct layout *layout, lua_State *L, int index,
+                             lua_CFunction code) {
+    if (layout->native_code) {
+        memcpy((char *)lua_topointer(L, index) + layout->native_code, (const void *)&code,
+               sizeof code);
+    }
+    return layout->native_code;
+}
+
 /* Among its first fields, every VM's thread has the stack's start, top and end. */
 bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size) {
     enum { FIRST = 2, FIELDS = 9 }; /* the words around these hold padding or are not yet set */

@@ -9,6 +9,12 @@
 
 #include "vm/compat.h"
 
+/* How Lua 5.1 to 5.5 allocates a thread. */
+struct thread_block {
+    unsigned size, offset; /* of the block, and of the thread in it */
+    unsigned allocations;  /* that make it whole, this first one included */
+};
+
 struct layout {
     bool narrow;             /* references take 32 bits */
     unsigned prototype;      /* in a closure; on LuaJIT it points at the bytecode */
@@ -20,10 +26,16 @@ struct layout {
     unsigned saved_pc;       /* in that C frame */
     bool called_function;    /* Lua 5.1 to 5.4: lcg_called_code works */
     unsigned previous_call;  /* Lua 5.2 and later: in the record of a call */
+    unsigned native_code;    /* Lua 5.1 and LuaJIT: in a C closure */
+    struct thread_block thread;
 };
 
 /* May raise an error in `scratch`. */
 void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit);
+
+/* Pushes a new thread whose padding is zeroes, so that a probe may search it. May raise an error.
+ */
+lua_State *lcg_layout_new_thread(lua_State *scratch, struct thread_block *block);
 
 ALWAYS_INLINE const char *lcg_read_pointer(const void *object, size_t offset) {
     const char *pointer;
@@ -56,6 +68,10 @@ ALWAYS_INLINE uintptr_t lcg_native_code(const struct layout *layout, lua_State *
     }
     return (uintptr_t)lua_tocfunction(L, index);
 }
+
+/* Makes the C closure at `index` run other code from now on. False if that cannot be done. */
+bool lcg_replace_native_code(const struct layout *layout, lua_State *L, int index,
+                             lua_CFunction code);
 
 /* Whether the block is the thread's stack. This needs no proof: it follows no pointer. */
 bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size);

@@ -181,6 +181,60 @@ static void probe_calls(struct layout *layout, lua_State *scratch) {
     layout->previous_call = probe.links == CALLS ? probe.layout.previous_call : 0;
 }
 
+/* Later versions keep the code of most C functions in the value itself, which has no closure. */
+static void probe_native_code(struct layout *layout, lua_State *scratch, bool luajit) {
+    unsigned offset = layout->prototype + (luajit ? sizeof(void *) : 0);
+    lua_pushnil(scratch);
+    lua_pushcclosure(scratch, plain_function, 1);
+    if ((uintptr_t)lcg_read_pointer(lua_topointer(scratch, -1), offset) ==
+        (uintptr_t)plain_function) {
+        layout->native_code = offset;
+    }
+}
+
+struct thread_probe {
+    lua_Alloc allocate;
+    void *data;
+    struct thread_block block;
+    char *first;
+};
+
+static void *allocate_zeroes(void *data, void *block, size_t old_size, size_t size) {
+    struct thread_probe *probe = data;
+    void *made = probe->allocate(probe->data, block, old_size, size);
+    if (made && !block && probe->block.allocations++ == 0) {
+        probe->first = memset(made, 0, size);
+        probe->block.size = (unsigned)size;
+    }
+    return made;
+}
+
+static int new_thread(lua_State *L) {
+    struct thread_probe *probe = lua_touserdata(L, 1);
+    lua_setallocf(L, allocate_zeroes, probe);
+    lua_newthread(L);
+    lua_setallocf(L, probe->allocate, probe->data);
+    return 1;
+}
+
+lua_State *lcg_layout_new_thread(lua_State *scratch, struct thread_block *block) {
+    struct thread_probe probe = {0};
+    probe.allocate = lua_getallocf(scratch, &probe.data);
+    lua_pushcfunction(scratch, new_thread);
+    lua_pushlightuserdata(scratch, &probe);
+    lua_gc(scratch, LUA_GCSTOP, 0);
+    int status = lua_pcall(scratch, 1, 1, 0);
+    lua_setallocf(scratch, probe.allocate, probe.data);
+    if (status != 0) {
+        lua_error(scratch);
+    }
+    lua_State *thread = lua_tothread(scratch, -1);
+    uintptr_t offset = (uintptr_t)thread - (uintptr_t)probe.first;
+    probe.block.offset = (unsigned)offset;
+    *block = offset < probe.block.size ? probe.block : (struct thread_block){0};
+    return thread;
+}
+
 void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
     if (!probe_prototype(layout, scratch)) {
         return;
@@ -188,6 +242,10 @@ void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
     unsigned size = layout->narrow ? 4 : sizeof(void *);
     if (VM_API == 501) {
         probe_main_thread(layout, scratch, size);
+        probe_native_code(layout, scratch, luajit);
+    }
+    if (!luajit) {
+        lcg_layout_new_thread(scratch, &layout->thread);
     }
     if (luajit) {
         probe_builtin_number(layout, scratch, size + 2);

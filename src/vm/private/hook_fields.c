@@ -1,0 +1,196 @@
+#include "vm/private/hook_fields.h"
+
+#include <stdatomic.h>
+
+enum { EVENT_BITS = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT };
+
+/* In LuaJIT's hook mask, and in the dispatch mode, which is the byte after it. */
+enum { LJ_IN_VM_EVENT = 0x20, LJ_IN_FINALIZER = 0x40, LJ_REQUEST_BIT = 0x80 };
+enum { LJ_DISPATCHES_TO_PROFILER = 0x40 };
+
+/* Offsets in a thread, or on LuaJIT in what the threads share. Every probe stores the same. */
+static struct {
+    atomic_uint function, mask, count, countdown;
+    atomic_uint global; /* LuaJIT: where a thread refers to that */
+    atomic_uint running_thread;
+    atomic_bool narrow, has_dispatch_mode, proved;
+} fields;
+
+#define FIELD(name) atomic_load_explicit(&fields.name, memory_order_relaxed)
+
+static char *owner_of(lua_State *thread) {
+    const struct layout layout = {.narrow = FIELD(narrow)};
+    return FIELD(global) ? (char *)lcg_read_reference(&layout, thread, FIELD(global))
+                         : (char *)thread;
+}
+
+static volatile int *int_at(char *owner, unsigned offset) {
+    return (int *)(owner + offset);
+}
+
+static volatile uint8_t *mask_of(lua_State *thread) {
+    return (uint8_t *)owner_of(thread) + FIELD(mask);
+}
+
+bool lcg_hook_fields_proved(void) {
+    return atomic_load_explicit(&fields.proved, memory_order_acquire);
+}
+
+struct hook lcg_hook_of(lua_State *thread) {
+    int mask = lua_gethookmask(thread);
+    return mask ? (struct hook){lua_gethook(thread), mask, lua_gethookcount(thread)}
+                : (struct hook){0};
+}
+
+int lcg_hook_countdown(lua_State *thread) {
+    return lcg_hook_fields_proved() ? *int_at(owner_of(thread), FIELD(countdown))
+                                    : lua_gethookcount(thread);
+}
+
+void lcg_set_hook(lua_State *thread, struct hook hook, int countdown) {
+    lua_sethook(thread, hook.function, hook.mask, hook.count);
+    if (lcg_hook_fields_proved()) {
+        *int_at(owner_of(thread), FIELD(countdown)) = countdown;
+    }
+}
+
+void lcg_write_hook(lua_State *thread, struct hook hook, int countdown) {
+    if (!lcg_hook_fields_proved()) {
+        struct hook now = lcg_hook_of(thread);
+        if (now.function != hook.function || now.mask != hook.mask || now.count != hook.count) {
+            lua_sethook(thread, hook.function, hook.mask, hook.count);
+        }
+        return;
+    }
+    char *owner = owner_of(thread);
+    volatile uint8_t *mask = (uint8_t *)owner + FIELD(mask);
+    *(volatile lua_Hook *)(owner + FIELD(function)) = hook.function;
+    *int_at(owner, FIELD(count)) = hook.count;
+    *int_at(owner, FIELD(countdown)) = countdown;
+    *mask = (uint8_t)((*mask & ~EVENT_BITS) | hook.mask);
+}
+
+bool lcg_luajit_repair_dispatch(lua_State *L) {
+    if (!FIELD(has_dispatch_mode)) {
+        return false;
+    }
+    volatile uint8_t *mask = mask_of(L), *mode = mask + 1;
+    if (*mask & LJ_IN_VM_EVENT) { /* where no request can be made */
+        *mode |= LJ_DISPATCHES_TO_PROFILER;
+        return false;
+    }
+    if ((*mask & (LJ_REQUEST_BIT | LJ_IN_FINALIZER)) != LJ_REQUEST_BIT) {
+        return false;
+    }
+    *mask &= ~LJ_REQUEST_BIT;
+    *mode &= ~LJ_DISPATCHES_TO_PROFILER;
+    return true;
+}
+
+void lcg_luajit_distrust_dispatch(lua_State *L) {
+    if (FIELD(has_dispatch_mode)) {
+        mask_of(L)[1] |= LJ_DISPATCHES_TO_PROFILER;
+    }
+}
+
+lua_State *lcg_luajit_abandon_trace(lua_State *L) {
+    enum { THREAD_BASE = 32, THREAD_TOP = 40 };
+    unsigned at = FIELD(running_thread);
+    const char *base = at ? lcg_read_pointer(owner_of(L), at + sizeof(void *)) : NULL;
+    char *thread = base ? (char *)lcg_read_pointer(owner_of(L), at) : NULL;
+    if (thread) {
+        memcpy(thread + THREAD_BASE, (const void *)&base, sizeof base);
+        memcpy(thread + THREAD_TOP, (const void *)&base, sizeof base);
+    }
+    return (lua_State *)thread;
+}
+
+static void probe_hook(lua_State *L, lua_Debug *event) {
+    (void)L;
+    (void)event;
+}
+
+/* The first offset that holds these bytes, or 0. */
+static unsigned find_bytes(const char *owner, unsigned size, const void *bytes, unsigned length) {
+    for (unsigned at = sizeof(int); at + length <= size; at += sizeof(int)) {
+        if (memcmp(owner + at, bytes, length) == 0) {
+            return at;
+        }
+    }
+    return 0;
+}
+
+/* The byte that follows every mask that is set, or 0. */
+static unsigned find_mask(const char *owner, unsigned size, lua_State *thread) {
+    for (unsigned at = 1; at < size; at++) {
+        int mask = LUA_MASKCOUNT;
+        for (; mask <= EVENT_BITS; mask++) {
+            lua_sethook(thread, probe_hook, mask, 1);
+            if (owner[at] != mask) {
+                break;
+            }
+        }
+        if (mask > EVENT_BITS) {
+            return at;
+        }
+    }
+    return 0;
+}
+
+/* The dispatch mode changes with the kinds of event, but not from lines to counts. */
+static bool follows_hooks(const char *mode, lua_State *thread) {
+    static const int masks[] = {LUA_MASKCALL, LUA_MASKLINE, LUA_MASKCOUNT};
+    char seen[COUNT_OF(masks)];
+    for (size_t at = 0; at < COUNT_OF(masks); at++) {
+        lua_sethook(thread, probe_hook, masks[at], 1);
+        seen[at] = *mode;
+    }
+    return seen[0] != seen[1] && seen[1] == seen[2] &&
+           !((seen[0] | seen[1]) & LJ_DISPATCHES_TO_PROFILER);
+}
+
+/* On 64-bit LuaJIT the running thread, and then the base of its trace, lie soon after the hook. */
+static unsigned find_running_thread(const char *owner, unsigned function, lua_State *scratch) {
+    unsigned at = function + 4 * sizeof(void *);
+    return lcg_read_pointer(owner, at) == (char *)scratch &&
+                   !lcg_read_pointer(owner, at + sizeof(void *))
+               ? at
+               : 0;
+}
+
+void lcg_hook_fields_probe(const struct layout *layout, lua_State *scratch, bool luajit) {
+    enum { RARE_COUNT = 0x5eed, LUAJIT_GLOBAL_SIZE = 600 };
+    if (lcg_hook_fields_proved() || !(luajit ? layout->global : layout->thread.size)) {
+        return;
+    }
+    lua_State *thread =
+        luajit ? scratch : lcg_layout_new_thread(scratch, &(struct thread_block){0});
+    char *owner =
+        luajit ? (char *)lcg_read_reference(layout, scratch, layout->global) : (char *)thread;
+    unsigned size = luajit ? LUAJIT_GLOBAL_SIZE : layout->thread.size - layout->thread.offset;
+
+    lua_sethook(thread, probe_hook, LUA_MASKCOUNT, RARE_COUNT);
+    unsigned function =
+        find_bytes(owner, size, (const void *)&(lua_Hook){probe_hook}, sizeof(lua_Hook));
+    unsigned pair = find_bytes(owner, size, (int[]){RARE_COUNT, RARE_COUNT}, 2 * sizeof(int));
+    unsigned count = luajit ? pair + sizeof(int) : pair;
+    if (pair) {
+        *int_at(owner, count) = RARE_COUNT + 1;
+    }
+    bool has_count = lua_gethookcount(thread) == RARE_COUNT + 1;
+    unsigned mask = find_mask(owner, size, thread);
+    if (function && has_count && mask) {
+        fields.function = function;
+        fields.mask = mask;
+        fields.count = count;
+        fields.countdown = luajit ? pair : pair + sizeof(int);
+        fields.global = luajit ? layout->global : 0;
+        fields.narrow = layout->narrow;
+        fields.has_dispatch_mode = luajit && follows_hooks(owner + mask + 1, thread);
+        if (luajit && sizeof(void *) == 8 && !layout->narrow) {
+            fields.running_thread = find_running_thread(owner, function, scratch);
+        }
+        fields.proved = true;
+    }
+    lua_sethook(thread, NULL, 0, 0);
+}

@@ -1,0 +1,58 @@
+/*
+ * The private fields behind lua_sethook. Sharing a hook needs the VM's countdown to the next count
+ * event, which the API only resets, and a way to change a hook with no side effect.
+ *
+ * Their places are the same in every Lua state, and are kept for the whole process, since these
+ * functions also serve signal handlers. Without a proof they fall back on the API.
+ */
+#ifndef LCG_VM_PRIVATE_HOOK_FIELDS_H
+#define LCG_VM_PRIVATE_HOOK_FIELDS_H
+
+#include "vm/private/layout.h"
+
+struct hook {
+    lua_Hook function;
+    int mask, count;
+};
+
+/* May raise an error in `scratch`. */
+void lcg_hook_fields_probe(const struct layout *layout, lua_State *scratch, bool luajit);
+
+bool lcg_hook_fields_proved(void);
+
+/* What the API reports. All zeroes if no hook is set. */
+struct hook lcg_hook_of(lua_State *thread);
+
+/* The instructions until the next count event. Without a proof, the whole count. */
+int lcg_hook_countdown(lua_State *thread);
+
+/* lua_sethook, with the first count event after `countdown` instructions. */
+void lcg_set_hook(lua_State *thread, struct hook hook, int countdown);
+
+/*
+ * The same in constant time, and without the extra line event that lua_sethook can cause on Lua 5.2
+ * and 5.3. The VM is not told, so the mask may have only bits that lcg_set_hook last gave it.
+ */
+void lcg_write_hook(lua_State *thread, struct hook hook, int countdown);
+
+/*
+ * LuaJIT's profiler asks for a sample by a flag, and by rewriting the interpreter's dispatch table.
+ * If its tick interrupts another rewrite, the table and the VM's note of it come to disagree.
+ */
+
+/*
+ * For a tick. Makes sure that the table is rewritten soon. True if that took away a request which
+ * was still unserved, and which the caller must make again.
+ */
+bool lcg_luajit_repair_dispatch(lua_State *L);
+
+/* Makes LuaJIT rewrite the whole table when it next takes a request away. */
+void lcg_luajit_distrust_dispatch(lua_State *L);
+
+/*
+ * Inside compiled code, makes the frames of the running thread readable and returns that thread, or
+ * else NULL. It spoils the innermost frame, so the program must never go on.
+ */
+lua_State *lcg_luajit_abandon_trace(lua_State *L);
+
+#endif
