@@ -23,18 +23,38 @@ io.stdout:setvbuf "line"
 -- Test cases
 
 local Skip = {}
+-- A failure of `t.by_chance`, the only kind that is retried.
+local Miss = { __tostring = function(miss) return miss.message end }
+local in_case, missed_in_child = false, nil
 
 local function explain(problem)
-  return getmetatable(problem) == Skip and problem or debug.traceback(tostring(problem), 2)
+  local kind = getmetatable(problem)
+  return (kind == Skip or kind == Miss) and problem or debug.traceback(tostring(problem), 2)
 end
 
 -- A recording that a failed case left open does not reach the next.
 local function try(body)
+  in_case, missed_in_child = true, nil
   local ok, problem = xpcall(body, explain)
   local callgrind = package.loaded.callgrind
   if callgrind and callgrind.running() then pcall(callgrind.stop) end
   debug.sethook()
+  local miss = missed_in_child
+  in_case, missed_in_child = false, nil
+  if miss and (ok or getmetatable(problem) == Skip) then return false, miss end
   return ok, problem
+end
+
+-- A child leaves a miss in its parent's file and runs on, so that the parent still sees whatever
+-- else goes wrong in it, up to its exit.
+local function defer_miss(message)
+  if in_case then
+    missed_in_child = missed_in_child or setmetatable({ message = message }, Miss)
+  else
+    local file = assert(io.open(os.getenv "LCG_TEST_MISSES" or error(message, 0), "ab"))
+    assert(file:write(message, "\n"))
+    assert(file:close())
+  end
 end
 
 -- Runs one test case now.
@@ -49,22 +69,30 @@ function t.test(name, body)
   end
 end
 
--- For a case that depends on where samples fall, or on a clock. It fails if it does so three times
--- in a row, and each further try is announced.
+-- Asserts something about a random share of samples. `level` is that of `error`.
+function t.by_chance(condition, message, level)
+  if condition then return end
+  local caller = debug.getinfo((level or 1) + 1, "Sl")
+  if caller then message = ("%s:%d: %s"):format(caller.short_src, caller.currentline, message) end
+  if not in_case then return defer_miss(message) end
+  error(setmetatable({ message = message }, Miss))
+end
+
+-- A case that gets up to three tries while only `t.by_chance` fails, here or in a child. Any other
+-- failure ends it at once.
 function t.test_by_chance(name, body)
   t.test(name, function()
     local kept = {}
     for _, file in ipairs(t.list ".") do kept[file] = true end
-    for _ = 1, 2 do
+    for attempt = 1, 3 do
       local ok, problem = try(body)
       if ok then return end
-      if getmetatable(problem) == Skip then error(problem) end
-      print("retry - " .. name .. ": " .. problem:match "[^\n]*":sub(1, 300))
+      if getmetatable(problem) ~= Miss or attempt == 3 then error(problem, 0) end
+      print("retry - " .. name .. ": " .. problem.message:match "[^\n]*":sub(1, 300))
       for _, file in ipairs(t.list ".") do
         if not kept[file] then t.run { "rm", "-rf", "--", file } end
       end
     end
-    body()
   end)
 end
 
@@ -194,7 +222,8 @@ function t.run(command, options)
     for i, word in ipairs(command) do words[i] = t.quote(word) end
     command = table.concat(words, " ")
   end
-  local setup = ("cd %s || exit\n%s\n"):format(t.quote(options.cwd or "."), options.setup or "")
+  local setup = ('export LCG_TEST_MISSES="$PWD/.misses"\ncd %s || exit\n%s\n')
+    :format(t.quote(options.cwd or "."), options.setup or "")
   for name, value in pairs(options.env or {}) do
     setup = setup .. "export " .. name .. "=" .. t.quote(value) .. "\n"
   end
@@ -206,6 +235,11 @@ function t.run(command, options)
     os.remove("." .. part)
   end
   result.status = tonumber(result.status)
+  local has_misses, misses = pcall(t.read, ".misses")
+  if has_misses then
+    os.remove ".misses"
+    defer_miss(misses)
+  end
   return result
 end
 

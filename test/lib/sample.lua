@@ -20,9 +20,35 @@ function sample.spin(seconds)
   return x
 end
 
+-- Returns a function that computes for about that long and reads no clock, so it dodges no tick.
+function sample.blind_spin(seconds)
+  local function spin(rounds)
+    local x = 0
+    for i = 1, rounds do x = (x + i) % 1021 end
+    return x
+  end
+  local began = host.cpu()
+  spin(3000000)
+  local rounds = math.ceil(3000000 * seconds / (host.cpu() - began))
+  return function() spin(rounds) end
+end
+
+local system
+
+local function is_linux()
+  system = system or t.run { "uname" }.stdout
+  return system == "Linux\n"
+end
+
+-- Skips the case where no sampler is promised. On Linux a refusal is a failure.
+function sample.need()
+  if not (t.luajit or is_linux()) then t.skip "needs Linux or LuaJIT" end
+  assert(callgrind.can_sample())
+end
+
 function sample.test_once(name, body)
   t.test_by_chance(name, function()
-    if t.run { "uname" }.stdout ~= "Linux\n" then t.skip "needs Linux" end
+    if not is_linux() then t.skip "needs Linux" end
     body()
   end)
 end
@@ -83,25 +109,16 @@ end
 -- Asserts a percentage of all samples, within 5 points.
 function Stacks:expect(frames, percent)
   local actual = 100 * self:count(frames) / math.max(self.total, 1)
-  if math.abs(actual - percent) > 5 then
-    error(("%s has %.1f%%, not %.1f%%, in\n%s"):format(frames, actual, percent, self.text), 2)
-  end
+  t.by_chance(math.abs(actual - percent) <= 5,
+    ("%s has %.1f%%, not %.1f%%, in\n%s"):format(frames, actual, percent, self.text), 2)
 end
 
 -- Asserts that the samples stand for that much CPU time. When threads compete for a core, the
 -- kernel's ticks fall on them unevenly, hence the wide margin.
 function sample.expect_time(samples, seconds, milliseconds)
   local actual = samples * (milliseconds or 2) / 1000
-  if math.abs(actual - seconds) > seconds / 4 then
-    error(("%d samples stand for %.3f s, not %.3f s"):format(samples, actual, seconds), 2)
-  end
-end
-
--- Likewise where a thread on a shared core may dodge the kernel's ticks. The profile then says so.
-function sample.expect_time_or_warning(profile, seconds)
-  if not profile:format "callgrind":find "Warning: [^\n]*samples" then
-    sample.expect_time(profile:total(), seconds)
-  end
+  t.by_chance(math.abs(actual - seconds) <= seconds / 4,
+    ("%d samples stand for %.3f s, not %.3f s"):format(samples, actual, seconds), 2)
 end
 
 return sample

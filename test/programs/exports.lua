@@ -136,10 +136,10 @@ t.test("a trace with recursion, pcall and a coroutine keeps its costs", function
   t.equal(rows.task[2], profile:inclusive "task")
 end)
 
-t.test_by_chance("samples keep their counts, and their lines", function()
+t.test("samples keep their counts, and their lines", function()
   local path = record [[
     function spin(seconds) local stop = os.clock() + seconds
-      repeat for _ = 1, 1e4 do end until os.clock() > stop end
+      repeat for _ = 1, 1e7 do end until os.clock() > stop end
     function outer() spin(0.1) end
     callgrind.start { file = "out", mode = "sample", interval = 1, lines = true }
     outer()

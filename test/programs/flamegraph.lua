@@ -32,6 +32,13 @@ for _, lines in ipairs { "false", "true" } do
     t.equal(t.run { "xmllint", "--noout", t.write("out.svg", drawn.stdout) }.stderr, "")
     t.contains(drawn.stdout, "<title>all (" .. total .. " samples")
 
+    local callees, sampled = {}, 0
+    for callee in t.read(child.cwd .. "/out.folded"):gmatch ";call_all[^;\n]*;([^\n]*) %d+\n" do
+      callee = callee:match "[^;]*"
+      if not callees[callee] then callees[callee], sampled = true, sampled + 1 end
+    end
+    t.by_chance(sampled >= tonumber(names), "only " .. sampled .. " functions have samples")
+
     -- The boxes one row above call_all are its callees.
     local rows, caller_row = {}, nil
     for title, y in drawn.stdout:gmatch '<title>([^<]*)</title><rect x="[%d.]+" y="([%d.]+)"' do

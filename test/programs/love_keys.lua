@@ -42,7 +42,7 @@ t.test_by_chance("F9 samples and Shift+F9 traces, in a game that replaces its ca
 
   local folded = result.folder .. "/sample.000001.folded"
   t.equal(love.samples(folded), tonumber(result.stdout:match "Saved (%d+) samples"))
-  t.equal(love.samples(folded, "love.draw;physics;player.burn") > 0, true, t.read(folded))
+  love.expect_samples(folded, "love.draw;physics;player.burn")
   t.equal(t.run({ "sort", "-c", folded }, { env = { LC_ALL = "C" } }).status, 0, "sorted")
   t.contains(t.read(result.folder .. "/sample.000001.html"), "local function physics()")
 
@@ -140,10 +140,10 @@ t.test_by_chance("a loop with no callbacks, other keys, and quitting while recor
     { "callgrind.out.000001", "sample.000001.folded", "sample.000001.html" })
   local profile = profiles.read(result.folder .. "/callgrind.out.000001")
   t.equal(profile:calls("render", "player.burn"), 3)
-  t.equal(love.samples(result.folder .. "/sample.000001.folded", "render") > 0, true)
+  love.expect_samples(result.folder .. "/sample.000001.folded", "render")
 end)
 
-t.test_by_chance("an error in the game saves the recording before the error screen", function()
+t.test("an error in the game saves the recording before the error screen", function()
   local result = love.run(love.scripted [[
     local callgrind = require "callgrind"
     function love.errorhandler(problem)
@@ -183,9 +183,10 @@ for _, kind in ipairs { ".love", "fused" } do
     t.equal(packing.status, 0, packing.stderr)
     local fused = kind == "fused"
     local result = love.play(game .. (fused and "/game" or "/game.love"), { fused = fused })
-    t.contains(t.read(result.folder .. "/sample.000001.html"), "local function glide()")
     local profile = profiles.read(result.folder .. "/callgrind.out.000001")
     t.equal(profile:names "world/move.lua", { "glide" })
     t.equal(t.read(profile.desc.Root[1] .. "/world/move.lua"), source)
+    love.expect_samples(result.folder .. "/sample.000001.folded", "glide")
+    t.contains(t.read(result.folder .. "/sample.000001.html"), "local function glide()")
   end)
 end

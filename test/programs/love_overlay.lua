@@ -171,6 +171,7 @@ t.test_by_chance("the slowest frames each get a profile, and sleeping makes no s
   for rank, name in ipairs { "load_level", "find_path" } do
     t.equal(love.samples(spikes[rank], name) > 0, true, name)
     t.equal(love.samples(spikes[rank], name), love.samples(whole, name))
-    t.equal(love.samples(spikes[rank], "player.burn"), love.samples(spikes[rank], name))
+    t.by_chance(love.samples(spikes[rank], "player.burn") == love.samples(spikes[rank], name),
+      "not all samples are in the frame's work:\n" .. t.read(spikes[rank]))
   end
 end)

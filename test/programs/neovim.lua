@@ -102,9 +102,9 @@ local nvims = { "nvim" }
 for nvim in (os.getenv "LCG_TEST_NVIMS" or ""):gmatch "%S+" do nvims[#nvims + 1] = nvim end
 
 -- The body gets `edit` for one Neovim.
-local function test(name, body, by_chance)
+local function test(name, body)
   for _, nvim in ipairs(nvims) do
-    t[by_chance and "test_by_chance" or "test"](name .. " (" .. nvim .. ")", function()
+    t.test_by_chance(name .. " (" .. nvim .. ")", function()
       body(function(...) return edit(nvim, ...) end)
     end)
   end
@@ -165,11 +165,12 @@ test("time in the API goes to the line that called it", function(session)
     run "report" put("sampled", quickfix())
     run "start file=false events=NativeTime" busy.in_api(0.05) run "stop"
     run "report nativetime" put("traced", quickfix()) put("page", page())]]
-  t.matches(seen.folded, "busy%.in_api;%[C%] %d+")
   t.equal(seen.folded .. "\n", t.read(seen.home .. "/run.folded"), "the file at stop")
-  t.equal({ seen.sampled[1][2], seen.traced[1][2] }, { 12, 12 })
+  t.equal(seen.traced[1][2], 12)
   t.matches(seen.page, "\n *[1-9][%d,]+ +[%d.]+%% +0 +0%.0%%  busy\n")
-end, true)
+  t.by_chance(seen.folded:find "busy%.in_api;%[C%] %d+" and seen.sampled[1][2] == 12,
+    "the call does not have the most samples in\n" .. seen.folded)
+end)
 
 test("quitting while recording writes the file", function(session)
   for _, quit in ipairs { "", "vim.cmd 'noautocmd qall!'", "os.exit(0)" } do

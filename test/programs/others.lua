@@ -180,7 +180,7 @@ local function recording_env(vm)
 end
 
 for _, vm in ipairs { "lua5.4", "lua5.1", "luajit" } do
-  t.test_by_chance("memcheck is clean while tracing and sampling on " .. vm, function()
+  t.test("memcheck is clean while tracing and sampling on " .. vm, function()
     t.need(vm)
     memcheck({ vm, "both.lua" }, recording_env(vm))
     t.contains(t.read "traced", " work\n")

@@ -103,7 +103,7 @@ for _, vm in ipairs(VMS) do
       .. " repeat work(20000) until select(2, callgrind.dump()):format 'callgrind':find '%) work'"
       .. " os.remove(file) announce() while true do work(10) end",
   } do
-    t.test_by_chance(vm .. ": exit writes the profiles of threads that still " .. name, function()
+    t.test(vm .. ": exit writes the profiles of threads that still " .. name, function()
       for _ = 1, 3 do
         local read = play("exit", script)
         for number = 1, 4 do

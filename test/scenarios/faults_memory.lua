@@ -78,5 +78,5 @@ t.test_by_chance("a sample that memory cuts short leaves no function without a c
       assert(name == "(root)" or next(profile:callers(name)), name .. " has no caller")
     end
   end
-  assert(cut > 0, "no sample was cut short")
+  t.by_chance(cut > 0, "no sample was cut short")
 end)

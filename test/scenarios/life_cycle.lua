@@ -1,7 +1,7 @@
 -- A recording survives whatever the host does around it, in both modes.
 -- test/programs/races.lua has states on several threads.
-local callgrind = require "callgrind"
 local profile = require "lib.profile"
+local sample = require "lib.sample"
 local t = require "lib.harness"
 
 -- `before` and `after` do the same work: one call of `leaf`, which is long enough to be sampled.
@@ -63,8 +63,8 @@ for _, mode in ipairs { "trace", "sample" } do
   local prelude = PRELUDE:format(mode)
 
   local function test(name, body)
-    t.test_in[mode](mode .. ": " .. name, function()
-      if mode == "sample" and not callgrind.can_sample() then t.skip "cannot sample" end
+    t.test(mode .. ": " .. name, function()
+      if mode == "sample" then sample.need() end
       body()
     end)
   end

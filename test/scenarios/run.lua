@@ -217,6 +217,8 @@ t.test_by_chance("the program's measure works, and is left out of the run", func
     local result = t.run(command("-q", "-o", "out", "--mode", mode, "s.lua"), { cwd = cwd })
     t.equal({ result.status, result.stdout, result.stderr }, { 0, plain.stdout, "" })
     local recorded = profile.read(cwd .. "/out")
-    t.equal({ #recorded:all "measured", #recorded:all "after" }, { 0, 1 })
+    t.equal(#recorded:all "measured", 0)
+    if mode == "sample" then t.by_chance(#recorded:all "after" > 0, "no sample in after") end
+    t.equal(#recorded:all "after", 1)
   end
 end)

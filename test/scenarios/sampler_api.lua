@@ -15,6 +15,7 @@ sample.test_once("can_sample says yes, also during a recording", function()
 end)
 
 sample.test("a pause leaves out its samples and its CPU time", function()
+  local began = host.cpu()
   sample.start { file = "paused.%n" }
   wanted(0.1)
   callgrind.pause()
@@ -22,10 +23,12 @@ sample.test("a pause leaves out its samples and its CPU time", function()
   callgrind.resume()
   wanted(0.1)
   local path, profile = callgrind.stop()
+  local unpaused = host.cpu() - began - 0.1
   sample.parse(profile:format "folded"):expect("wanted", 100)
   sample.expect_time(profile:total(), 0.2)
   if t.windows then return end -- where the work is measured by the wall clock
-  sample.expect_time(tonumber(profiles.read(path).desc["CPU microseconds"][1]), 0.2, 0.001)
+  local seconds = profiles.read(path).desc["CPU microseconds"][1] / 1e6
+  assert(seconds >= 0.2 and seconds <= unpaused, "the CPU time is " .. seconds)
 end)
 
 sample.test("dump writes what there is, and the folded file is complete at stop", function()
@@ -42,23 +45,20 @@ local sums = 0
 
 sample.test("frames add up, without what lies between them", function()
   sums = sums + 1
-  local used, profile = 0, nil
+  local used, profile, spin = 0, nil, sample.blind_spin(0.01)
+  local function frame() spin() end
   for _ = 1, 40 do
     sample.start { file = "sum" .. sums, accumulate = true }
     local began = host.cpu()
-    wanted(0.01)
+    frame()
     used = used + host.cpu() - began
     profile = select(2, callgrind.stop())
     unwanted(0.001)
   end
   local stacks = sample.parse(profile:format "folded")
-  stacks:expect("wanted", 100)
   t.equal(stacks:count "unwanted", 0)
-  if os.getenv "LUA_CALLGRIND_NO_PERF" then
-    sample.expect_time_or_warning(profile, used)
-  else
-    sample.expect_time(stacks.total, used)
-  end
+  stacks:expect("frame", 100)
+  sample.expect_time(stacks.total, used)
   t.contains(t.raises(sample.start, { file = "sum" .. sums, accumulate = true, interval = 5 }),
     "the option 'interval' cannot change")
   t.contains(t.raises(callgrind.start, { file = "sum" .. sums, accumulate = true }),
@@ -97,8 +97,9 @@ sample.test("samples leave no garbage", function()
   local growth = heap_growth(0.2)
   collectgarbage "restart"
   if t.luajit then jit.on() end
-  assert(sample.stop().total > 100)
+  local total = sample.stop().total
   t.equal(growth + 0.0, 0.0, "bytes")
+  t.by_chance(total > 100, total .. " samples")
 end)
 
 sample.test("the tracer counts the same after a sampling", function()

@@ -1,5 +1,6 @@
 -- Arguments are held with samples, and formatted when the profile is written.
 local callgrind = require "callgrind"
+local host = require "support.host"
 local sample = require "lib.sample"
 local t = require "lib.harness"
 
@@ -86,6 +87,9 @@ sample.test("at os.exit no formatter runs, and the samples are written", functio
 end)
 
 sample.test_once("held arguments have a limit, and the dump says how many were dropped", function()
+  sample.start { interval = 0.1 }
+  if host.silence_perf_events() == 0 then t.skip "needs perf_event_open" end
+  sample.stop()
   local function wide(seconds, _, _, _, _, _, _, _, _, _, _, _, _, _, _, _) spin(seconds) end
   -- 65,536 slots, and a capture takes one for its formatter and 16 for these arguments.
   local formatted, room = 0, math.floor(65536 / 17)
@@ -93,7 +97,7 @@ sample.test_once("held arguments have a limit, and the dump says how many were d
   local _, profile = sample.call(function() wide(1) end,
     { interval = 0.1, lines = true, capture = { [wide] = count } })
   local reads = tonumber(profile:format("callgrind"):match "Stack reads: (%d+)")
-  if reads < room + 100 then t.skip "needs a timer that is finer than the kernel's tick" end
+  t.by_chance(reads >= room + 100, "only " .. reads .. " of 10,000 ticks were read")
   t.equal(formatted, room)
   local dropped = tonumber(profile:format("samples"):match "Dropped captures: (%d+)")
   assert(dropped and dropped <= reads - room and dropped > reads - room - 20, tostring(dropped))

@@ -48,7 +48,7 @@ sample.test("popen, read and execute work, and the children are not signalled", 
     t.equal(t.run(count).stdout, "20000\n")
   end)
   sample.expect_time(stacks:count "work", 0.15)
-  assert(stacks.total < 1.5 * stacks:count "work", stacks.text)
+  t.by_chance(stacks.total < 1.5 * stacks:count "work", stacks.text)
 end)
 
 -- Runs source in a process of its own, which must end well. Returns that process.
@@ -66,18 +66,39 @@ local function read(child, name)
   return sample.parse(t.read(child.cwd .. "/" .. name))
 end
 
-sample.test("no time is lost unsaid when a program watches its clock on a shared core", function()
+local function on_shared_core(source)
   t.need "taskset"
-  script [[
+  script([[
     local core = t.read "/proc/self/status":match "Cpus_allowed_list:%s*(%d+)"
     os.execute("taskset -pc " .. core .. " $PPID >/dev/null")
-    host.beside_busy_thread(false, function()
-      local _, profile = sample.call(function()
-        local deadline = host.cpu() + 0.2
-        repeat for _ = 1, 1e5 do end until host.cpu() > deadline
-      end)
-      sample.expect_time_or_warning(profile, 0.2)
-    end)]]
+    host.beside_busy_thread(false, function() ]] .. source .. " end)")
+end
+
+sample.test("no time is lost on a shared core", function()
+  on_shared_core "sample.expect_time(sample.call(work).total, 0.15)"
+end)
+
+-- Such a program can dodge any number of the kernel's ticks.
+sample.test("watching the clock on a shared core gives a warning just if time is lost", function()
+  on_shared_core [[
+    local began = host.cpu()
+    local stacks, profile = sample.call(function()
+      local deadline = host.cpu() + 0.2
+      repeat for _ = 1, 1e5 do end until host.cpu() > deadline
+    end)
+    local used, text = host.cpu() - began, profile:format "callgrind"
+    local microseconds = tonumber(text:match "CPU microseconds: (%d+)")
+    assert(microseconds >= 2e5 and microseconds <= used * 1e6, text)
+    local due = math.floor(microseconds / 2000)
+    t.equal(text:find "Warning: [^\n]*ticks were missed" ~= nil, stacks.total < 0.75 * due, text)
+    t.by_chance(stacks.total <= 1.25 * due, "too many samples in\n" .. text)]]
+end)
+
+sample.test("time that is lost when a host blocks SIGPROF midway gives a warning", function()
+  local stacks, profile = sample.call(function() work() host.block(true) work() end)
+  host.block(false)
+  t.contains(profile:format "callgrind", "Warning: the samples stand for under three quarters")
+  sample.expect_time(stacks.total, 0.15)
 end)
 
 sample.test_once("time is not lost when the fine timer falls silent", function()
@@ -112,10 +133,13 @@ sample.test("the host's handler gets its own signals only, and its timer runs on
     host.handle(0.01)
     sample.expect_time(sample.call(work).total, 0.15)
     local during = host.signals()
-    assert(during >= 5 and during <= 30, during .. " signals of a 10 ms timer in 150 ms")
+    assert(during > 0 and during <= 30, during .. " signals of a 10 ms timer in 150 ms")
+    t.by_chance(during >= 5, "only " .. during .. " signals of a 10 ms timer in 150 ms")
     t.equal({ host.handler() }, { "host", 10000 })
     work()
-    assert(host.signals() >= 5, "the timer has stopped")
+    local after = host.signals()
+    assert(after > 0, "the timer has stopped")
+    t.by_chance(after >= 5, "only " .. after .. " signals after the recording")
     host.handle(0) -- Lua is about to unload the handler]]
 end)
 

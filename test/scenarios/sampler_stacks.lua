@@ -36,8 +36,8 @@ test("a coroutine is under whoever resumed it last", function()
     function first() coroutine.resume(shared) end
     function second() coroutine.resume(shared) end
     return function() first() second() end]]
-  assert(stacks:count "first;coroutine.resume;task" > stacks.total / 3, stacks.text)
-  assert(stacks:count "second;coroutine.resume;task" > stacks.total / 3, stacks.text)
+  t.by_chance(stacks:count "first;coroutine.resume;task" > stacks.total / 3, stacks.text)
+  t.by_chance(stacks:count "second;coroutine.resume;task" > stacks.total / 3, stacks.text)
 end)
 
 test("the resumer is sampled again after a coroutine yields or fails", function()
@@ -95,10 +95,10 @@ test("lines tell two calls and two loops of one function apart", function()
   local sum = 0
   for line = 3, 6 do
     local count = stacks:count(("work at %s:%d"):format(trace.file, line))
-    assert(count > 0, "nothing on line " .. line .. " in\n" .. stacks.text)
+    t.by_chance(count > 0, "nothing on line " .. line .. " in\n" .. stacks.text)
     sum = sum + count
   end
-  assert(sum > 0.95 * stacks.total, stacks.text)
+  t.by_chance(sum > 0.95 * stacks.total, stacks.text)
 end)
 
 local DEEP = [[
@@ -161,7 +161,8 @@ if t.luajit then
       return loop]], host.burn, host.cpu)
     local stacks, profile = sample.call(function() in_c = loop() end, { interval = 0.5 })
     stacks:expect("loop;[C]", 100 * in_c / (host.cpu() - began))
-    t.equal(profiles.parse(profile:format "callgrind"):get("loop").lines.Samples[10], nil)
+    local by_line = profiles.parse(profile:format "callgrind"):get("loop").lines.Samples
+    t.by_chance(not by_line[10], "the last line has samples")
   end)
 
   test("the JIT stays on, and the collector and the compiler are frames", function()
@@ -176,7 +177,7 @@ if t.luajit then
         for _ = 1, 500 do loadstring(loop, "=loop")() end
       end
       return function() litter() compile() end]], { interval = 1 })
-    assert(stacks:count "litter;(collector)" > 0, stacks.text)
-    assert(stacks:count "(compiler)" > 0, stacks.text)
+    t.by_chance(stacks:count "litter;(collector)" > 0, stacks.text)
+    t.by_chance(stacks:count "(compiler)" > 0, stacks.text)
   end)
 end

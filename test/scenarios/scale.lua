@@ -2,6 +2,7 @@
 -- `make check-long` sets LCG_FULL_SIZE. Without it the jobs are a twentieth as large.
 local jobs = require "lib.large_jobs"
 local profile = require "lib.profile"
+local sample = require "lib.sample"
 local t = require "lib.harness"
 local trace = require "lib.trace"
 
@@ -15,7 +16,7 @@ end
 
 -- Runs source under the caps, and returns the profile that it writes and the number that it prints.
 local function capped(mode, source, seconds)
-  if mode == "sample" and not require("callgrind").can_sample() then t.skip "cannot sample" end
+  if mode == "sample" then sample.need() end
   -- ASan reserves terabytes of addresses, so it has to watch its own memory.
   local sanitized = t.preload ~= ""
   local child = t.script(([[
@@ -54,10 +55,8 @@ local function warnings(p)
 end
 
 for _, mode in ipairs { "trace", "sample" } do
-  local test = t.test_in[mode]
-
   for index, job in ipairs(jobs) do
-    test(("%s: %s, of size %d"):format(mode, job.name, scaled(job.size)), function()
+    t.test(("%s: %s, of size %d"):format(mode, job.name, scaled(job.size)), function()
       local p, leaves = capped(mode, ([[
         local job = jobs[%d].prepare(%d)
         start() print(job()) work() assert(callgrind.stop())]]):format(index, scaled(job.size)))
@@ -67,7 +66,7 @@ for _, mode in ipairs { "trace", "sample" } do
   end
 
   -- Lua 5.2 to 5.4 allow a million slots, and this function needs one for each frame.
-  test(mode .. ": the VM's own stack overflow, with whole stacks", function()
+  t.test(mode .. ": the VM's own stack overflow, with whole stacks", function()
     local p, depth = capped(mode, [[
       local depth = 0
       local function dive() depth = depth + 1 if depth == 5000 then work() end dive() end
@@ -86,7 +85,7 @@ for _, mode in ipairs { "trace", "sample" } do
     end
   end)
 
-  test(mode .. ": a start at the bottom of a very deep stack", function()
+  t.test(mode .. ": a start at the bottom of a very deep stack", function()
     local depth = t.version == "5.1" and 10000 or scaled(300000)
     local p = capped(mode, ([[
       local function dive(n) if n == 0 then start() else dive(n - 1) end leaf() end
@@ -97,7 +96,7 @@ for _, mode in ipairs { "trace", "sample" } do
     end
   end)
 
-  test(mode .. ": a chunk's name that is cut says so", function()
+  t.test(mode .. ": a chunk's name that is cut says so", function()
     local p = capped(mode, [[
       local name = "=" .. ("n"):rep(1e7)
       local chunk = (loadstring or load)("function inside() work() end inside()", name)

@@ -91,4 +91,9 @@ function love.samples(path, part)
   return total
 end
 
+-- A few short frames may all fall between two ticks.
+function love.expect_samples(path, part)
+  t.by_chance(love.samples(path, part) > 0, "no sample in " .. part .. ":\n" .. t.read(path), 2)
+end
+
 return love

@@ -30,6 +30,7 @@ return {
     ["no stale one"] = SIGNALS,
     ["an installed command"] = OWN,
   },
+  sampler_capture = { ["have a limit"] = "needs a finer timer" },
   sampler_guest = {
     SIGPROF = SIGNALS,
     handler = SIGNALS,
