@@ -105,6 +105,8 @@ function Profile:write(file, options) end
 ---Hides and shows the overlay, all but its status line. The default is `"f10"`.
 ---@field overlay_key? string|false
 ---@field frames? integer How many frames a trace holds. The default is 60.
+---@field dt? number Seconds that a traced frame takes on `love.timer`. The default is 1/60.
+---@field time_limit? number Seconds of real time after which a trace ends. The default is 10.
 ---@field interval? number Milliseconds of CPU time per sample. The default is 1.
 ---@field budget? number Milliseconds. The slowest frames above it each get a profile.
 ---@field spikes? integer How many of those to keep. The default is 5.
@@ -118,13 +120,13 @@ local Love = {} -- luacheck: ignore 241
 ---@param options? callgrind.LoveOptions
 function Love.attach(options) end
 
----Saves a recording under way, and puts LÖVE's functions back.
+---Saves a recording under way, and puts LÖVE's functions back, except `getTime` after a trace.
 function Love.detach() end
 
 ---Starts the sampler, or stops it and saves.
 function Love.toggle() end
 
----Traces the next frames, or ends a trace with this frame.
+---Traces the next frames with a steady `dt`, or ends a trace with this frame.
 ---@param frames? integer
 function Love.trace(frames) end
 

@@ -63,7 +63,8 @@ t.test("it is inert until a key is pressed, and detach leaves nothing", function
     local player, callgrind = require "player", require "callgrind"
     local function functions()
       return table.concat({ tostring(love.graphics.present), tostring(love.timer.sleep),
-        tostring(love.event.poll_i) }, " ")
+        tostring(love.event.poll_i), tostring(love.timer.step), tostring(love.timer.getTime),
+        tostring(os.exit) }, " ")
     end
     local function garbage()
       player.wait(5)
@@ -153,6 +154,16 @@ t.test("an error in the game saves the recording before the error screen", funct
     function love.update() error("fell", 0) end
   ]])
   t.matches(result.stdout, "sample%.000001%.html\n.*\nfell\tfalse\tnil\n$")
+end)
+
+t.test("os.exit saves every file of a recording, and keeps its status", function()
+  local result = love.run(love.scripted [[
+    require("callgrind").love.toggle()
+    function love.update() os.exit(7) end
+  ]])
+  t.equal(result.status, 7, result.stderr)
+  t.equal(t.list(result.home .. "/love/100%n game/callgrind"),
+    { "sample.000001.folded", "sample.000001.html" })
 end)
 
 local PACKED = [[

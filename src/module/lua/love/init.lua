@@ -1,5 +1,6 @@
 -- `callgrind.love`: joins the keys, the frames, the recordings and the overlay.
 local core = ...
+local clock = core.use "love/clock"
 local keys = core.use "love/keys"
 local options = core.use "love/options"
 local overlay = core.use "love/overlay"
@@ -39,6 +40,7 @@ local function watch_sleep(sleep)
     local began = core.clock()
     local ok, problem = core.try(sleep, seconds)
     session.add_wait(core.clock() - began)
+    if ok then clock.add_sleep(tonumber(seconds) or 0) end
     session.enter_game()
     if not ok then error(problem, 2) end
   end
@@ -50,7 +52,8 @@ local function watch_frames(action)
     error(("callgrind.love.%s needs LÖVE's event module: call it from main.lua"):format(action), 3)
   end
   patches.wrap(love.graphics, "present", watch_present)
-  patches.wrap(love.timer, "sleep", watch_sleep)
+  patches.wrap(love.timer, "sleep", watch_sleep, "love.timer.sleep")
+  clock.watch()
 end
 
 local function perform(action)

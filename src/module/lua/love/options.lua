@@ -7,6 +7,8 @@ local options = {}
 ---@class callgrind.love.Settings
 ---@field keys table<string, callgrind.love.Chord|false>
 ---@field frames integer
+---@field dt number
+---@field time_limit number
 ---@field interval number
 ---@field budget? number
 ---@field spikes integer
@@ -41,6 +43,8 @@ local KNOWN = {
   trace_key = { "shift+f9", chord() },
   overlay_key = { "f10", chord() },
   frames = { 60, number(1, 1000000, true) },
+  dt = { 1 / 60, number(0.0001, 1) },
+  time_limit = { 10, number(0.1, 86400) },
   interval = { 1, number(0.1, 60000) },
   budget = { nil, number(0, 60000) },
   spikes = { 5, number(1, 100, true) },

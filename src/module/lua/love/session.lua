@@ -3,13 +3,19 @@
 local core = ...
 local Sampling = core.use "love/sampling"
 local Tracing = core.use "love/tracing"
+local clock = core.use "love/clock"
 local folder = core.use "love/folder"
 local patches = core.use "love/patches"
 local view = core.use "love/view"
+local watchdog = core.use "love/watchdog"
 
 ---@class callgrind.love.Recording
 ---@field pattern string The name of its file.
 ---@field options callgrind.Options
+---@field dt? number Seconds that each frame takes on the game's clock, if that is to be held.
+---@field time_limit? number Seconds of real time.
+---@field deadline? number When those are over, by `core.clock`.
+---@field is_cut? boolean Whether the deadline ended it in mid-frame.
 ---@field is_last? boolean Asks it to end with this frame.
 ---@field show_progress fun(self)
 ---@field end_frame fun(self, game: number, waiting: number): boolean? True when it is complete.
@@ -39,8 +45,7 @@ local function save(recording)
   view.announce("saved", outcome .. " in " .. path:match "^(.*)/")
 end
 
----Ends the recording, if there is one, and writes its files.
-function session.finish()
+local function stop_and_save()
   local recording = current
   current, queued, entered = nil, nil, nil
   if not recording then return end
@@ -49,9 +54,30 @@ function session.finish()
   if not ok then announce_failure(problem) end
 end
 
--- The error screen is not the game, and the overlay would cover its message.
+-- This follows the saving, whose time the game must not see either.
+local function release_game()
+  watchdog.disarm()
+  core.try(clock.release)
+end
+
+---Ends the recording, if there is one, and writes its files.
+function session.finish()
+  stop_and_save()
+  release_game()
+end
+
+local function cut_short()
+  -- Inside the game's `measure`, the recording in front is that one, which has no file.
+  if not (current and entered) or select(2, core.try(core.dump)) == true then return end
+  current.is_cut = true
+  session.finish()
+end
+
+-- The error screen is not the game, and the overlay would cover its message. At `os.exit` the
+-- module itself would write only the main file.
 local function finish_first(handler)
   return function(...)
+    session.leave_game()
     session.finish()
     view.clear()
     return handler(...)
@@ -60,17 +86,23 @@ end
 
 local function start(recording)
   patches.wrap(love, love.errorhandler and "errorhandler" or "errhand", finish_first)
+  patches.wrap(os, "exit", finish_first)
+  if recording.dt then clock.hold(recording.dt) end
   recording.options.file = folder.prepare(recording.pattern)
   view.clear()
   recording:show_progress()
+  if recording.time_limit then
+    recording.deadline = core.clock() + recording.time_limit
+    watchdog.arm(recording.deadline, cut_short)
+  end
   core.start(recording.options)
   core.pause()
   current, game_time, waiting_time = recording, 0, 0
   core.reserve("love", recording.options.file)
-  -- However the game quits, LÖVE closes the state. At `os.exit` the module writes the main file.
+  -- However the game quits, LÖVE closes the state. Its timer may be gone by then.
   if not session.guard and newproxy then
     session.guard = newproxy(true)
-    getmetatable(session.guard).__gc = session.finish
+    getmetatable(session.guard).__gc = stop_and_save
   end
 end
 
@@ -78,6 +110,7 @@ local function begin(recording)
   if core.running() then return announce_busy() end
   local ok, problem = core.try(start, recording)
   if not ok then
+    release_game()
     view.clear()
     announce_failure(problem)
   end
@@ -118,6 +151,7 @@ function session.end_frame(waited)
     if current then view.status = nil else view.clear() end
   end
   if current then
+    clock.end_frame()
     local game, waiting = 1000 * game_time, 1000 * (waiting_time + waited)
     game_time, waiting_time = 0, 0
     local ok, result = core.try(current.end_frame, current, game, waiting)

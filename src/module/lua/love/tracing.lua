@@ -1,8 +1,9 @@
--- A traced recording of a set number of whole frames.
+-- A traced recording of a set number of frames, within a limit of real time.
 local core = ...
 local view = core.use "love/view"
 
 ---@class callgrind.love.Tracing: callgrind.love.Recording
+---@field is_late? boolean Whether it ended for want of time for another frame.
 local Tracing = { pattern = "callgrind.out.%n" }
 Tracing.__index = Tracing
 
@@ -14,6 +15,8 @@ function Tracing.new(settings, wanted)
     options = { events = { "Allocated", "NativeTime" }, stacks = true },
     wanted = wanted,
     begun = 1,
+    dt = settings.dt,
+    time_limit = settings.time_limit,
   }, Tracing)
 end
 
@@ -21,8 +24,11 @@ function Tracing:show_progress()
   view.progress("tracing", ("Tracing frame %d of %d"):format(self.begun, self.wanted))
 end
 
-function Tracing:end_frame()
+function Tracing:end_frame(game, waiting)
   if self.begun == self.wanted or self.is_last then return true end
+  -- Ending before a frame that would not fit keeps every frame whole.
+  self.is_late = core.clock() + (game + waiting) / 1000 >= self.deadline
+  if self.is_late then return true end
   self.begun = self.begun + 1
   core.count_recording()
   self:show_progress()
@@ -30,7 +36,10 @@ end
 
 function Tracing:save(_, profile)
   view.show_top(profile, "instructions", self.settings.rows)
-  return ("Saved %d traced frame%s"):format(self.begun, self.begun == 1 and "" or "s")
+  local outcome = ("Saved %d traced frame%s"):format(self.begun, self.begun == 1 and "" or "s")
+  if not (self.is_late or self.is_cut) then return outcome end
+  return ("%s of %d (ended early%s by the time limit of %g s)")
+    :format(outcome, self.wanted, self.is_cut and ", in mid-frame," or "", self.time_limit)
 end
 
 return Tracing
