@@ -15,10 +15,12 @@ core_sources = \
 	src/model/diff_lines.c src/model/diff_profile.c src/model/labels.c src/model/labels.h \
 	src/model/match.c src/model/match.h src/model/match_files.c src/model/match_files.h \
 	src/model/merge.c src/model/merge.h src/model/profile.c src/model/profile.h \
-	src/model/stacks.c src/model/stacks.h \
+	src/model/redaction.c src/model/redaction.h src/model/stacks.c src/model/stacks.h \
 	src/model/summary.c src/model/summary.h src/os/at_exit.c src/os/at_exit.h \
 	src/os/at_exit_windows.c src/os/destination.c src/os/destination.h src/os/draft.c \
-	src/os/draft.h src/os/environment.c src/os/environment.h src/os/environment_windows.c \
+	src/os/draft.h src/os/draft_names.c src/os/draft_names.h src/os/replacement.c \
+	src/os/replacement.h src/os/replacement_windows.c \
+	src/os/environment.c src/os/environment.h src/os/environment_windows.c \
 	src/os/file.c src/os/file.h src/os/file_windows.c src/os/fine_timer.c src/os/fine_timer.h \
 	src/os/handover.c src/os/handover.h src/os/signals.c src/os/signals.h \
 	src/os/signals_windows.c src/os/static_data.c src/os/static_data.h src/os/system.c \
@@ -34,7 +36,10 @@ core_sources = \
 	src/report/selection.h src/report/sheet.c src/report/sheet.h src/report/source_search.c \
 	src/report/source_search.h src/report/top.c src/report/top.h src/report/top_json.c \
 	src/report/top_layout.h src/report/top_tables.c src/source/definitions.c \
-	src/source/definitions.h src/source/source.c src/source/source.h
+	src/source/definitions.h src/source/source.c src/source/source.h src/source/kind.c \
+	src/source/kind.h src/source/syntax.c src/source/syntax.h src/source/tokens.c \
+	src/source/tokens.h src/report/page_source.c src/report/page_source.h \
+	src/report/privacy.c src/report/privacy.h
 
 # This is compiled for each Lua version.
 lua_sources = \

@@ -5,8 +5,9 @@ cli_sources = \
 	tools/cli/annotate.c tools/cli/arguments.c tools/cli/bytes.c tools/cli/bytes.h \
 	tools/cli/cli.h tools/cli/convert.c tools/cli/diff.c tools/cli/input.c tools/cli/main.c \
 	tools/cli/merge.c tools/cli/output.c tools/cli/process.c tools/cli/process.h \
-	tools/cli/process_windows.c tools/cli/report.c tools/cli/run.c tools/cli/run_handover.c \
-	tools/cli/run_handover.h tools/cli/scratch.c tools/cli/scratch.h tools/cli/view.c
+	tools/cli/process_windows.c tools/cli/protect.c tools/cli/report.c tools/cli/run.c \
+	tools/cli/run_handover.c tools/cli/run_handover.h tools/cli/scratch.c tools/cli/scratch.h \
+	tools/cli/view.c
 
 bin_PROGRAMS = lua-callgrind
 lua_callgrind_SOURCES = $(cli_sources)

@@ -84,7 +84,7 @@ static unsigned next_free(const struct destination *destination, unsigned from) 
 }
 
 /* Gives the draft the next free name, racing fairly with other processes. */
-static int claim(struct destination *destination, struct naming_memory *memory, const char *draft,
+static int claim(struct destination *destination, struct naming_memory *memory, struct draft *draft,
                  unsigned *number) {
     uint64_t hash = lcg_hash_bytes(0, destination->pattern, strlen(destination->pattern));
     size_t slot = hash % COUNT_OF(memory->recent);
@@ -94,7 +94,7 @@ static int claim(struct destination *destination, struct naming_memory *memory, 
         *number = next_free(destination, *number);
         char *name = name_at(destination, *number);
         char *path = name ? lcg_path_join(destination->folder, name) : NULL;
-        int error = path ? lcg_move_to_new(draft, path) : ENOMEM;
+        int error = path ? lcg_move_draft_to_new(draft, path) : ENOMEM;
         free(path);
         if (error) {
             free(name);
@@ -112,17 +112,16 @@ static int claim(struct destination *destination, struct naming_memory *memory, 
 
 static int write_new(struct destination *destination, struct naming_memory *memory,
                      file_writer *writer, const void *context) {
-    char *first = path_at(destination, 0), *draft = NULL;
-    unsigned number = 0;
-    int error = first ? lcg_write_draft(first, writer, context, &draft) : ENOMEM;
-    if (!error) {
-        error = claim(destination, memory, draft, &number);
-        if (error) {
-            lcg_remove_file(draft);
-        }
+    char *first = path_at(destination, 0);
+    if (!first) {
+        return ENOMEM;
     }
+    struct draft draft = {.target = first, .writer = writer, .context = context};
+    unsigned number = 0;
+    int error = lcg_write_draft(&draft);
+    error = error ? error : claim(destination, memory, &draft, &number);
+    lcg_drop_draft(&draft);
     free(first);
-    free(draft);
     if (error) {
         return error;
     }
@@ -146,11 +145,6 @@ static bool fail_to_write(const struct destination *destination, const char *cau
     return false;
 }
 
-static void write_nothing(struct output *out, const void *context) {
-    (void)out;
-    (void)context;
-}
-
 /* Why a file cannot be written at `path`, or NULL. */
 static const char *obstacle(const char *path, bool overwrite) {
     enum file_kind kind;
@@ -165,13 +159,7 @@ static const char *obstacle(const char *path, bool overwrite) {
         error = lcg_check_writable(path);
     }
     if (!error && kind != FILE_STREAM) {
-        char *target = overwrite ? lcg_follow_links(path) : lcg_copy_text(path), *draft = NULL;
-        error = target ? lcg_write_draft(target, write_nothing, NULL, &draft) : ENOMEM;
-        if (draft) {
-            lcg_remove_file(draft);
-        }
-        free(draft);
-        free(target);
+        error = lcg_check_draft(path, overwrite);
     }
     return error ? strerror(error) : NULL;
 }

@@ -81,6 +81,21 @@ char *lcg_follow_links(const char *path) {
     return current;
 }
 
+char *lcg_real_path(const char *path) {
+    char real[MAX_PATH_LENGTH];
+    return realpath(path, real) ? lcg_copy_text(real) : NULL;
+}
+
+bool lcg_file_exists(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0;
+}
+
+char *lcg_home_folder(void) {
+    const char *home = getenv("HOME");
+    return lcg_copy_text(home ? home : "");
+}
+
 int lcg_read_file(const char *path, size_t limit, struct output *content) {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -116,7 +131,7 @@ int lcg_check_writable(const char *path) {
     return access(path, W_OK) == 0 || errno == ENOENT ? 0 : errno;
 }
 
-static int wrap_descriptor(int descriptor, FILE **file) {
+int lcg_wrap_descriptor(int descriptor, FILE **file) {
     if (descriptor < 0) {
         return errno;
     }
@@ -128,24 +143,20 @@ static int wrap_descriptor(int descriptor, FILE **file) {
     return 0;
 }
 
-int lcg_create_file(const char *path, FILE **file) {
-    return wrap_descriptor(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), file);
-}
-
 int lcg_open_stream(const char *path, FILE **file) {
     struct stat status;
     FILE *stream = stat(path, &status) == 0 ? standard_stream(&status) : NULL;
     if (stream) {
         /* Sharing the descriptor keeps the profile after what the program has printed. */
         fflush(stream);
-        return wrap_descriptor(fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0), file);
+        return lcg_wrap_descriptor(fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0), file);
     }
     /* A pipe that nobody reads fails at once instead of hanging the host. */
     int descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (descriptor >= 0) {
         fcntl(descriptor, F_SETFL, 0);
     }
-    return wrap_descriptor(descriptor, file);
+    return lcg_wrap_descriptor(descriptor, file);
 }
 
 static void discard_if_pending(int number) {
@@ -200,10 +211,6 @@ int lcg_move_to_new(const char *from, const char *to) {
 }
 
 int lcg_move_over(const char *from, const char *to) {
-    struct stat replaced;
-    if (stat(to, &replaced) == 0) {
-        chmod(from, replaced.st_mode & 0777);
-    }
     return rename(from, to) == 0 ? 0 : errno;
 }
 

@@ -24,6 +24,15 @@ char *lcg_path_join(const char *folder, const char *path);
 /* Where symbolic links at `path` finally lead, whether or not a file is there. */
 char *lcg_follow_links(const char *path);
 
+/* The absolute path of an existing file, with no link, `.` or `..` in it. NULL sets errno. */
+char *lcg_real_path(const char *path);
+
+/* False for a link that leads nowhere. */
+bool lcg_file_exists(const char *path);
+
+/* As the environment gives it: "" if it does not, and NULL when memory runs out. */
+char *lcg_home_folder(void);
+
 /* Reads a regular file of at most `limit` bytes. Never blocks on a pipe or a device. */
 int lcg_read_file(const char *path, size_t limit, struct output *content);
 
@@ -33,8 +42,12 @@ int lcg_open_to_read(const char *path, FILE **file);
 /* Whether an existing file allows writing. */
 int lcg_check_writable(const char *path);
 
-/* Creates a file, or fails with EEXIST. */
-int lcg_create_file(const char *path, FILE **file);
+/* Makes a stream of what the system has just opened, or gives the cause of its failure. */
+#ifdef _WIN32
+int lcg_wrap_handle(void *handle, const char *mode, FILE **file);
+#else
+int lcg_wrap_descriptor(int descriptor, FILE **file);
+#endif
 
 int lcg_open_stream(const char *path, FILE **file);
 

@@ -103,21 +103,42 @@ char *lcg_path_join(const char *folder, const char *path) {
     return lcg_output_take(&joined);
 }
 
+char *lcg_real_path(const char *path) {
+    wchar_t *wide = lcg_widen_path(path), real[4096];
+    if (!wide) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    HANDLE file =
+        CreateFileW(wide, 0, SHARE_ALL, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    free(wide);
+    DWORD length = 0;
+    if (file != INVALID_HANDLE_VALUE) {
+        length = GetFinalPathNameByHandleW(file, real, COUNT_OF(real), 0);
+        CloseHandle(file);
+    }
+    errno = ENOENT;
+    return length > 0 && length < COUNT_OF(real) ? lcg_narrow(real) : NULL;
+}
+
 char *lcg_follow_links(const char *path) {
     DWORD attributes = attributes_of(path);
     bool is_link =
         attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_REPARSE_POINT;
-    HANDLE file = is_link ? open_path(path, 0, OPEN_EXISTING) : INVALID_HANDLE_VALUE;
-    if (file == INVALID_HANDLE_VALUE) {
-        return lcg_copy_text(path);
-    }
-    wchar_t target[4096];
-    DWORD length = GetFinalPathNameByHandleW(file, target, COUNT_OF(target), 0);
-    CloseHandle(file);
-    return length > 0 && length < COUNT_OF(target) ? lcg_narrow(target) : lcg_copy_text(path);
+    char *target = is_link ? lcg_real_path(path) : NULL;
+    return target ? target : lcg_copy_text(path);
 }
 
-static int wrap_handle(HANDLE handle, const char *mode, FILE **file) {
+bool lcg_file_exists(const char *path) {
+    return attributes_of(path) != INVALID_FILE_ATTRIBUTES;
+}
+
+char *lcg_home_folder(void) {
+    const wchar_t *home = _wgetenv(L"USERPROFILE");
+    return lcg_narrow(home ? home : L"");
+}
+
+int lcg_wrap_handle(void *handle, const char *mode, FILE **file) {
     if (handle == INVALID_HANDLE_VALUE) {
         return lcg_last_error();
     }
@@ -138,7 +159,7 @@ int lcg_open_to_read(const char *path, FILE **file) {
     if (lcg_file_kind(path, &kind) == 0 && kind == FILE_FOLDER) {
         return EISDIR;
     }
-    return wrap_handle(open_path(path, GENERIC_READ, OPEN_EXISTING), "rb", file);
+    return lcg_wrap_handle(open_path(path, GENERIC_READ, OPEN_EXISTING), "rb", file);
 }
 
 int lcg_read_file(const char *path, size_t limit, struct output *content) {
@@ -163,20 +184,16 @@ int lcg_check_writable(const char *path) {
                                                                                          : 0;
 }
 
-int lcg_create_file(const char *path, FILE **file) {
-    return wrap_handle(open_path(path, GENERIC_WRITE, CREATE_NEW), "wb", file);
-}
-
 int lcg_open_stream(const char *path, FILE **file) {
     FILE *stream = standard_stream(path);
     if (!stream) {
-        return wrap_handle(open_path(path, GENERIC_WRITE, OPEN_EXISTING), "wb", file);
+        return lcg_wrap_handle(open_path(path, GENERIC_WRITE, OPEN_EXISTING), "wb", file);
     }
     fflush(stream);
     HANDLE self = GetCurrentProcess(), copy;
     HANDLE shared = GetStdHandle(stream == stdout ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
     return DuplicateHandle(self, shared, self, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS)
-               ? wrap_handle(copy, "wb", file)
+               ? lcg_wrap_handle(copy, "wb", file)
                : EBADF;
 }
 

@@ -7,15 +7,47 @@
 #include "format/samples.h"
 #include "format/speedscope.h"
 #include "report/page.h"
+#include "report/privacy.h"
 
-static void write_callgrind(struct output *out, const void *data) {
-    const struct export *export = data;
+static void put_callgrind(struct output *out, const struct export *export) {
     lcg_write_callgrind(out, export->profile);
 }
 
-static void write_folded(struct output *out, const void *data) {
-    const struct export *export = data;
+static void put_folded(struct output *out, const struct export *export) {
     lcg_write_folded(out, export->profile, export->event);
+}
+
+static void put_samples(struct output *out, const struct export *export) {
+    lcg_write_samples(out, export->profile);
+}
+
+static void write_with(void (*put)(struct output *, const struct export *), struct output *out,
+                       const struct export *export) {
+    if (!export->omits_source) {
+        put(out, export);
+        return;
+    }
+    struct profile copy;
+    struct export private = *export;
+    private.profile = &copy;
+    if (lcg_private_copies(&copy, &export->profile, 1)) {
+        put(out, &private);
+    } else {
+        lcg_output_fail(out);
+    }
+    lcg_private_copies_free(&copy, 1);
+}
+
+static void write_callgrind(struct output *out, const void *export) {
+    write_with(put_callgrind, out, export);
+}
+
+static void write_folded(struct output *out, const void *export) {
+    write_with(put_folded, out, export);
+}
+
+static void write_samples(struct output *out, const void *export) {
+    write_with(put_samples, out, export);
 }
 
 static void write_page(struct output *out, const void *export) {
@@ -23,26 +55,34 @@ static void write_page(struct output *out, const void *export) {
 }
 
 static void write_speedscope(struct output *out, const void *export) {
-    lcg_write_speedscope(out, export);
+    write_with(lcg_write_speedscope, out, export);
 }
 
 static void write_pprof(struct output *out, const void *export) {
-    lcg_write_pprof(out, export);
-}
-
-static void write_samples(struct output *out, const void *data) {
-    const struct export *export = data;
-    lcg_write_samples(out, export->profile);
+    write_with(lcg_write_pprof, out, export);
 }
 
 static const struct format formats[] = {
-    {"callgrind", "", false, false, write_callgrind, false},
-    {"folded", ".folded", true, false, write_folded, false},
-    {"samples", "", true, true, write_samples, false},
-    {"html", ".html", true, false, write_page, true},
-    {"speedscope", ".speedscope.json", true, false, write_speedscope, false},
-    {"pprof", ".pprof", true, false, write_pprof, false},
+    {"callgrind", "", false, false, write_callgrind, false, "# callgrind format\n"},
+    {"folded", ".folded", true, false, write_folded, false, NULL},
+    {"samples", "", true, true, write_samples, false, "# lua-callgrind samples\n"},
+    {"html", ".html", true, false, write_page, true, "<!doctype html>\n<html lang=\"en\">\n"},
+    {"speedscope", ".speedscope.json", true, false, write_speedscope, false,
+     "{\"$schema\":\"https://www.speedscope.app/"},
+    {"pprof", ".pprof", true, false, write_pprof, false, "\n?\b"},
 };
+
+bool lcg_has_signature(const char *text) {
+    for (size_t at = 0; at < COUNT_OF(formats); at++) {
+        const char *wanted = formats[at].signature, *got = text;
+        for (; wanted && *wanted && *got && (*wanted == *got || *wanted == '?'); wanted++, got++) {
+        }
+        if (wanted && !*wanted) {
+            return true;
+        }
+    }
+    return false;
+}
 
 const struct format *lcg_format_named(const char *name) {
     for (size_t at = 0; at < COUNT_OF(formats); at++) {

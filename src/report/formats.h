@@ -13,6 +13,9 @@ const struct format *lcg_format_named(const char *name);
 /* By the ending, and else callgrind. The path may be NULL. */
 const struct format *lcg_format_of_path(const char *path);
 
+/* Whether the text begins as one of our files does. Folded stacks have no such mark. */
+bool lcg_has_signature(const char *text);
+
 /* Fails, and says how to record what is missing, if the profile cannot truly give that format. */
 bool lcg_format_accepts(const struct format *format, const struct profile *profile,
                         struct error *error);

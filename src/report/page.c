@@ -1,11 +1,16 @@
 #include "report/page.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "os/file.h"
 #include "report/changes_warnings.h"
 #include "report/page_data.h"
+#include "report/privacy.h"
 
 #define DATA_MARK "/* DATA */"
+#define COUNT_START "<!-- source files: "
+#define COUNT_MIDDLE ", withheld: "
 
 static const unsigned char viewer[] = {
 #include "page.inc"
@@ -62,7 +67,7 @@ static bool put_old(struct json *json, const struct diff *diff, const struct pag
     return ok;
 }
 
-void lcg_write_diff_page(struct output *out, const struct export *export, const struct diff *diff) {
+static void put_page(struct output *out, const struct export *export, const struct diff *diff) {
     const char *text = (const char *)viewer, *mark = strstr(text, DATA_MARK);
     struct json json = {.out = out};
     struct page_numbers numbers = {0};
@@ -78,6 +83,54 @@ void lcg_write_diff_page(struct output *out, const struct export *export, const 
     lcg_put(out, mark ? mark + strlen(DATA_MARK) : "");
     free(numbers.functions);
     free(numbers.files);
+}
+
+static void put_private_page(struct output *out, struct export export, const struct diff *diff) {
+    const struct profile *profiles[] = {export.profile, diff ? diff->summaries[OLD].profile : NULL};
+    struct profile copies[SIDES];
+    int count = diff ? SIDES : 1;
+    struct diff private = diff ? *diff : (struct diff){0};
+    export.profile = private.summaries[NEW].profile = &copies[0];
+    private.summaries[OLD].profile = &copies[1];
+    if (lcg_private_copies(copies, profiles, count)) {
+        put_page(out, &export, diff ? &private : NULL);
+    } else {
+        lcg_output_fail(out);
+    }
+    lcg_private_copies_free(copies, count);
+}
+
+void lcg_write_diff_page(struct output *out, const struct export *export, const struct diff *diff) {
+    struct source_count count = {0};
+    struct export counted = *export;
+    counted.count = &count;
+    if (export->omits_source) {
+        put_private_page(out, counted, diff);
+    } else {
+        put_page(out, &counted, diff);
+    }
+    lcg_printf(out, COUNT_START "%u" COUNT_MIDDLE "%u -->\n", count.embedded, count.withheld);
+    if (export->count) {
+        *export->count = count;
+    }
+}
+
+bool lcg_read_source_count(const char *path, struct source_count *count) {
+    char tail[80] = "", *at = NULL;
+    FILE *file;
+    if (lcg_open_to_read(path, &file) != 0) {
+        return false;
+    }
+    if (fseek(file, 1 - (long)sizeof tail, SEEK_END) == 0 &&
+        fread(tail, sizeof tail - 1, 1, file) == 1 && (at = strstr(tail, COUNT_START))) {
+        count->embedded = (uint32_t)strtoul(at + strlen(COUNT_START), &at, 10);
+    }
+    fclose(file);
+    if (!at || !lcg_starts_with(at, COUNT_MIDDLE)) {
+        return false;
+    }
+    count->withheld = (uint32_t)strtoul(at + strlen(COUNT_MIDDLE), NULL, 10);
+    return true;
 }
 
 void lcg_write_page(struct output *out, const struct export *export) {

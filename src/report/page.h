@@ -10,4 +10,7 @@ void lcg_write_page(struct output *out, const struct export *export);
 /* `export` has the new profile. */
 void lcg_write_diff_page(struct output *out, const struct export *export, const struct diff *diff);
 
+/* From the last line of a page that has been written. False if the file is no such page. */
+bool lcg_read_source_count(const char *path, struct source_count *count);
+
 #endif

@@ -1,14 +1,10 @@
 #include "report/page_data.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "base/version.h"
 #include "model/summary.h"
-#include "report/source_search.h"
-
-/* A page should stay small enough to attach. The dearest functions' files go in first. */
-enum { MAX_EMBEDDED_SOURCE = 16 << 20 };
+#include "report/page_source.h"
 
 struct page {
     struct json *json;
@@ -96,44 +92,23 @@ static void put_header(const struct page *page) {
     lcg_json_close(json, ']');
 }
 
-/* Returns its size. */
-static size_t put_source(struct json *json, const struct export *export, const char *path) {
-    struct source_search search =
-        lcg_search_source(export->profile, path, &export->root, export->root != NULL);
-    size_t size = 0;
-    if (search.error == ENOMEM) {
-        lcg_output_fail(json->out);
-    } else if (search.error) {
-        lcg_json_text(json, "source", NULL);
-    } else {
-        lcg_json_open(json, "source", '[');
-        for (uint32_t line = 1; line <= search.source.lines.count; line++) {
-            lcg_json_text(json, NULL, lcg_source_line(&search.source, line));
-            size += strlen(lcg_source_line(&search.source, line)) + 1;
-        }
-        lcg_json_close(json, ']');
-    }
-    lcg_source_search_free(&search);
-    return size;
-}
-
 static void put_files(const struct page *page, const struct export *export) {
     struct json *json = page->json;
-    size_t embedded = 0;
+    struct embedder embedder = lcg_embedder(json, export);
     lcg_json_literal(json, "sourceEmbedded", export->omits_source ? "false" : "true");
     lcg_json_open(json, "files", '[');
     for (uint32_t at = 0; at < page->files.count; at++) {
         const char *path = lcg_text(page->profile, page->files.items[at]);
         lcg_json_open(json, NULL, '{');
         lcg_json_text(json, "name", path);
-        if (export->omits_source || embedded > MAX_EMBEDDED_SOURCE) {
-            lcg_json_text(json, "source", NULL);
-        } else {
-            embedded += put_source(json, export, path);
-        }
+        lcg_embed_source(&embedder, path);
         lcg_json_close(json, '}');
     }
     lcg_json_close(json, ']');
+    free(embedder.root);
+    if (export->count) {
+        *export->count = embedder.count;
+    }
 }
 
 static void put_functions(const struct page *page) {

@@ -1,6 +1,7 @@
 #include "source/definitions.h"
 
 #include "base/hash.h"
+#include "source/tokens.h"
 
 enum { MAX_TOKENS = 256 };
 
@@ -14,45 +15,6 @@ struct tokens {
     int count;
 };
 
-static bool is_word_byte(char byte) {
-    return byte == '_' || (byte >= '0' && byte <= '9') || (byte & 0x80) ||
-           ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-}
-
-/* What follows a string or comment in long brackets at `text`, or NULL if none opens there. */
-static const char *after_long_brackets(const char *text) {
-    size_t level = *text == '[' ? strspn(text + 1, "=") : 0;
-    if (*text != '[' || text[level + 1] != '[') {
-        return NULL;
-    }
-    for (text += level + 2; *text; text++) {
-        if (*text == ']' && strspn(text + 1, "=") == level && text[level + 1] == ']') {
-            return text + level + 2;
-        }
-    }
-    return text;
-}
-
-static const char *after_token(const char *text) {
-    const char *end = after_long_brackets(text);
-    if (end) {
-        return end;
-    }
-    end = text + 1;
-    if (is_word_byte(*text)) {
-        for (; is_word_byte(*end); end++) {
-        }
-    } else if (*text == '"' || *text == '\'') {
-        for (; *end && *end != *text; end++) {
-            end += end[0] == '\\' && end[1];
-        }
-        end += *end != '\0';
-    } else if ((strchr("=~<>", *text) && *end == '=') || (*text == '.' && *end == '.')) {
-        end++;
-    }
-    return end;
-}
-
 /* False if the line has more tokens than fit. */
 static bool split(struct tokens *tokens, const char *text) {
     for (tokens->count = 0; text;) {
@@ -61,13 +23,13 @@ static bool split(struct tokens *tokens, const char *text) {
             break;
         }
         if (text[0] == '-' && text[1] == '-') {
-            text = after_long_brackets(text + 2);
+            text = lcg_after_long_brackets(text + 2);
             continue;
         }
         if (tokens->count == MAX_TOKENS) {
             return false;
         }
-        const char *end = after_token(text);
+        const char *end = lcg_after_token(text);
         tokens->items[tokens->count++] = (struct token){text, (size_t)(end - text)};
         text = end;
     }
@@ -84,7 +46,7 @@ static bool is_name(const struct tokens *tokens, int at) {
         return false;
     }
     char first = tokens->items[at].text[0];
-    return is_word_byte(first) && !(first >= '0' && first <= '9') && !is(tokens, at, "end");
+    return lcg_is_word_byte(first) && !(first >= '0' && first <= '9') && !is(tokens, at, "end");
 }
 
 /* The first token of an assignment's target, such as a.b["c"], that ends at `last`; or -1. */

@@ -16,6 +16,7 @@ int lcg_source_from_text(struct source *source, const char *text, size_t length)
         return text[0] == '\033' ? ENOEXEC : EFBIG;
     }
     char *copy = source->text = lcg_copy(text, length);
+    source->size = length;
     size_t at = lcg_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
     while (at < length) {
         if (!copy || !ARRAY_PUSH(source->lines, (uint32_t)at)) {

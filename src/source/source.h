@@ -7,6 +7,7 @@
 /* All zeroes is a source with no lines. */
 struct source {
     char *text;
+    size_t size;
     ARRAY(uint32_t) lines; /* where each begins; each ends in a NUL */
 };
 

@@ -13,6 +13,14 @@ await test("--no-source keeps the lines' costs, not their text", "bare.html", as
   deepEqual(await view.rows("source"), ["200||2|", "400||3|"]);
 });
 
+writeFileSync(".env", "token=made-up-secret\n");
+writeFileSync("prying", "events: Instructions\nfl=.env\nfn=f\n1 5\n");
+command("convert", "-o", "prying.html", "prying");
+await test("a file that may not go in is said to be left out", "prying.html", async (view) => {
+  match(await view.text("#source-note"), /was left out/);
+  deepEqual(await view.rows("source"), ["5||1|"]);
+});
+
 writeFileSync("empty", "# callgrind format\nevents: Instructions\ntotals: 0\n");
 command("convert", "-o", "empty.html", "empty");
 await test("an empty profile says so, in under 100 KB", "empty.html", async (view, page) => {

@@ -43,6 +43,7 @@ for _, mode in ipairs { "trace", "sample" } do
     if not faults.attach() then t.skip "replaces imports only on 64-bit Linux" end
     for step = 1, 20 do
       local child = t.script(prelude .. ([[
+        arg[0] = ("long"):rep(20000) -- so that the profile takes more than one write
         faults.attach() faults.forbid_links(%s)
         start("out", %s) faults.fail(%q, %d, 1e9) stop()
         if faults.heal() > 0 then print(callgrind.last():write "saved") end]])
@@ -75,7 +76,10 @@ for _, mode in ipairs { "trace", "sample" } do
         t.equal(child.status, 128 + 9)
         for _, name in ipairs(t.list(child.cwd)) do
           local is_claim = not way[3] and t.read(child.cwd .. "/" .. name) == ""
-          assert(name == "out" or name:find "^%.lua%-callgrind%-.*%.tmp$" or is_claim, name)
+          -- With hard links, only a whole draft has a name, for its move over another file.
+          local is_draft = name:find "^%.lua%-callgrind%-.*%.tmp$" and (way[2] or not way[3])
+          assert(name == "out" or is_draft or is_claim, name)
+          if is_draft and way[3] then whole(child.cwd .. "/" .. name) end
         end
       end)
     end)

@@ -11,6 +11,11 @@ test_unit_base_test_SOURCES = test/unit/base_test.c
 test_unit_base_test_CPPFLAGS = $(unit_cppflags)
 test_unit_base_test_LDADD = $(unit_libraries)
 
+check_PROGRAMS += test/unit/draft_test
+test_unit_draft_test_SOURCES = test/unit/draft_test.c
+test_unit_draft_test_CPPFLAGS = $(unit_cppflags)
+test_unit_draft_test_LDADD = $(unit_libraries)
+
 check_PROGRAMS += test/unit/format_test
 test_unit_format_test_SOURCES = test/unit/format_test.c
 test_unit_format_test_CPPFLAGS = $(unit_cppflags)

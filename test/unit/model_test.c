@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/labels.h"
+#include "model/redaction.h"
 
 static struct profile profile;
 
@@ -166,7 +167,38 @@ START_TEST(labels_stay_apart_when_names_imitate_suffixes) {
 }
 END_TEST
 
+START_TEST(redaction_takes_out_chunks_and_homes_and_keeps_texts_apart) {
+    static const char *const cases[][2] = {
+        {"/home/ann/a.lua", "~/a.lua"},
+        {"/Users/bob/a.lua", "~/a.lua #2"},
+        {"[string \"t[\"k\"] = 1...\"]", "[string #1]"},
+        {"f ([string \"t[\"k\"] = 1...\"]:3)", "f ([string #1]:3)"},
+        {"at [string \"cut off", "at [string #2]"},
+        {"/srv/me", "~"},
+        {"lua /srv/me/x.lua --in=/root/y /srv/me.", "lua ~/x.lua --in=~/y ~."},
+        {"../../srv/me/b.lua", "../..~/b.lua"},
+        {"C:\\Users\\Jo Bloggs\\game", "~\\game"},
+        {"/srv/mel/a.lua /rooted/a /home", NULL},
+        {"src/home/ann/a.lua ./home/b.lua lib/root/c.lua", NULL},
+    };
+    struct profile whole, copy;
+    struct redaction redaction = {.homes = {"/srv/me/", "/"}};
+    lcg_profile_init(&whole);
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        lcg_profile_string(&whole, cases[at][0]);
+    }
+    ck_assert(lcg_redact(&redaction, &copy, &whole));
+    for (uint32_t at = 0; at < COUNT_OF(cases); at++) {
+        ck_assert_str_eq(lcg_text(&copy, at + 1), cases[at][cases[at][1] != NULL]);
+    }
+    lcg_strings_free(&copy.strings);
+    lcg_strings_free(&redaction.chunks);
+    lcg_profile_free(&whole);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, redaction_takes_out_chunks_and_homes_and_keeps_texts_apart);
     tcase_add_test(tests, a_function_is_added_once);
     tcase_add_test(tests, events_and_notes_are_found);
     tcase_add_test(tests, own_costs_add_up_to_the_total_and_calls_do_not);

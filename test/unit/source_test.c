@@ -6,7 +6,9 @@
 
 #include "base/output.h"
 #include "source/definitions.h"
+#include "source/kind.h"
 #include "source/source.h"
+#include "source/syntax.h"
 
 /* Lua's lexer takes \n, \r, \n\r and \r\n each for one line break. */
 START_TEST(lines_are_split_as_lua_splits_them) {
@@ -96,7 +98,53 @@ START_TEST(any_line_stays_within_the_limits) {
 }
 END_TEST
 
+START_TEST(the_grammars_of_all_versions_are_taken) {
+    static const char *const valid[] = {
+        "local a <const>, b = 0x1p-2 // .5e+3, ~1 << 2ULL .. 'it\\'s' --[==[ ]] ]==] return;",
+        "::top:: goto top goto = 1 global x global function f(a, ...) end global.y = 2",
+        "function a.b:c() repeat break until #t ~= -1 end a.b:c 'x' { [1] = 2; k = 3, 4, } [[s]]",
+        "for i = 1, 2 do end for k, v in pairs(t) do while not k do end end (f)(...).x, y = 1, 2",
+        "if a then elseif b then do end else return function() end, nil end",
+    };
+    static const char *const invalid[] = {
+        "old",       "main;draw 12",   "events: A", "{\"a\": 1}", "it's open",         "x = = 1",
+        "x = 1 end", "return 1 x = 2", "a.b",       "local end",  "function f() {\n}",
+    };
+    for (size_t at = 0; at < COUNT_OF(valid); at++) {
+        ck_assert_msg(lcg_check_syntax(valid[at]).is_valid, "%s", valid[at]);
+    }
+    for (size_t at = 0; at < COUNT_OF(invalid); at++) {
+        ck_assert_msg(!lcg_check_syntax(invalid[at]).is_valid, "%s", invalid[at]);
+    }
+}
+END_TEST
+
+START_TEST(deep_nesting_is_no_lua_and_no_crash) {
+    static const char *const pieces[] = {"(", "{", "do ", "f(", "t[", "function()", "f{", "if "};
+    for (size_t at = 0; at < COUNT_OF(pieces); at++) {
+        struct output text = {0};
+        lcg_put(&text, at % 5 == 2 ? "" : "x = ");
+        for (int depth = 0; depth < 500000; depth++) {
+            lcg_put(&text, pieces[at]);
+        }
+        ck_assert(!lcg_is_lua(lcg_output_text(&text), true));
+        lcg_output_close(&text);
+    }
+}
+END_TEST
+
+START_TEST(settings_are_valid_lua_but_not_surely_source) {
+    ck_assert(lcg_is_lua("token=abc\n", false) && !lcg_is_surely_lua("token=abc\n"));
+    ck_assert(!lcg_is_surely_lua("hint = 'local function'") && lcg_is_surely_lua("local a"));
+    ck_assert(lcg_is_surely_lua("#!/usr/bin/luajit -O3") && !lcg_is_surely_lua("#!/lua/bin/sh"));
+    ck_assert(lcg_is_lua("t = { 1,", true) && !lcg_is_lua("t = { 1,", false));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_grammars_of_all_versions_are_taken);
+    tcase_add_test(tests, deep_nesting_is_no_lua_and_no_crash);
+    tcase_add_test(tests, settings_are_valid_lua_but_not_surely_source);
     tcase_add_test(tests, lines_are_split_as_lua_splits_them);
     tcase_add_test(tests, files_are_read_unless_compiled_or_missing);
     tcase_add_test(tests, functions_are_named_from_their_line);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli.h"
+#include "scratch.h"
 
 enum { MAX_FLAGS = 32, FIRST_FLAG = 256 };
 
@@ -20,6 +21,7 @@ static _Noreturn void die(const struct command *command, const char *format, va_
     lcg_notice("%s", message.error ? OUT_OF_MEMORY : lcg_output_text(&message));
     lcg_output_close(&message);
     fflush(NULL);
+    scratch_drop();
     _Exit(STATUS_BAD_INPUT);
 }
 

@@ -87,6 +87,9 @@ void cli_flush(struct output *out);
 /* Replaces a file in one step; "-" is stdout. Ends the program on failure. */
 void cli_write(const char *path, file_writer *writer, const void *context);
 
+#define NO_SOURCE_HELP "leave out source, string chunks' text and the home folder"
+#define QUIET_HELP "do not say how many source files a page holds"
+
 /* -o, --to, and the choices of struct export. */
 extern const struct flag cli_export_flags[];
 
@@ -96,6 +99,9 @@ const struct format *cli_format(const struct arguments *arguments, const char *p
 struct export cli_export(const struct arguments *arguments, const struct profile *profile,
                          uint32_t event);
 
+/* Says what went into a page, unless --quiet is given. */
+void cli_tell_source_count(const struct arguments *arguments, struct source_count count);
+
 /* Like cli_write, for a profile in that format. */
 void cli_write_profile(const struct arguments *arguments, const char *path,
                        const struct profile *profile);
@@ -103,5 +109,19 @@ void cli_write_profile(const struct arguments *arguments, const char *path,
 /* Shows progress on a terminal, once work has taken a while. `all` is 0 if it is unknown. */
 void cli_progress(const char *task, uint64_t done, uint64_t all);
 void cli_progress_end(void);
+
+/* protect.c. These end the program unless -o may be replaced. `output` may be NULL. */
+
+/* For a command whose operands are its inputs. */
+void cli_protect(const struct arguments *arguments);
+
+/* Refuses the same file as `input`, under any name; "-" is stdin. `what` is for the message. */
+void cli_protect_input(const char *output, const char *input, const char *what);
+
+/* Refuses a file that the profile has functions from, such as a template. -o must be given. */
+void cli_protect_sources(const struct arguments *arguments, const struct profile *profile);
+
+/* Refuses Lua source, other scripts, and a file that is read-only. */
+void cli_protect_content(const char *output);
 
 #endif

@@ -2,11 +2,12 @@
 #include "report/formats.h"
 
 const struct flag cli_export_flags[] = {
-    {"output", 'o', "FILE", "the file to write or replace; - is stdout"},
+    {"output", 'o', "FILE", "the file to write; never an input or Lua source; - is stdout"},
     {"to", 0, "FORMAT", FORMAT_NAMES},
     {"event", 'e', "NAME", "the one to write or show first (default: the first)"},
-    {"no-source", 0, NULL, "leave the source out of an HTML page"},
-    {"root", 0, "FOLDER", "where its source is (default: the folder that the profile records)"},
+    {"no-source", 0, NULL, NO_SOURCE_HELP},
+    {"root", 0, "FOLDER", "where the source is; a page may hold any file in it"},
+    {"quiet", 'q', NULL, QUIET_HELP},
     {0},
 };
 
@@ -15,6 +16,7 @@ static int convert(const struct arguments *arguments) {
     struct profile profile;
     cli_format(arguments, path);
     cli_check_roots(arguments);
+    cli_protect(arguments);
     cli_load(&profile, arguments->operands[0]);
     cli_write_profile(arguments, path, &profile);
     lcg_profile_free(&profile);

@@ -148,9 +148,14 @@ static void write_profile(const struct arguments *arguments, const char *path,
                           const struct diff *diff) {
     const struct format *format = cli_format(arguments, path);
     const struct summary *new = &diff->summaries[NEW];
+    cli_protect_sources(arguments, diff->summaries[OLD].profile);
+    cli_protect_sources(arguments, new->profile);
     if (format->estimates_stacks) {
-        cli_write(path, write_page,
-                  &(struct diff_page){cli_export(arguments, new->profile, new->event), diff});
+        struct source_count count = {0};
+        struct diff_page page = {cli_export(arguments, new->profile, new->event), diff};
+        page.export.count = &count;
+        cli_write(path, write_page, &page);
+        cli_tell_source_count(arguments, count);
         return;
     }
     if (format->needs_stacks) {
@@ -163,7 +168,8 @@ static void write_profile(const struct arguments *arguments, const char *path,
     if (profile.failure) {
         cli_die("%s", profile.failure);
     }
-    cli_write(path, format->write, &(struct export){.profile = &profile});
+    struct export export = cli_export(arguments, &profile, 0);
+    cli_write(path, format->write, &export);
     lcg_profile_free(&profile);
 }
 
@@ -192,6 +198,7 @@ static int run(const struct arguments *arguments) {
     if (lcg_equal(changes.paths[OLD], "-") && lcg_equal(changes.paths[NEW], "-")) {
         cli_misuse(arguments, "only one profile can come from stdin");
     }
+    cli_protect(arguments);
     cli_load(&profiles[OLD], changes.paths[OLD]);
     cli_load(&profiles[NEW], changes.paths[NEW]);
     uint32_t events[SIDES];
@@ -220,7 +227,8 @@ static const struct flag flags[] = {
     {"per-recording", 0, NULL, "compare, and limit, the average cost of a recording"},
     {"fail-above", 0, "PERCENT", "exit with 1 if the total grew by more"},
     {"fail-function", 0, "NAME=PERCENT", "the same for a function's inclusive cost; repeatable"},
-    {"no-source", 0, NULL, "leave the source out of an HTML page"},
+    {"no-source", 0, NULL, NO_SOURCE_HELP},
+    {"quiet", 'q', NULL, QUIET_HELP},
     {0},
 };
 

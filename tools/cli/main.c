@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli.h"
+#include "os/draft.h"
 #include "process.h"
+#include "scratch.h"
 
 static const struct command *const commands[] = {
     &run_command,   &report_command,  &annotate_command, &diff_command,
@@ -40,8 +42,14 @@ static int run_command_named(const char *name, int argc, char **argv) {
             name);
 }
 
+static void clean_up(void) {
+    lcg_remove_drafts();
+    scratch_remove();
+}
+
 int main(int argc, char **argv) {
     argv = process_begin(&argc, argv);
+    process_on_fatal_signal(clean_up);
     struct output out = {.file = argc > 1 ? stdout : stderr};
     bool asks_help = argc > 1 && lcg_equal(argv[1], "help");
     if (asks_help && argc > 2) {

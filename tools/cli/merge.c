@@ -7,6 +7,7 @@ static int merge(const struct arguments *arguments) {
     struct profile sum;
     cli_format(arguments, path);
     cli_check_roots(arguments);
+    cli_protect(arguments);
     lcg_profile_init(&sum);
     for (int at = 0; at < arguments->operand_count; at++) {
         struct profile part;

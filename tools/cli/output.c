@@ -67,14 +67,36 @@ void cli_write_profile(const struct arguments *arguments, const char *path,
     if (!lcg_format_accepts(format, profile, &error)) {
         cli_die("%s", error.message);
     }
+    cli_protect_sources(arguments, profile);
     struct export export = cli_export(arguments, profile, cli_event(arguments, profile));
+    struct source_count count = {0};
+    export.count = &count;
     cli_write(path, format->write, &export);
+    if (format == lcg_format_named("html")) {
+        cli_tell_source_count(arguments, count);
+    }
 }
 
 struct export cli_export(const struct arguments *arguments, const struct profile *profile,
                          uint32_t event) {
-    return (struct export){profile, event, cli_has(arguments, "no-source"),
-                           cli_value(arguments, "root")};
+    const char *root = cli_value(arguments, "root");
+    return (struct export){.profile = profile,
+                           .event = event,
+                           .omits_source = cli_has(arguments, "no-source"),
+                           .root = root,
+                           .chosen_root = root ? ROOT_GIVEN : ROOT_WORKING};
+}
+
+void cli_tell_source_count(const struct arguments *arguments, struct source_count count) {
+    if (cli_has(arguments, "quiet")) {
+        return;
+    }
+    lcg_notice("the page holds %u source file%s", count.embedded, count.embedded == 1 ? "" : "s");
+    if (count.withheld > 0) {
+        lcg_notice(
+            "left out %u file%s: what is not Lua source must be under the root, and not hidden",
+            count.withheld, count.withheld == 1 ? "" : "s");
+    }
 }
 
 static uint64_t next_progress;

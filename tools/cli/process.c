@@ -31,6 +31,32 @@ char **process_begin(int *argc, char **argv) { /* NOLINT(readability-non-const-p
     return argv;
 }
 
+static void (*last_duty)(void);
+static pid_t own_process;
+
+static void on_fatal_signal(int number) {
+    if (getpid() == own_process) { /* and not a child on its way to exec */
+        last_duty();
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void process_on_fatal_signal(void (*clean_up)(void)) {
+    static const int fatal[] = {SIGINT,  SIGQUIT, SIGTERM, SIGHUP,  SIGUSR1,
+                                SIGUSR2, SIGPIPE, SIGALRM, SIGXCPU, SIGXFSZ};
+    struct sigaction ours = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK}, before;
+    sigfillset(&ours.sa_mask);
+    last_duty = clean_up;
+    own_process = getpid();
+    /* A container's first process outlives these signals, and still needs its files. */
+    for (size_t at = 0; own_process != 1 && at < COUNT_OF(fatal); at++) {
+        if (sigaction(fatal[at], NULL, &before) == 0 && before.sa_handler == SIG_DFL) {
+            sigaction(fatal[at], &ours, NULL);
+        }
+    }
+}
+
 bool process_shows_escapes(FILE *stream) {
     return isatty(fileno(stream));
 }
@@ -109,7 +135,8 @@ int process_run(char *const *argv, const char *folder, struct ending *ending) {
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
 
     /* Our handlers come after the fork, so that the child inherits what we did. */
-    struct sigaction passing = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction passing = {.sa_sigaction = pass_on,
+                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigset_t mask;
     sigemptyset(&passing.sa_mask);
     for (size_t at = 0; at < COUNT_OF(passed_on); at++) {
@@ -216,12 +243,28 @@ bool process_link(const char *target, const char *name) {
     return ok;
 }
 
-struct file_stamp process_stamp(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+static struct file_stamp stamp_of(const struct stat *status) {
+    if (!S_ISREG(status->st_mode)) {
         return (struct file_stamp){0};
     }
-    return (struct file_stamp){status.st_dev, status.st_ino, (uint64_t)status.st_mtime};
+#ifdef __APPLE__
+    struct timespec changed = status->st_mtimespec;
+#else
+    struct timespec changed = status->st_mtim;
+#endif
+    return (struct file_stamp){status->st_dev, status->st_ino,
+                               (uint64_t)changed.tv_sec * 1000000000 + (uint64_t)changed.tv_nsec,
+                               (uint64_t)status->st_size};
+}
+
+struct file_stamp process_stamp(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? stamp_of(&status) : (struct file_stamp){0};
+}
+
+struct file_stamp process_stream_stamp(FILE *stream) {
+    struct stat status;
+    return fstat(fileno(stream), &status) == 0 ? stamp_of(&status) : (struct file_stamp){0};
 }
 
 #endif

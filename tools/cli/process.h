@@ -20,6 +20,9 @@
 /* Makes the standard streams carry bytes unchanged, and returns the arguments to use. */
 char **process_begin(int *argc, char **argv);
 
+/* Calls an async-signal-safe function when a signal is about to end this program. */
+void process_on_fatal_signal(void (*clean_up)(void));
+
 /* Whether the stream leads to a terminal. */
 bool process_shows_escapes(FILE *stream);
 
@@ -60,9 +63,14 @@ bool process_link(const char *target, const char *name);
 
 /* Tells one regular file from another, and from itself after a change. Zeroes for all else. */
 struct file_stamp {
-    uint64_t device, number, changed;
+    uint64_t device, number, changed, size;
 };
 
 struct file_stamp process_stamp(const char *path);
+struct file_stamp process_stream_stamp(FILE *stream);
+
+static inline bool process_is_same_file(struct file_stamp a, struct file_stamp b) {
+    return a.number && a.number == b.number && a.device == b.device;
+}
 
 #endif

@@ -56,6 +56,19 @@ char **process_begin(int *argc, char **argv) {
     return argv;
 }
 
+static void (*last_duty)(void);
+
+static BOOL WINAPI on_console_event(DWORD event) {
+    (void)event;
+    last_duty();
+    return FALSE;
+}
+
+void process_on_fatal_signal(void (*clean_up)(void)) {
+    last_duty = clean_up;
+    SetConsoleCtrlHandler(on_console_event, TRUE);
+}
+
 bool process_shows_escapes(FILE *stream) {
     HANDLE console = (HANDLE)_get_osfhandle(_fileno(stream));
     DWORD mode;
@@ -214,13 +227,23 @@ struct file_stamp process_stamp(const char *path) {
         lcg_open_to_read(path, &file) != 0) {
         return (struct file_stamp){0};
     }
-    BY_HANDLE_FILE_INFORMATION status = {0};
-    GetFileInformationByHandle((HANDLE)_get_osfhandle(_fileno(file)), &status);
+    struct file_stamp stamp = process_stream_stamp(file);
     fclose(file);
+    return stamp;
+}
+
+struct file_stamp process_stream_stamp(FILE *stream) {
+    HANDLE file = (HANDLE)_get_osfhandle(_fileno(stream));
+    BY_HANDLE_FILE_INFORMATION status = {0};
+    if (GetFileType(file) != FILE_TYPE_DISK) {
+        return (struct file_stamp){0};
+    }
+    GetFileInformationByHandle(file, &status);
     FILETIME changed = status.ftLastWriteTime;
     return (struct file_stamp){status.dwVolumeSerialNumber,
                                MAX((uint64_t)status.nFileIndexHigh << 32 | status.nFileIndexLow, 1),
-                               (uint64_t)changed.dwHighDateTime << 32 | changed.dwLowDateTime};
+                               (uint64_t)changed.dwHighDateTime << 32 | changed.dwLowDateTime,
+                               (uint64_t)status.nFileSizeHigh << 32 | status.nFileSizeLow};
 }
 
 #endif

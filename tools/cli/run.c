@@ -7,6 +7,7 @@
 #include "model/bounds.h"
 #include "process.h"
 #include "report/formats.h"
+#include "report/page.h"
 #include "run_handover.h"
 #include "scratch.h"
 
@@ -15,7 +16,7 @@
 static const struct flag flags[] = {
     {"lua", 0, "PROGRAM", "the interpreter (default: the first Lua on the PATH)"},
     {"output", 'o', "FILE", "replace FILE (default: the next free callgrind.out.NNNNNN)"},
-    {"quiet", 'q', NULL, "leave out the top list and the next command"},
+    {"quiet", 'q', NULL, "leave out the top list, the next command and a page's count of files"},
     START_OPTIONS(AS_FLAG){0},
 };
 
@@ -116,10 +117,15 @@ static const char *const next_commands[][3] = {
     {"pprof", "go tool pprof -top ", ""},
 };
 
-static void show_summary(const char *path, const char *top_list, const struct format *format) {
+static void show_summary(const struct arguments *arguments, const char *path, const char *top_list,
+                         const struct format *format) {
     struct output out = {.file = stderr};
     enum file_kind kind;
     bool is_file = lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR;
+    struct source_count count;
+    if (is_file && format == lcg_format_named("html") && lcg_read_source_count(path, &count)) {
+        cli_tell_source_count(arguments, count);
+    }
     lcg_printf(&out, "\n%s", top_list);
     for (size_t at = 0; is_file && at < COUNT_OF(next_commands); at++) {
         if (lcg_equal(format->name, next_commands[at][0])) {
@@ -136,17 +142,30 @@ static bool is_still(const char *path, struct file_stamp before) {
     return before.number && memcmp(&now, &before, sizeof now) == 0;
 }
 
-/* A later step must not take the last run's profile for this one's. */
-static void remove_stale(const char *output, struct file_stamp before) {
+/* `written` is the profile's path, or NULL. A forked child's profile goes to another file. */
+static bool is_old(const char *output, struct file_stamp before, const char *written) {
     enum file_kind kind;
-    if (is_still(output, before) && lcg_file_kind(output, &kind) == 0 && kind == FILE_REGULAR) {
-        char *target = lcg_follow_links(output);
-        lcg_remove_file(target ? target : output);
-        free(target);
-        lcg_notice(is_still(output, before) ? "'%s' is from an earlier run"
-                                            : "removed '%s', which was from an earlier run",
-                   output);
+    return output && is_still(output, before) &&
+           !(written && process_is_same_file(before, process_stamp(written))) &&
+           lcg_file_kind(output, &kind) == 0 && kind == FILE_REGULAR;
+}
+
+/* Any argument may name a file that the script reads, also as in --input=FILE or -iFILE. */
+static void protect(const struct arguments *arguments, const char *lua, const char *output) {
+    cli_protect_input(output, arguments->operands[0], "the script itself");
+    if (lcg_base_name(lua) != lua) {
+        cli_protect_input(output, lua, "the interpreter");
     }
+    cli_protect_input(output, "-", "the script's standard input");
+    for (int at = 1; at < arguments->operand_count; at++) {
+        const char *word = arguments->operands[at], *equals = strchr(word, '=');
+        bool is_short_flag = word[0] == '-' && word[1] && word[1] != '-';
+        const char *paths[] = {word, equals ? equals + 1 : "", is_short_flag ? word + 2 : ""};
+        for (size_t which = 0; which < COUNT_OF(paths); which++) {
+            cli_protect_input(output, paths[which], "one of the script's arguments");
+        }
+    }
+    cli_protect_content(output);
 }
 
 static void explain_no_profile(const char *lua, struct ending ending) {
@@ -172,21 +191,26 @@ static int run(const struct arguments *arguments) {
                 "milliseconds");
     check_range(arguments, "depth", "0123456789", 1, MOST_DEPTH, "a whole number");
     struct file_stamp before = process_stamp(output ? output : "");
-    if (is_still(arguments->operands[0], before)) {
-        cli_die("'%s' is the script itself: give -o another file", output);
-    }
+    protect(arguments, lua, cli_value(arguments, "output"));
     const char *receipt_path = run_hand_over(arguments, output);
     struct ending ending = run_lua(lua, arguments);
 
     struct output receipt = {0};
     lcg_read_file(receipt_path, SIZE_MAX, &receipt);
     const char *path = lcg_output_text(&receipt);
-    if (receipt.error || strlen(path) >= receipt.length) {
+    bool is_written = !receipt.error && strlen(path) < receipt.length;
+    if (!is_written) {
         explain_no_profile(lua, ending);
-        remove_stale(output ? output : "", before);
-        ending.status = ending.status ? ending.status : STATUS_BAD_INPUT;
     } else if (!cli_has(arguments, "quiet")) {
-        show_summary(path, path + strlen(path) + 1, format);
+        show_summary(arguments, path, path + strlen(path) + 1, format);
+    }
+    /* A later step must not take the last run's profile for this one's. */
+    bool output_is_old = is_old(output, before, is_written ? path : NULL);
+    if (output_is_old) {
+        lcg_notice("'%s' is old: it is from an earlier run, and was left as it was", output);
+    }
+    if ((!is_written || output_is_old) && !ending.status) {
+        ending.status = STATUS_BAD_INPUT;
     }
     lcg_output_close(&receipt);
     scratch_drop();
@@ -203,7 +227,9 @@ const struct command run_command = {
     .flags = flags,
     .details =
         "Everything after SCRIPT goes to the script, which keeps its stdin, stdout and exit\n"
-        "status. The profile is kept when the script fails, exits or is interrupted.\n",
+        "status. The profile is kept when the script fails, exits or is interrupted.\n"
+        "-o refuses Lua source and the script's inputs. If no profile is written, an older\n"
+        "FILE stays as it was, and the status is not 0.\n",
     .examples = "  lua-callgrind run main.lua input.txt\n"
                 "  lua-callgrind run --lua=luajit -o before.out main.lua\n"
                 "  lua-callgrind run --mode=sample --lua=luajit main.lua\n"

@@ -14,7 +14,7 @@
     X(OPTION_LIST, "events", "LIST", "also record Allocated, NativeTime or both, with a comma")    \
     X(OPTION_SWITCH, "stacks", NULL, "keep whole call stacks, for flame graphs")                   \
     X(OPTION_TEXT, "format", "FORMAT", FORMAT_NAMES " (default: by the ending of FILE)")           \
-    X(OPTION_SWITCH_OFF, "no-source", NULL, "leave the source out of an HTML page")                \
+    X(OPTION_SWITCH_OFF, "no-source", NULL, NO_SOURCE_HELP)                                        \
     X(OPTION_SWITCH, "portable", NULL, "count one instruction at a time, which is slower")
 
 /* `output` may be NULL. Returns the path of the receipt, which is the scratch file. */

@@ -5,7 +5,7 @@
 #include "cli.h"
 #include "process.h"
 
-static char *folder, *file;
+static char *volatile folder, *volatile file;
 
 const char *scratch_make(const char *name) {
     folder = process_make_private_folder();
@@ -16,18 +16,24 @@ const char *scratch_make(const char *name) {
     return file;
 }
 
-void scratch_drop(void) {
+void scratch_remove(void) {
     if (file) {
         lcg_remove_file(file);
     }
     if (folder) {
         process_remove_folder(folder);
     }
+}
+
+void scratch_drop(void) {
+    scratch_remove();
     scratch_keep();
 }
 
 void scratch_keep(void) {
-    free(file);
-    free(folder);
-    file = folder = NULL;
+    char *old_file = file, *old_folder = folder;
+    file = NULL; /* first, as a signal handler may read them */
+    folder = NULL;
+    free(old_file);
+    free(old_folder);
 }

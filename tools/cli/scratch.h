@@ -6,6 +6,9 @@
 const char *scratch_make(const char *name);
 void scratch_drop(void);
 
+/* The part of scratch_drop that a signal handler may call. */
+void scratch_remove(void);
+
 /* Lets the file outlast the command. */
 void scratch_keep(void);
 

@@ -19,6 +19,7 @@
 static const struct flag flags[] = {
     {"root", 0, "FOLDER", "where the source is (default: the folder that the profile records)"},
     {"html", 0, NULL, "open the HTML page, even if KCachegrind is there"},
+    {"no-source", 0, NULL, "open the page, without source, string chunks' text or home folder"},
     {0},
 };
 
@@ -68,13 +69,19 @@ static bool is_plain_callgrind(const char *path) {
 }
 
 /* The page must outlast this command, since a browser that is already running opens it later. */
-static void show_page(const struct export *export) {
+static void show_page(const struct arguments *arguments, const struct profile *profile,
+                      const char *folder) {
+    struct source_count count = {0};
+    struct export export = cli_export(arguments, profile, 0);
+    export.root = folder; /* where to look; a guess does not make it the chosen root */
+    export.count = &count;
     char *page = lcg_copy_text(scratch_make("profile.html"));
     if (!page) {
         cli_die(OUT_OF_MEMORY);
     }
-    cli_write(page, lcg_format_named("html")->write, export);
+    cli_write(page, lcg_format_named("html")->write, &export);
     scratch_keep();
+    cli_tell_source_count(arguments, count);
     bool opened = process_open_page(page);
     lcg_notice(opened ? "opened the page %s" : "open this page in a browser: %s", page);
     free(page);
@@ -88,8 +95,9 @@ static int view(const struct arguments *arguments) {
     char *profile_folder = lcg_copy(path, (size_t)(lcg_base_name(path) - path));
     char *folder = lcg_copy_text(root ? root : find_root(&profile, profile_folder));
     free(profile_folder);
-    if (cli_has(arguments, "html") || !process_can_find(VIEWER)) {
-        show_page(&(struct export){.profile = &profile, .root = folder});
+    if (cli_has(arguments, "html") || cli_has(arguments, "no-source") ||
+        !process_can_find(VIEWER)) {
+        show_page(arguments, &profile, folder);
         lcg_profile_free(&profile);
         free(folder);
         return STATUS_DONE;

@@ -13,7 +13,7 @@ import { byId } from "./dom.js";
  * @property {string[][]} notes Keys and values.
  * @property {Record<string, number>} figures
  * @property {{name: string, unit: string | null, total: number}[]} events
- * @property {{name: string, source: string[] | null}[]} files
+ * @property {{name: string, source: string[] | null, withheld?: boolean}[]} files
  * @property {boolean} sourceEmbedded
  * @property {{name: string, file: number, line: number, calls: number, self: number[],
  *   inclusive: number[]}[]} functions

@@ -30,6 +30,9 @@ function sourceNote(costs, id) {
   if (file < 0) return "Only the old run has this function.";
   if (path === "[C]") return "This is a C function, so it has no Lua source.";
   if (!profile.sourceEmbedded) return "This page was written without source.";
+  if (profile.files[file].withheld) {
+    return "This file was left out: it is not Lua source, and is hidden or outside the root.";
+  }
   if (!profile.files[file].source) return "The source was not found when this page was written.";
   if (costs.old && !comparesLines(costs)) {
     return `Lines are compared for ${profile.event} only. These are the new run's costs.`;

@@ -1,0 +1,41 @@
+#include "source/tokens.h"
+
+#include <string.h>
+
+bool lcg_is_word_byte(char byte) {
+    return byte == '_' || (byte >= '0' && byte <= '9') || (byte & 0x80) ||
+           ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
+
+const char *lcg_after_long_brackets(const char *text) {
+    size_t level = *text == '[' ? strspn(text + 1, "=") : 0;
+    if (*text != '[' || text[level + 1] != '[') {
+        return NULL;
+    }
+    for (text += level + 2; *text; text++) {
+        if (*text == ']' && strspn(text + 1, "=") == level && text[level + 1] == ']') {
+            return text + level + 2;
+        }
+    }
+    return text;
+}
+
+const char *lcg_after_token(const char *text) {
+    const char *end = lcg_after_long_brackets(text);
+    if (end) {
+        return end;
+    }
+    end = text + 1;
+    if (lcg_is_word_byte(*text)) {
+        for (; lcg_is_word_byte(*end); end++) {
+        }
+    } else if (*text == '"' || *text == '\'') {
+        for (; *end && *end != *text; end++) {
+            end += end[0] == '\\' && end[1];
+        }
+        end += *end != '\0';
+    } else if ((strchr("=~<>", *text) && *end == '=') || (*text == '.' && *end == '.')) {
+        end++;
+    }
+    return end;
+}
