@@ -40,8 +40,8 @@ end
 
 -- Valid Lua, though not source.
 local SECRET = "user=me\ntoken=made-up-secret\n"
-for _, path in ipairs { "/keys", "/project-private/keys", "/project/.env", "/project/.git/config" } do
-  t.write(HOME .. path, SECRET)
+for _, path in ipairs { "../keys", "../project-private/keys", ".env", ".git/config" } do
+  t.write(PROJECT .. "/" .. path, SECRET)
 end
 t.write(HOME .. "/tool", "#!/home/lua/bin/bash\n" .. SECRET)
 t.write(PROJECT .. "/view.tmpl", "<p>a template</p>")

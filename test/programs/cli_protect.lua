@@ -197,7 +197,7 @@ end
 
 for name, mounts in pairs {
   ["a bind mount"] = "",
-  ["a bind mount in a read-only folder"] = "mount --bind sub sub && mount -o remount,ro,bind sub &&",
+  ["a mount in a read-only folder"] = "mount --bind sub sub && mount -o remount,ro,bind sub &&",
 } do
   t.test(name .. " is written in place", function()
     local cwd = project()
