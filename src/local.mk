@@ -22,7 +22,8 @@ core_sources = \
 	src/os/replacement.h src/os/replacement_windows.c \
 	src/os/environment.c src/os/environment.h src/os/environment_windows.c \
 	src/os/file.c src/os/file.h src/os/file_windows.c src/os/fine_timer.c src/os/fine_timer.h \
-	src/os/handover.c src/os/handover.h src/os/signals.c src/os/signals.h \
+	src/os/ending.c src/os/ending.h src/os/imports.c src/os/imports.h src/os/objects.c \
+	src/os/objects.h src/os/handover.c src/os/handover.h src/os/signals.c src/os/signals.h \
 	src/os/signals_windows.c src/os/static_data.c src/os/static_data.h src/os/system.c \
 	src/os/system.h src/os/system_windows.c src/os/ticker.c src/os/ticker.h \
 	src/os/wide_windows.c src/os/wide_windows.h src/report/annotate.c src/report/annotate.h \
@@ -46,10 +47,13 @@ lua_sources = \
 	src/module/api.c src/module/api.h src/module/api_message.c src/module/api_options.c \
 	src/module/api_results.c src/module/api_state.c src/module/api_state.h src/module/export.c \
 	src/module/export.h src/module/glue.c src/module/glue.h src/module/holder.c \
-	src/module/holder.h src/module/interrupt.c src/module/interrupt.h src/module/module.c \
+	src/module/holder.h src/module/module.c \
 	src/module/module.h src/module/options.c src/module/options.h src/module/profile_methods.c \
 	src/module/profile_object.c src/module/profile_object.h src/module/profile_work.h \
-	src/module/whole_run.c src/record/catalog.c src/record/catalog.h src/record/chunks.c \
+	src/module/whole_run.c src/record/lookout.c src/record/lookout.h src/record/interrupt.c \
+	src/record/interrupt.h src/record/library.c src/record/library.h src/record/relays.c \
+	src/record/relays.h src/vm/hook_yields.c src/vm/hook_yields.h src/vm/line_repeats.c src/vm/line_repeats.h src/vm/stand_ins.c src/vm/stand_ins.h \
+	src/record/catalog.c src/record/catalog.h src/record/chunks.c \
 	src/record/chunks.h src/record/costs.h src/record/count_lines.c src/record/count_lines.h \
 	src/record/count_runs.c src/record/count_runs.h src/record/dispatch.c \
 	src/record/dispatch.h src/record/excerpt.c src/record/excerpt.h src/record/follow.c \

@@ -42,7 +42,7 @@ static void start(lua_State *L, struct task *task) {
     } else if (profiler->current) { /* a finalizer has started one meanwhile */
         task->status_of_error = LUA_CALLGRIND_ALREADY_STARTED;
         lcg_raise(L, ALREADY_STARTED);
-    } else if (!lcg_profiler_start(profiler, L, &options, &error)) {
+    } else if (!lcg_module_start(L, &options, &error)) {
         lcg_raise(L, error.message);
     }
 }

@@ -37,7 +37,7 @@ void lcg_api_attach(lua_State *L) {
 
 struct profiler *lcg_api_find_profiler(lua_State *L) {
     const struct attachment *attachment = L ? find_attachment(L) : NULL;
-    return attachment && attachment->holder->ready ? attachment->holder->profiler : NULL;
+    return attachment ? attachment->holder->profiler : NULL;
 }
 
 lua_callgrind_status lcg_api_check_thread(lua_State *L) {
@@ -54,6 +54,11 @@ lua_callgrind_status lcg_api_check_thread(lua_State *L) {
 
 lua_callgrind_status lcg_api_check_running(lua_State *L, const char *action) {
     lua_callgrind_status status = lcg_api_check_thread(L);
+    const struct profiler *profiler = status ? NULL : lcg_api_find_profiler(L);
+    if (profiler && lcg_profiler_why_busy(profiler)) {
+        return lcg_api_fail(LUA_CALLGRIND_FAILED, BUSY_FORMAT, action,
+                            lcg_profiler_why_busy(profiler));
+    }
     return status || lua_callgrind_running(L)
                ? status
                : lcg_api_fail(LUA_CALLGRIND_NOT_STARTED, NOT_STARTED_FORMAT, action);
@@ -73,9 +78,11 @@ bool lcg_api_hide_perform(lua_State *L) {
 }
 
 void lcg_api_restart_meters(struct profiler *profiler) {
+    lcg_gate_enter(&profiler->exit_duty);
     if (profiler->tracer.on) {
         lcg_meters_reset(&profiler->tracer.meters, &profiler->tracer.stack);
     }
+    lcg_gate_leave(&profiler->exit_duty);
 }
 
 lua_callgrind_status lcg_api_protect(lua_State *L, struct task *task) {
@@ -96,9 +103,11 @@ lua_callgrind_status lcg_api_protect(lua_State *L, struct task *task) {
     struct profiler *profiler = lcg_api_find_profiler(L);
     lua_Debug host;
     if (profiler && profiler->tracer.running == L && lua_getstack(L, 0, &host)) {
+        lcg_gate_enter(&profiler->exit_duty);
         profiler->tracer.counting->settle(&profiler->tracer, NULL);
         lcg_follow_frame(&profiler->tracer, L, &host, 0);
         lcg_api_restart_meters(profiler);
+        lcg_gate_leave(&profiler->exit_duty);
     }
     return status;
 }

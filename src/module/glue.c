@@ -54,18 +54,35 @@ static int use(lua_State *L) {
     return 1;
 }
 
-/* reserve(host, file), or reserve(): makes the program's own start and stop do nothing, or not. */
+/* reserve(host), or reserve(): makes the program's own start and stop do nothing, or not. */
 static int reserve(lua_State *L) {
     static const char *const hosts[] = {"nobody", "love", "neovim", NULL};
     static const char *const owners[] = {NULL, "a key in LÖVE", ":Callgrind"};
-    lcg_module_reserve(L, owners[luaL_checkoption(L, 1, "nobody", hosts)],
-                       luaL_optstring(L, 2, NULL));
+    lcg_module_reserve(L, owners[luaL_checkoption(L, 1, "nobody", hosts)]);
     return 0;
 }
 
 /* clock(): seconds of real time. */
 static int read_clock(lua_State *L) {
     lua_pushnumber(L, (lua_Number)lcg_clock() / 1e9);
+    return 1;
+}
+
+/* set_deadline(time): from its next resume, the trace under way counts only until then, by `clock`.
+ */
+static int set_deadline(lua_State *L) {
+    uint64_t deadline = (uint64_t)(luaL_checknumber(L, 1) * 1e9);
+    struct recording *recording = lcg_module_profiler(L)->current;
+    if (recording) {
+        recording->options.deadline = deadline;
+    }
+    return 0;
+}
+
+/* has_met_deadline(): whether that has cut short the trace under way, which must be paused. */
+static int has_met_deadline(lua_State *L) {
+    const struct recording *recording = lcg_module_profiler(L)->current;
+    lua_pushboolean(L, recording && recording->doubts & DOUBT_DEADLINE);
     return 1;
 }
 
@@ -169,6 +186,8 @@ const luaL_Reg lcg_glue_functions[] = {
     {"use", use},
     {"reserve", reserve},
     {"clock", read_clock},
+    {"set_deadline", set_deadline},
+    {"has_met_deadline", has_met_deadline},
     {"set_root", set_root},
     {"end_frame", end_frame},
     {"frame_profile", frame_profile},

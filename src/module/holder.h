@@ -6,10 +6,12 @@
 
 struct holder {
     struct profiler *profiler; /* made at the first start */
-    bool ready, closed;
+    bool closed;
     const char *owner; /* who records in the program's place, or NULL */
     bool told_of_owner;
-    bool start_ignored; /* so the stop that goes with it is ignored too, owner or not */
+    bool start_ignored;             /* so the stop that goes with it is ignored too, owner or not */
+    bool stop_ignored;              /* and no recording of the program's has ended since */
+    struct options ignored_options; /* of that start, without their pointers */
 };
 
 /* These may raise an error. */

@@ -9,18 +9,26 @@
 #include "module/options.h"
 #include "module/profile_object.h"
 
-#define OWNERS_FILE "_callgrind.file"
-
 /* The profiler if a recording is under way, and else NULL. */
 static struct profiler *if_running(lua_State *L) {
-    const struct holder *holder = lcg_holder(L);
-    return holder->ready && holder->profiler->current ? holder->profiler : NULL;
+    struct profiler *profiler = lcg_holder(L)->profiler;
+    return profiler && profiler->current ? profiler : NULL;
 }
 
-static struct profiler *check_running(lua_State *L, const char *action) {
-    if (if_running(L) && if_running(L)->formatting) {
-        lcg_raise(L, lua_pushfstring(L, "callgrind cannot %s from a formatter.", action));
+static const char *why_busy(lua_State *L) {
+    const struct profiler *profiler = lcg_holder(L)->profiler;
+    return profiler ? lcg_profiler_why_busy(profiler) : NULL;
+}
+
+static void check_not_busy(lua_State *L, const char *action) {
+    if (why_busy(L)) {
+        lcg_raise(L, lua_pushfstring(L, BUSY_FORMAT, action, why_busy(L)));
     }
+}
+
+/* No Lua code may run between this and the use of what it returns. */
+static struct profiler *check_running(lua_State *L, const char *action) {
+    check_not_busy(L, action);
     if (!if_running(L)) {
         lcg_raise(L, lua_pushfstring(L, NOT_STARTED_FORMAT, action));
     }
@@ -31,11 +39,17 @@ static void check_idle(lua_State *L) {
     if (if_running(L)) {
         lcg_raise(L, ALREADY_STARTED);
     }
+    check_not_busy(L, "start");
+}
+
+/* Whether the running function is the copy that the code for a host has. */
+static bool is_owners_copy(lua_State *L) {
+    return lua_istable(L, lua_upvalueindex(1));
 }
 
 static bool defers_to_owner(lua_State *L) {
     struct holder *holder = lcg_holder(L);
-    if (lua_istable(L, lua_upvalueindex(1))) { /* the owner's own copy of the function */
+    if (is_owners_copy(L)) {
         return false;
     }
     if (holder->owner && !holder->told_of_owner) {
@@ -46,15 +60,22 @@ static bool defers_to_owner(lua_State *L) {
     return holder->owner || holder->start_ignored;
 }
 
-/* Programs assert what `stop` returns, and print it. */
-static int push_owners_file(lua_State *L) {
-    lua_getfield(L, LUA_REGISTRYINDEX, OWNERS_FILE);
-    return 1;
+bool lcg_module_start(lua_State *L, const struct options *options, struct error *error) {
+    struct profiler *profiler = lcg_module_profiler(L);
+    if (options->capture) {
+        lua_pushliteral(L, "capture");
+        lua_rawget(L, options->capture);
+        luaL_checktype(L, -1, LUA_TTABLE);
+        lcg_samples_push_tables(L, lua_gettop(L));
+        lua_remove(L, -1 - CAPTURE_SLOTS);
+    }
+    check_idle(L);
+    return lcg_profiler_start(profiler, L, options, error);
 }
 
 static void begin(lua_State *L, const struct options *options) {
     struct error error;
-    if (!lcg_profiler_start(lcg_module_profiler(L), L, options, &error)) {
+    if (!lcg_module_start(L, options, &error)) {
         luaL_error(L, "callgrind cannot start: %s", error.message);
     }
 }
@@ -63,6 +84,8 @@ static int start(lua_State *L) {
     struct holder *holder = lcg_holder(L);
     holder->start_ignored &= holder->owner != NULL;
     if (defers_to_owner(L)) {
+        holder->ignored_options = lcg_read_options(L, 1);
+        holder->ignored_options.file = NULL;
         holder->start_ignored = true;
     } else {
         check_idle(L);
@@ -72,28 +95,73 @@ static int start(lua_State *L) {
     return 0;
 }
 
+/* A copy of a path, which a finalizer could free while it is being pushed. Empty for none. */
+struct path {
+    char text[8192];
+};
+
+static void copy_path(struct path *copy, const char *path) {
+    size_t length = path ? strnlen(path, sizeof copy->text - 1) : 0;
+    memcpy(copy->text, path ? path : "", length);
+    copy->text[length] = '\0';
+}
+
+/* Puts it before the profile that is on top of the stack, and returns the two. */
+static int return_with_path(lua_State *L, const struct path *path) {
+    if (path->text[0]) {
+        lua_pushstring(L, path->text);
+    } else {
+        lua_pushboolean(L, true);
+    }
+    lua_insert(L, -2);
+    return 2;
+}
+
 static int push_outcome(lua_State *L, struct recording *recording, const struct error *error) {
     if (error) {
         lua_pushnil(L);
         lua_pushstring(L, error->message);
         return 2;
     }
-    if (recording->path) {
-        lua_pushstring(L, recording->path);
-    } else {
-        lua_pushboolean(L, true);
-    }
+    struct path path;
+    copy_path(&path, recording->path);
     lcg_push_profile(L, recording);
-    return 2;
+    return return_with_path(L, &path);
+}
+
+static bool goes_to_stream(const struct recording *recording) {
+    enum file_kind kind;
+    return lcg_file_kind(recording->options.file, &kind) == 0 && kind == FILE_STREAM;
+}
+
+/*
+ * Programs read what `stop` and `dump` return, so they get the owner's file and profile. The first
+ * stop writes that file, to settle its name. A stream would get two profiles, so it has to wait.
+ */
+static int push_owners_outcome(lua_State *L, bool is_dump) {
+    const struct holder *holder = lcg_holder(L);
+    struct profiler *profiler = holder->profiler;
+    const struct recording *owned = profiler ? profiler->owned : NULL;
+    if (owned && owned == profiler->current && owned->options.file && !why_busy(L) &&
+        (is_dump || !owned->written_at) && !goes_to_stream(owned)) {
+        lcg_profiler_dump(profiler, L, &(struct error){0});
+    }
+    struct path path;
+    copy_path(&path, !owned ? NULL : owned->path ? owned->path : owned->options.file);
+    lcg_push_owners_profile(L, &holder->ignored_options);
+    return return_with_path(L, &path);
 }
 
 static int stop(lua_State *L) {
     struct error error;
+    struct holder *holder = lcg_holder(L);
     if (defers_to_owner(L)) {
-        lcg_holder(L)->start_ignored = false;
-        return push_owners_file(L);
+        holder->start_ignored = false;
+        holder->stop_ignored = true;
+        return push_owners_outcome(L, false);
     }
     struct profiler *profiler = check_running(L, "stop");
+    holder->stop_ignored = false;
     bool ok = lcg_profiler_stop(profiler, L, &error);
     return push_outcome(L, profiler->last, ok ? NULL : &error);
 }
@@ -101,7 +169,7 @@ static int stop(lua_State *L) {
 static int dump(lua_State *L) {
     struct error error;
     if (defers_to_owner(L)) {
-        return push_owners_file(L);
+        return push_owners_outcome(L, true);
     }
     struct profiler *profiler = check_running(L, "dump");
     bool ok = lcg_profiler_dump(profiler, L, &error);
@@ -139,7 +207,9 @@ static int can_sample(lua_State *L) {
 
 static int last(lua_State *L) {
     const struct holder *holder = lcg_holder(L);
-    if (holder->ready && holder->profiler->last) {
+    if (holder->stop_ignored && !is_owners_copy(L)) {
+        lcg_push_owners_profile(L, &holder->ignored_options);
+    } else if (holder->profiler && holder->profiler->last) {
         lcg_push_profile(L, holder->profiler->last);
     } else {
         lua_pushnil(L);
@@ -189,13 +259,14 @@ static int measure_now(lua_State *L) {
     int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
     struct error error;
     bool ok = !profiler->current || lcg_profiler_stop(profiler, L, &error);
+    lcg_holder(L)->stop_ignored = false;
     if (status != 0) {
         return lua_error(L);
     }
     if (!ok) {
         luaL_error(L, "callgrind cannot measure: %s", error.message);
     }
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    luaL_checkstack(L, LUA_MINSTACK, NULL); /* which runs no finalizer */
     lcg_push_profile(L, profiler->last);
     lua_replace(L, 1);
     return lua_gettop(L);
@@ -203,11 +274,15 @@ static int measure_now(lua_State *L) {
 
 /* A program cannot know that a command or a key is recording it, so that must not be an error. */
 static int measure(lua_State *L) {
-    struct profiler *profiler = if_running(L);
-    if (!profiler || !lcg_holder(L)->owner || profiler->aside) {
+    if (!lcg_holder(L)->owner) {
         return measure_now(L);
     }
     lua_pushcfunction(L, measure_now);
+    struct profiler *profiler = if_running(L);
+    if (!profiler || profiler->aside || why_busy(L)) {
+        lua_pop(L, 1);
+        return measure_now(L);
+    }
     lua_insert(L, 1);
     if (!lcg_catalog_hide(&profiler->workshop.catalog, measure_now)) {
         return lcg_raise(L, OUT_OF_MEMORY);
@@ -234,14 +309,23 @@ const luaL_Reg lcg_module_functions[] = {
 };
 
 struct profiler *lcg_module_profiler(lua_State *L) {
+    if (!lcg_holder(L)->profiler) {
+        lcg_prepare_profiles(L);
+    }
     return lcg_holder_profiler(L, (const luaL_Reg *[]){lcg_module_functions, lcg_glue_functions,
                                                        lcg_profile_methods, NULL});
 }
 
-void lcg_module_reserve(lua_State *L, const char *owner, const char *file) {
-    lua_pushstring(L, file ? file : "");
-    lua_setfield(L, LUA_REGISTRYINDEX, OWNERS_FILE);
-    lcg_holder(L)->owner = owner;
+void lcg_module_reserve(lua_State *L, const char *owner) {
+    struct holder *holder = lcg_holder(L);
+    if (!holder->ignored_options.format) { /* for a stop with no start */
+        holder->ignored_options = lcg_read_options(L, lua_gettop(L) + 1);
+        holder->ignored_options.file = NULL;
+    }
+    holder->owner = owner;
+    if (owner && if_running(L)) {
+        lcg_profiler_own(holder->profiler);
+    }
 }
 
 int luaopen_callgrind(lua_State *L) {

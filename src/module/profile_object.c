@@ -5,6 +5,7 @@
 #include "format/callgrind.h"
 #include "format/read.h"
 #include "model/merge.h"
+#include "module/holder.h"
 #include "module/module.h"
 #include "module/profile_work.h"
 
@@ -16,6 +17,8 @@
  */
 struct profile_object {
     struct recording *live; /* or NULL */
+    bool is_owners;
+    struct options asked; /* if so */
     size_t length;
     char text[];
 };
@@ -36,13 +39,16 @@ static void push_metatable(lua_State *L) {
     }
 }
 
-static void push_object(lua_State *L, struct recording *live, const struct output *text) {
+static struct profile_object *push_object(lua_State *L, struct recording *live,
+                                          const struct output *text) {
     struct profile_object *object = lua_newuserdata(L, sizeof *object + text->length);
     object->live = live;
+    object->is_owners = false;
     object->length = text->length;
     memcpy(object->text, lcg_output_text(text), text->length);
     push_metatable(L);
     lua_setmetatable(L, -2);
+    return object;
 }
 
 int lcg_perform_work(lua_State *L) {
@@ -51,9 +57,27 @@ int lcg_perform_work(lua_State *L) {
     return 1;
 }
 
+/* On Lua 5.1, pushing a C function allocates, so the registry keeps this one. */
+static const char performer_key;
+
+static void push_performer(lua_State *L) {
+    lua_pushlightuserdata(L, (void *)&performer_key);
+    lua_rawget(L, LUA_REGISTRYINDEX);
+}
+
+void lcg_prepare_profiles(lua_State *L) {
+    push_performer(L);
+    if (lua_isnil(L, -1)) {
+        lua_pushlightuserdata(L, (void *)&performer_key);
+        lua_pushcfunction(L, lcg_perform_work);
+        lua_rawset(L, LUA_REGISTRYINDEX);
+    }
+    lua_pop(L, 1);
+}
+
 /* This may raise, so it comes before the work holds any memory. */
 static struct work *prepare(lua_State *L, struct work *work) {
-    lua_pushcfunction(L, lcg_perform_work);
+    push_performer(L);
     lua_pushlightuserdata(L, work);
     return work;
 }
@@ -78,22 +102,35 @@ void lcg_check_work(lua_State *L, const char *failure) {
 }
 
 static void push_copy(lua_State *L, struct work *work) {
-    struct exit_duty *gate = &lcg_module_profiler(L)->exit_duty;
-    lcg_gate_enter(gate);
-    const struct profile *profile = lcg_recording_profile(work->recording);
-    const char *failure = profile->failure;
-    if (!failure) {
-        lcg_write_callgrind(&work->text, profile);
-    }
-    lcg_gate_leave(gate);
-    lcg_check_work(L, failure);
+    lcg_check_work(L, work->error.message[0] ? work->error.message : NULL);
     lcg_check_work(L, work->text.error ? OUT_OF_MEMORY : NULL);
     push_object(L, NULL, &work->text);
 }
 
+static void push_finished(lua_State *L, struct recording *recording) {
+    struct exit_duty *gate = &lcg_holder(L)->profiler->exit_duty;
+    struct work *work = prepare(L, &(struct work){.perform = push_copy});
+    lcg_gate_enter(gate);
+    const struct profile *profile = lcg_recording_profile(recording);
+    if (profile->failure) {
+        lcg_fail(&work->error, "%s", profile->failure);
+    } else {
+        lcg_write_callgrind(&work->text, profile);
+    }
+    lcg_gate_leave(gate);
+    run(L, work);
+}
+
+void lcg_push_owners_profile(lua_State *L, const struct options *asked) {
+    struct options copy = *asked;
+    struct profile_object *object = push_object(L, NULL, &(struct output){0});
+    object->is_owners = true;
+    object->asked = copy;
+}
+
 void lcg_push_profile(lua_State *L, struct recording *recording) {
     if (!recording->options.accumulate) {
-        run(L, prepare(L, &(struct work){.perform = push_copy, .recording = recording}));
+        push_finished(L, recording);
         return;
     }
     lua_pushlightuserdata(L, recording);
@@ -121,20 +158,50 @@ static ptrdiff_t read_text(void *context, char *buffer, size_t size, struct erro
     return (ptrdiff_t)size;
 }
 
+/* A copy, since a finalizer may add to the recording while we push results. */
+static void copy_live(lua_State *L, struct profiler *profiler, struct recording *recording,
+                      struct work *work) {
+    if (recording && profiler->current == recording) {
+        lcg_profiler_catch_up(profiler, L);
+    }
+    const struct profile *live = recording ? lcg_recording_profile(recording) : NULL;
+    if (!live || live->failure || !lcg_profile_merge(&work->copy, live, &work->error)) {
+        lcg_profile_fail(&work->copy, OUT_OF_MEMORY);
+    }
+}
+
+static bool serves(const struct recording *recording, const struct options *asked) {
+    const struct options *own = recording ? &recording->options : NULL;
+    return own && own->sample == asked->sample && !(asked->counters & ~own->counters) &&
+           (own->stacks || !asked->stacks) &&
+           (recording->samples.keeps_records || !(asked->capture || asked->format->needs_samples));
+}
+
+static void copy_owners(lua_State *L, struct profiler *profiler, const struct options *asked,
+                        struct work *work) {
+    if (serves(profiler->owned, asked)) {
+        copy_live(L, profiler, profiler->owned, work);
+        return;
+    }
+    struct recording *empty = lcg_recording_new(&profiler->workshop, asked, &work->error);
+    if (empty) {
+        empty->doubts = DOUBT_NOT_RECORDED;
+    }
+    copy_live(L, profiler, empty, work);
+    lcg_recording_free(empty);
+}
+
 int lcg_work_on_self(lua_State *L, struct work *work) {
     const struct profile_object *object = luaL_checkudata(L, 1, PROFILE_TYPE);
-    struct profiler *profiler = object->live ? lcg_module_profiler(L) : NULL;
+    struct profiler *profiler = object->live || object->is_owners ? lcg_module_profiler(L) : NULL;
     prepare(L, work);
     lcg_profile_init(&work->copy);
     if (profiler) {
         lcg_gate_enter(&profiler->exit_duty);
-        if (profiler->current == object->live) {
-            lcg_profiler_catch_up(profiler, L);
-        }
-        /* A copy, since a finalizer may add to the recording while we push results. */
-        const struct profile *live = lcg_recording_profile(object->live);
-        if (live->failure || !lcg_profile_merge(&work->copy, live, &work->error)) {
-            lcg_profile_fail(&work->copy, OUT_OF_MEMORY);
+        if (object->is_owners) {
+            copy_owners(L, profiler, &object->asked, work);
+        } else {
+            copy_live(L, profiler, object->live, work);
         }
         lcg_gate_leave(&profiler->exit_duty);
     } else {

@@ -8,7 +8,6 @@
 /* What a method holds while it pushes its results, which may raise an error. */
 struct work {
     void (*perform)(lua_State *L, struct work *work); /* pushes one value */
-    struct recording *recording;
     const struct profile *profile;
     struct export_options options; /* every method takes its event from here */
     struct top_options top;

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "module/interrupt.h"
 #include "module/module.h"
 #include "module/options.h"
 #include "os/handover.h"
@@ -26,16 +25,13 @@ static void write_receipt(struct output *out, const void *context) {
     lcg_report_top(out, &recording->profile, &top);
 }
 
-static void after_stop(struct recording *recording) {
+static void send_receipt(struct recording *recording) {
     FILE *file = NULL;
     if (recording->path && !lcg_recording_profile(recording)->failure &&
         lcg_open_stream(run.receipt, &file) == 0) {
         lcg_write_and_close(file, write_receipt, recording);
     }
-    lcg_signals_release();
 }
-
-static const struct onlooker onlooker = {lcg_signals_hold, after_stop};
 
 /* The interpreter's message handler is the last C function on its stack below the script. */
 static void hide_message_handler(struct profiler *profiler, lua_State *L) {
@@ -66,11 +62,12 @@ static void on_first_call(lua_State *L, lua_Debug *event) {
     struct options options = lcg_read_options(L, lua_gettop(L));
     lua_pop(L, 1);
     options.watches_names = true;
-    if (!lcg_profiler_start(profiler, L, &options, &error)) {
+    if (!lcg_module_start(L, &options, &error)) {
         luaL_error(L, "callgrind cannot start: %s", error.message);
     }
-    profiler->onlooker = &onlooker;
-    lcg_interrupt_watch(profiler, L);
+    lcg_profiler_own(profiler);
+    profiler->after_last_write = send_receipt;
+    lcg_signals_note_run();
 }
 
 static void push_value(lua_State *L, enum option_kind kind, const char *text) {
@@ -146,7 +143,8 @@ int luaopen_callgrind_run(lua_State *L) {
     if (!(run.receipt = lcg_copy_text(receipt)) || !lcg_handover_end()) {
         return luaL_error(L, OUT_OF_MEMORY);
     }
-    lcg_module_reserve(L, "lua-callgrind run", lcg_read_options(L, lua_gettop(L)).file);
+    lcg_read_options(L, lua_gettop(L)); /* A bad one is refused before anything has run. */
+    lcg_module_reserve(L, "lua-callgrind run");
     run.options = luaL_ref(L, LUA_REGISTRYINDEX);
     preload(L);
     run_users_init(L);

@@ -1,6 +1,7 @@
 /*
- * os.exit runs no finalizers, so whatever is unwritten is written from an exit handler. Other
- * threads run on meanwhile, so each duty has a gate, at which they wait.
+ * What must be written before the process ends. os.exit runs no finalizers, and neither does a
+ * signal, so each Lua state has a duty that is performed from an exit handler or from signals.c.
+ * Other threads run on meanwhile, so each duty has a gate, at which they wait.
  */
 #ifndef LCG_OS_AT_EXIT_H
 #define LCG_OS_AT_EXIT_H
@@ -12,24 +13,38 @@
 
 #include "base/common.h"
 
+/* The gate as a hook passes it, which cannot afford a lock for each event. */
+struct event_gate {
+    atomic_bool busy;   /* an event is being handled */
+    atomic_bool wanted; /* the next one must go through lcg_gate_wait */
+};
+
+/* Where the duty's own thread stands while it prepares. */
+enum standpoint {
+    AT_SAFE_POINT, /* in a hook or a system call, so the Lua state may be read */
+    ANYWHERE,      /* and the process is about to die */
+    AT_EXIT,
+};
+
 struct exit_duty {
-    /* May not use Lua. Runs inside the gate. `is_elsewhere` if another thread last passed that. */
-    void (*perform)(void *data, bool is_elsewhere);
+    /* Both run inside the gate. The first is called only on the duty's own thread. */
+    void (*prepare)(void *data, enum standpoint standpoint);
+    /* May not use Lua. Unless `is_last_use`, another thread may go on with what it writes. */
+    void (*perform)(void *data, bool is_last_use);
     void *data;
+    struct event_gate *events;
 
     bool added;
-#ifdef _WIN32
-    unsigned long thread;
-#else
+#ifndef _WIN32
     pthread_mutex_t gate;
-    pthread_t thread;
 #endif
+    _Atomic(uintptr_t) thread; /* the duty's own: the last to enter the gate */
     _Atomic(long) process;
-    atomic_bool wanted, waiting;
+    atomic_uint depth;
     struct exit_duty *next;
 };
 
-/* Set the first two fields and zero the rest. */
+/* Set the first four fields and zero the rest. */
 void lcg_at_exit_add(struct exit_duty *duty);
 void lcg_at_exit_remove(struct exit_duty *duty);
 
@@ -37,13 +52,32 @@ void lcg_at_exit_remove(struct exit_duty *duty);
 void lcg_gate_enter(struct exit_duty *duty);
 void lcg_gate_leave(struct exit_duty *duty);
 
-/* For work that is too frequent for that: waits here while the duty is being performed. */
-void lcg_gate_pass(struct exit_duty *duty);
+/* Around a hook's work. If the first returns false, lcg_gate_wait must follow it. */
+ALWAYS_INLINE bool lcg_event_begin(struct event_gate *gate) {
+    atomic_store_explicit(&gate->busy, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return !atomic_load_explicit(&gate->wanted, memory_order_acquire);
+}
+
+ALWAYS_INLINE void lcg_event_end(struct event_gate *gate) {
+    atomic_store_explicit(&gate->busy, false, memory_order_release);
+}
+
+/* Waits while the duty is being performed, and then begins the event. */
+void lcg_gate_wait(struct exit_duty *duty);
+
+/* The rest are for a signal that ends the process. A handler may call the first two. */
+
+/* Sends every hook's next event through lcg_gate_wait. */
+void lcg_duties_alert(void);
 
 /*
- * For `perform`: calls `nudge` until the other thread waits in lcg_gate_pass, or is so long in
- * coming that it must be busy with something else.
+ * Prepares this thread's duties. False, with nothing done, if it may be in the middle of work on
+ * one. Only a thread that is known to be outside the hooks need not mind the events of others.
  */
-void lcg_gate_await(struct exit_duty *duty, void (*nudge)(void));
+bool lcg_duties_prepare(enum standpoint standpoint, bool is_outside_hooks);
+
+/* Performs them all, and leaves every recording running. */
+void lcg_duties_perform(void);
 
 #endif

@@ -13,13 +13,15 @@
 
 static SRWLOCK lock = SRWLOCK_INIT;
 static bool is_installed;
+static atomic_ulong closed_by; /* the thread that is ending the process, or 0 */
 static _Atomic(struct exit_duty *) duties;
 
 /* The list is whole after each store, so it is read without the lock, whose holder may be dead. */
 static void perform_all(void) {
     for (struct exit_duty *duty = duties; duty; duty = duty->next) {
         if (duty->thread == GetCurrentThreadId()) {
-            duty->perform(duty->data, false);
+            duty->prepare(duty->data, AT_EXIT);
+            duty->perform(duty->data, true);
         }
     }
 }
@@ -51,20 +53,57 @@ void lcg_at_exit_remove(struct exit_duty *duty) {
 }
 
 void lcg_gate_enter(struct exit_duty *duty) {
+    if (duty->depth++ == 0 && closed_by && closed_by != GetCurrentThreadId()) {
+        duty->depth--;
+        Sleep(INFINITE);
+    }
     duty->thread = GetCurrentThreadId();
 }
 
 void lcg_gate_leave(struct exit_duty *duty) {
-    (void)duty;
+    duty->depth--;
 }
 
-void lcg_gate_pass(struct exit_duty *duty) {
-    (void)duty;
+void lcg_gate_wait(struct exit_duty *duty) {
+    lcg_event_end(duty->events);
+    lcg_gate_enter(duty);
+    duty->events->busy = true;
+    lcg_gate_leave(duty);
 }
 
-void lcg_gate_await(struct exit_duty *duty, void (*nudge)(void)) {
-    (void)duty;
-    (void)nudge;
+void lcg_duties_alert(void) {
+    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
+        duty->events->wanted = true;
+    }
+}
+
+bool lcg_duties_prepare(enum standpoint standpoint, bool is_outside_hooks) {
+    (void)is_outside_hooks;
+    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
+        if (duty->thread == GetCurrentThreadId() && duty->depth) {
+            return false;
+        }
+        if (duty->thread == GetCurrentThreadId()) {
+            duty->prepare(duty->data, standpoint);
+        }
+    }
+    return true;
+}
+
+/* Other threads stop for good at their gates, since the process is about to end. */
+void lcg_duties_perform(void) {
+    enum { PATIENCE_MILLISECONDS = 2000 };
+    closed_by = GetCurrentThreadId();
+    lcg_duties_alert();
+    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
+        for (int waited = 0; waited < PATIENCE_MILLISECONDS; waited++) {
+            Sleep(1);
+            if (!duty->depth && !duty->events->busy) {
+                duty->perform(duty->data, false);
+                break;
+            }
+        }
+    }
 }
 
 #endif

@@ -1,105 +1,154 @@
+/* Which handler each signal has. What happens once one has asked for the end is in ending.c. */
 #include "os/signals.h"
 
 #ifndef _WIN32
 
 #include <errno.h>
-#include <signal.h>
-#include <time.h>
-#include <unistd.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
+#include "os/ending.h"
+#include "os/objects.h"
 #include "os/system.h"
-
-/* A script that is stuck in a C function gets this long before the signal has its way. */
-enum { GRACE_SECONDS = 2 };
 
 /* A signal to a process group arrives twice: directly, and passed on by `lua-callgrind run`. */
 enum { ECHO_NANOSECONDS = 50000000 };
 
 static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
-static void (*volatile alert_function)(enum request request);
-static volatile sig_atomic_t may_interrupt, interrupted, fatal_signal;
-static volatile uint64_t interrupted_at;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int with_unwritten;
+static int with_wrapper;
+static struct sigaction interpreters; /* for SIGINT; the first that we meet is the only one */
+static _Atomic(interrupt_wrapper *) wrapper;
+static atomic_bool is_run;
+static _Atomic(uint64_t) interrupted_at;
 
-static void die(int unused) {
-    (void)unused;
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, fatal_signal);
-    signal(fatal_signal, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &fatal, NULL);
-    raise(fatal_signal);
+static bool may_echo(void) {
+    return is_run && interrupted_at && lcg_clock() - interrupted_at < ECHO_NANOSECONDS;
 }
 
-static void on_signal(int number) {
+static struct sigaction action_of(int number) {
+    struct sigaction action = {0};
+    sigaction(number, NULL, &action);
+    return action;
+}
+
+static void on_end(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    enum request request = REQUEST_NONE;
-    bool is_echo =
-        number == SIGINT && interrupted && lcg_clock() - interrupted_at < ECHO_NANOSECONDS;
-    if (number == SIGINT && may_interrupt) {
-        may_interrupt = false;
-        interrupted = true;
-        interrupted_at = lcg_clock();
-        request = REQUEST_INTERRUPT;
-    } else if (!is_echo && !fatal_signal) {
-        fatal_signal = number;
-        request = REQUEST_END;
-    }
-    if (alert_function && request == REQUEST_END) {
-        signal(SIGALRM, die);
-        alarm(GRACE_SECONDS);
-    }
-    if (alert_function && request != REQUEST_NONE) {
-        alert_function(request);
+    /* A later handler of the host's may call the one that it found, but would skip the default. */
+    if (action_of(number).sa_sigaction == on_end && !(number == SIGINT && may_echo())) {
+        lcg_ending_begin(number, info, context);
     }
     errno = saved_errno;
 }
 
-void lcg_signals_catch(void (*alert)(enum request request)) {
-    struct sigaction ours = {.sa_handler = on_signal}, before;
-    sigemptyset(&ours.sa_mask);
-    for (size_t at = 0; at < COUNT_OF(numbers); at++) {
-        sigaddset(&ours.sa_mask, numbers[at]);
+static void catch_if_default(int number) {
+    /* Without SA_RESTART, a wait shows as one. */
+    struct sigaction ours = {.sa_sigaction = on_end, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigfillset(&ours.sa_mask);
+    if (action_of(number).sa_handler == SIG_DFL) {
+        sigaction(number, &ours, NULL);
     }
-    alert_function = alert;
+}
+
+/* An interpreter leaves the second SIGINT to end the process. */
+static void on_interrupt(int number) {
+    int saved_errno = errno;
+    interrupt_wrapper *wrap = wrapper;
+    interrupted_at = lcg_clock();
+    if (wrap) {
+        wrap(interpreters.sa_handler, number);
+    } else {
+        interpreters.sa_handler(number);
+    }
+    if (with_unwritten > 0) {
+        catch_if_default(number);
+    }
+    errno = saved_errno;
+}
+
+static void wrap_interpreters_handler(void) {
+    struct sigaction action = action_of(SIGINT);
+    if (action.sa_flags & SA_SIGINFO || action.sa_handler == SIG_DFL ||
+        action.sa_handler == SIG_IGN || action.sa_handler == on_interrupt) {
+        return;
+    }
+    if (!interpreters.sa_handler) {
+        struct object object = lcg_object_at((uintptr_t)action.sa_handler);
+        interpreters = object.is_program || !object.size ? action : interpreters;
+    }
+    if (action.sa_handler == interpreters.sa_handler) {
+        action.sa_handler = on_interrupt;
+        action.sa_flags |= SA_ONSTACK;
+        sigaction(SIGINT, &action, NULL);
+    }
+}
+
+static void give_back_ends(void) {
     for (size_t at = 0; at < COUNT_OF(numbers); at++) {
-        sigaction(numbers[at], NULL, &before);
-        bool is_default = before.sa_handler == SIG_DFL;
-        bool is_interpreters = numbers[at] == SIGINT && !is_default && before.sa_handler != SIG_IGN;
-        if (is_default || is_interpreters) {
-            may_interrupt |= is_interpreters;
-            ours.sa_flags = is_interpreters ? before.sa_flags & SA_RESTART : 0;
-            sigaction(numbers[at], &ours, NULL);
+        if (action_of(numbers[at]).sa_sigaction == on_end) {
+            sigaction(numbers[at], &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         }
     }
 }
 
-enum request lcg_signals_take(void) {
-    bool was_interrupted = interrupted;
-    /* The interpreter is about to drop our handler, and then an echo would be fatal. */
-    while (interrupted && !fatal_signal && lcg_clock() - interrupted_at < ECHO_NANOSECONDS) {
-        nanosleep(&(struct timespec){.tv_nsec = ECHO_NANOSECONDS / 10}, NULL);
-    }
-    interrupted = false;
-    return fatal_signal ? REQUEST_END : was_interrupted ? REQUEST_INTERRUPT : REQUEST_NONE;
+static void lock(void) {
+    pthread_mutex_lock(&mutex);
 }
 
-void lcg_signals_hold(void) {
-    alert_function = NULL;
-    if (fatal_signal) {
-        alarm(0);
-    }
+static void unlock(void) {
+    pthread_mutex_unlock(&mutex);
 }
 
-void lcg_signals_release(void) {
-    for (size_t at = 0; at < COUNT_OF(numbers); at++) {
-        struct sigaction current;
-        if (sigaction(numbers[at], NULL, &current) == 0 && current.sa_handler == on_signal) {
-            signal(numbers[at], SIG_DFL);
+static void install(void) {
+    pthread_atfork(lock, unlock, unlock);
+    lcg_ending_install();
+}
+
+void lcg_signals_claim(struct signal_claim *claim, struct signal_claim wanted) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!claim->has_unwritten && !claim->wrapper && !wanted.has_unwritten && !wanted.wrapper) {
+        return;
+    }
+    pthread_once(&once, install);
+    lock();
+    with_unwritten += wanted.has_unwritten - claim->has_unwritten;
+    with_wrapper += (wanted.wrapper != NULL) - (claim->wrapper != NULL);
+    for (size_t at = 0; wanted.has_unwritten && at < COUNT_OF(numbers); at++) {
+        catch_if_default(numbers[at]);
+    }
+    bool is_all_written = claim->has_unwritten && with_unwritten == 0;
+    if (is_all_written) {
+        give_back_ends();
+    }
+    if (wanted.wrapper) {
+        wrapper = wanted.wrapper;
+        wrap_interpreters_handler();
+    } else if (claim->wrapper && with_wrapper == 0) {
+        wrapper = NULL;
+        if (action_of(SIGINT).sa_handler == on_interrupt) {
+            sigaction(SIGINT, &interpreters, NULL);
         }
     }
-    if (fatal_signal) {
-        die(0);
+    *claim = wanted;
+    unlock();
+    if (is_all_written) {
+        lcg_ending_without_duties();
+    }
+}
+
+void lcg_signals_at_safe_point(void) {
+    lcg_ending_at(AT_SAFE_POINT);
+}
+
+void lcg_signals_note_run(void) {
+    is_run = true;
+}
+
+void lcg_signals_await_echo(void) {
+    while (may_echo()) {
+        lcg_sleep(5);
     }
 }
 

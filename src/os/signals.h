@@ -1,25 +1,31 @@
-/* Puts off the signals that end a script until it reaches a place where a profile can be saved. */
+/*
+ * Has the duties of at_exit.h performed before a signal ends the process. Only signals for which
+ * the host has no handler are caught, and the process still ends by that signal.
+ */
 #ifndef LCG_OS_SIGNALS_H
 #define LCG_OS_SIGNALS_H
 
 #include "base/common.h"
 
-enum request {
-    REQUEST_NONE,
-    REQUEST_INTERRUPT, /* the first SIGINT, which a Lua interpreter turns into an error */
-    REQUEST_END,       /* a signal that would have killed the process */
+/* Called in the place of an interpreter's handler of SIGINT, which on Windows is NULL. */
+typedef void interrupt_wrapper(void (*handler)(int), int number);
+
+/* What one Lua state wants. Starts as zeroes. */
+struct signal_claim {
+    bool has_unwritten;
+    interrupt_wrapper *wrapper;
 };
 
-/* `alert` runs inside the signal handler. Signals that are ignored stay so. */
-void lcg_signals_catch(void (*alert)(enum request request));
+/* Changes a claim. Signals are caught while any state has one, and are then given back. */
+void lcg_signals_claim(struct signal_claim *claim, struct signal_claim wanted);
 
-/* What has been asked for. An interrupt is given out once. */
-enum request lcg_signals_take(void);
+/* For a hook that is outside every gate: if a signal has asked for the end, this is where it is. */
+void lcg_signals_at_safe_point(void);
 
-/* From now on there are no alerts, and no signal that we catch cuts the work short. */
-void lcg_signals_hold(void);
+/* Tells that the process is a child of `lua-callgrind run`, which passes signals on. */
+void lcg_signals_note_run(void);
 
-/* Gives the signals back, and dies of the one that asked for the end, if one did. */
-void lcg_signals_release(void);
+/* Before an interrupt is raised as an error: waits until `run` cannot repeat the same signal. */
+void lcg_signals_await_echo(void);
 
 #endif

@@ -1,75 +1,74 @@
-/* Ctrl+C, Ctrl+Break and the closing of the console. Windows tells of each on a new thread. */
+/*
+ * Ctrl+C, Ctrl+Break and the closing of the console. Windows tells of each on a new thread, and not
+ * whether the host has a handler, so they are caught only under `lua-callgrind run`.
+ */
 #include "os/signals.h"
 
 #ifdef _WIN32
 
-#include <stdatomic.h>
-
+#include "os/at_exit.h"
+#include "os/draft.h"
 #include "os/wide_windows.h"
 
-/* A script that is stuck in a C function gets this long before the process ends. */
-enum { GRACE_MILLISECONDS = 2000 };
+/* How long the script has to reach a hook, where the names of its functions can be looked up. */
+enum { AWAIT_SAFE_POINT_MILLISECONDS = 100 };
 
-static void (*_Atomic alert_function)(enum request request);
-static atomic_bool may_interrupt, interrupted, must_end;
+static _Atomic(interrupt_wrapper *) wrapper;
+static atomic_bool was_interrupted, must_end, is_ending;
 static HANDLE script_thread;
 
-static void die(void) {
+static void write_and_die(void) {
+    if (atomic_exchange(&is_ending, true)) {
+        Sleep(INFINITE);
+    }
+    lcg_duties_perform();
+    lcg_remove_drafts();
     TerminateProcess(GetCurrentProcess(), CONTROL_C_EXIT);
 }
 
 /* As in a signal handler, the script stands still meanwhile. */
-static void alert_script(enum request request) {
+static void interrupt_script(interrupt_wrapper *wrap) {
     CONTEXT context = {.ContextFlags = CONTEXT_CONTROL};
-    if (SuspendThread(script_thread) == (DWORD)-1) {
-        return;
+    if (SuspendThread(script_thread) != (DWORD)-1) {
+        GetThreadContext(script_thread, &context); /* returns only when it really has stopped */
+        wrap(NULL, 0);
+        ResumeThread(script_thread);
     }
-    GetThreadContext(script_thread, &context); /* returns only when it really has stopped */
-    void (*alert)(enum request request) = alert_function;
-    if (alert) {
-        alert(request);
-    }
-    ResumeThread(script_thread);
 }
 
 static BOOL WINAPI on_event(DWORD event) {
-    if (event == CTRL_C_EVENT && atomic_exchange(&may_interrupt, false)) {
-        interrupted = true;
-        alert_script(REQUEST_INTERRUPT);
+    interrupt_wrapper *wrap = wrapper;
+    if (event == CTRL_C_EVENT && wrap && !atomic_exchange(&was_interrupted, true)) {
+        interrupt_script(wrap);
         return TRUE;
     }
-    if (!atomic_exchange(&must_end, true)) {
-        alert_script(REQUEST_END);
-    }
-    do {
-        Sleep(GRACE_MILLISECONDS);
-    } while (!alert_function);
-    die();
+    must_end = true;
+    lcg_duties_alert();
+    Sleep(AWAIT_SAFE_POINT_MILLISECONDS);
+    write_and_die();
     return TRUE;
 }
 
-void lcg_signals_catch(void (*alert)(enum request request)) {
-    alert_function = alert;
-    may_interrupt = true;
+void lcg_signals_claim(struct signal_claim *claim, struct signal_claim wanted) {
+    if (wanted.wrapper || claim->wrapper) {
+        wrapper = wanted.wrapper;
+    }
+    *claim = wanted;
+}
+
+void lcg_signals_at_safe_point(void) {
+    if (must_end && !is_ending && lcg_duties_prepare(AT_SAFE_POINT, true)) {
+        write_and_die();
+    }
+}
+
+void lcg_signals_note_run(void) {
     script_thread =
         OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT, FALSE, GetCurrentThreadId());
     SetConsoleCtrlHandler(on_event, TRUE);
 }
 
-enum request lcg_signals_take(void) {
-    bool was_interrupted = atomic_exchange(&interrupted, false);
-    return must_end ? REQUEST_END : was_interrupted ? REQUEST_INTERRUPT : REQUEST_NONE;
-}
-
-void lcg_signals_hold(void) {
-    alert_function = NULL;
-}
-
-void lcg_signals_release(void) {
-    if (must_end) {
-        die();
-    }
-    SetConsoleCtrlHandler(on_event, FALSE);
+void lcg_signals_await_echo(void) {
 }
 
 #endif

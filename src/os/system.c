@@ -3,6 +3,7 @@
 #ifndef _WIN32
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,6 +19,14 @@ uint64_t lcg_clock(void) {
 
 uint64_t lcg_thread_cpu_time(void) {
     return lcg_read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+void lcg_sleep(unsigned milliseconds) {
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
+}
+
+uintptr_t lcg_thread_id(void) {
+    return (uintptr_t)pthread_self();
 }
 
 long lcg_process_id(void) {

@@ -17,7 +17,10 @@ uint64_t lcg_thread_cpu_time(void);
 uint64_t lcg_read_clock(clockid_t clock);
 #endif
 
+void lcg_sleep(unsigned milliseconds);
+
 long lcg_process_id(void);
+uintptr_t lcg_thread_id(void);
 
 /* Keeps this code mapped when Lua unloads the module, since hooks and handlers may outlive that. */
 void lcg_pin_module(void);

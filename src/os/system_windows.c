@@ -22,6 +22,14 @@ uint64_t lcg_thread_cpu_time(void) {
     return nanoseconds(kernel) + nanoseconds(user);
 }
 
+void lcg_sleep(unsigned milliseconds) {
+    Sleep(milliseconds);
+}
+
+uintptr_t lcg_thread_id(void) {
+    return GetCurrentThreadId();
+}
+
 long lcg_process_id(void) {
     return (long)GetCurrentProcessId();
 }

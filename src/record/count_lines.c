@@ -1,5 +1,6 @@
 #include "record/count_lines.h"
 
+#include "os/system.h"
 #include "record/dispatch.h"
 #include "record/follow.h"
 
@@ -11,7 +12,7 @@ static NO_INLINE void find_place(struct tracer *tracer, lua_State *L, const lua_
         if (moved && !lcg_follow_instruction(tracer, L, event)) {
             return;
         }
-        if (tracer->vm->luajit && stack->top->edge) {
+        if ((tracer->vm->luajit || stack->top->marks & MARK_NEW_LINE) && stack->top->edge) {
             lua_Debug info;
             info.i_ci = event->i_ci;
             lua_getinfo(L, "l", &info);
@@ -43,27 +44,45 @@ ALWAYS_INLINE void begin_line(struct stack *stack, int line, bool has_meters) {
     }
 }
 
-/* A debugger may change its hook from inside, and still expects its events. */
-static NO_INLINE void forward(struct tracer *tracer, lua_State *L, lua_Debug *event) {
-    lcg_hooks_forward(&tracer->hooks, L, event);
-    if (tracer->on && tracer->running == L && !lcg_hooks_are_ours(&tracer->hooks, L)) {
-        tracer->stack.failed |= !lcg_hooks_take(&tracer->hooks, L);
-        lcg_hooks_select(&tracer->hooks, L);
+/* The clock is read seldom, since that takes as long as an event. */
+static NO_INLINE void check_deadline(struct tracer *tracer, lua_State *L) {
+    enum { EVENTS_BETWEEN_READINGS = 1024 };
+    if (++tracer->events_since_clock % EVENTS_BETWEEN_READINGS || lcg_clock() < tracer->deadline) {
+        return;
+    }
+    lcg_stack_settle(&tracer->stack);
+    lcg_meters_end(&tracer->meters, L);
+    tracer->meters.counters = 0;
+    tracer->doubts |= DOUBT_DEADLINE;
+    tracer->owes_jit = tracer->holds_jit;
+    lcg_dispatch_drop_shortcut(tracer);
+}
+
+/* With a shared hook there are no line events of ours, so each instruction is asked for its line.
+ */
+static void ask_line(struct stack *stack, lua_State *L, const lua_Debug *event) {
+    lua_Debug info;
+    info.i_ci = event->i_ci;
+    lua_getinfo(L, "l", &info);
+    uint32_t line = (uint32_t)MAX(info.currentline, 0);
+    if (stack->top->edge && stack->top->line != line) {
+        lcg_stack_settle(stack);
+        stack->top->line = line;
     }
 }
 
-static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debug *event) {
-    if (!tracer && !(tracer = lcg_dispatch(L, event, &lcg_line_counter, L))) {
-        return;
-    }
+ALWAYS_INLINE void handle(struct tracer *tracer, lua_State *L, lua_Debug *event, bool is_shared) {
     struct stack *stack = &tracer->stack;
     if (UNLIKELY(tracer->meters.counters)) {
         lcg_meters_read(&tracer->meters, stack, L);
     }
-    if (event->event == LUA_HOOKLINE) {
+    if (event->event == LUA_HOOKLINE && !is_shared) {
         begin_line(stack, event->currentline, tracer->meters.counters);
     } else if (event->event == LUA_HOOKCOUNT) {
         find_place(tracer, L, event);
+        if (is_shared) {
+            ask_line(stack, L, event);
+        }
         stack->now.of[COUNTER_INSTRUCTIONS] += !(stack->top->marks & MARK_UNCOUNTED);
     } else if (event->event == LUA_HOOKRET) {
         lcg_stack_settle(stack);
@@ -75,32 +94,74 @@ static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debu
     if (UNLIKELY(stack->failed)) {
         lcg_dispatch_drop_shortcut(tracer);
     }
-    if (UNLIKELY(tracer->hooks.displaced.mask)) {
-        forward(tracer, L, event);
+    if (UNLIKELY(tracer->deadline)) {
+        check_deadline(tracer, L);
     }
-    if (UNLIKELY(tracer->meters.counters) && tracer->on) {
+    if (UNLIKELY(tracer->meters.counters)) {
         lcg_meters_reset(&tracer->meters, stack);
+    }
+}
+
+static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    if (tracer || (tracer = lcg_dispatch(L, event, &lcg_line_counter, L))) {
+        handle(tracer, L, event, false);
+        lcg_event_end(&tracer->gate);
     }
 }
 
 static void on_event(lua_State *L, lua_Debug *event) {
     struct tracer *tracer = lcg_dispatch_quickly(L);
-    if (LIKELY(tracer && event->event == LUA_HOOKCOUNT)) {
+    if (UNLIKELY(!tracer || !lcg_event_begin(&tracer->gate))) {
+        tracer = NULL;
+    } else if (LIKELY(event->event == LUA_HOOKCOUNT)) {
         const struct frame *top = tracer->stack.top;
-        if (LIKELY(top->key == lcg_frame_key(tracer->vm, event) &&
-                   !(top->marks | tracer->hooks.displaced.mask) &&
-                   tracer->meters.allocations->bytes == tracer->meters.bytes_seen)) {
+        if (LIKELY(top->key == lcg_frame_key(tracer->vm, event) && !top->marks &&
+                   lcg_bytes_allocated(tracer->meters.allocations) == tracer->meters.bytes_seen)) {
             tracer->stack.now.of[COUNTER_INSTRUCTIONS]++;
+            lcg_event_end(&tracer->gate);
             return;
         }
-    } else if (tracer && event->event == LUA_HOOKLINE &&
-               !(tracer->meters.counters | tracer->hooks.displaced.mask)) {
+    } else if (event->event == LUA_HOOKLINE && !tracer->meters.counters) {
         begin_line(&tracer->stack, event->currentline, false);
         if (LIKELY(!tracer->stack.failed)) {
+            lcg_event_end(&tracer->gate);
             return;
         }
     }
     on_any_event(tracer, L, event);
+}
+
+static void on_shared_event(void *data, lua_State *L, lua_Debug *event, enum shared_event kind) {
+    struct tracer *tracer = data;
+    if (lcg_dispatch_shared(tracer, L, event, &lcg_line_counter)) {
+        if (UNLIKELY(kind == SHARED_AFTER_GAP)) {
+            lcg_follow_after_gap(tracer, L, event);
+        }
+        handle(tracer, L, event, true);
+        tracer->stack.top->marks |= kind == SHARED_LAST ? MARK_NEW_LINE : 0;
+        lcg_event_end(&tracer->gate);
+    }
+}
+
+/* What the program's hook has spent is in no profile, as its instructions are in none. */
+static void after_programs_hook(void *data, lua_State *L) {
+    struct tracer *tracer = data;
+    struct stack *stack = &tracer->stack;
+    lcg_dispatch_begin_event(tracer);
+    if (tracer->on && tracer->meters.counters) {
+        lcg_meters_reset(&tracer->meters, stack);
+    }
+    /* After a hook has yielded, Lua 5.1 sends the count event of that instruction again. */
+    if (!VM_SKIPS_EVENT_AFTER_HOOK_YIELDS && lua_status(L) == LUA_YIELD && tracer->running == L &&
+        stack->now.of[COUNTER_INSTRUCTIONS] > stack->settled.of[COUNTER_INSTRUCTIONS]) {
+        stack->now.of[COUNTER_INSTRUCTIONS]--;
+        lcg_stack_settle(stack);
+    }
+    lcg_event_end(&tracer->gate);
+}
+
+struct hook_user lcg_tracing_hook_user(struct tracer *tracer, const struct counting *counting) {
+    return (struct hook_user){counting->hook, on_shared_event, after_programs_hook, 1, tracer};
 }
 
 static void settle(struct tracer *tracer, lua_State *next) {

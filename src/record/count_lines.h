@@ -6,4 +6,7 @@
 
 extern const struct counting lcg_line_counter;
 
+/* The tracer's use of the hook: `counting` where it is alone, and this way where it is shared. */
+struct hook_user lcg_tracing_hook_user(struct tracer *tracer, const struct counting *counting);
+
 #endif

@@ -168,6 +168,7 @@ ALWAYS_INLINE bool begin_known_run(struct tracer *tracer, lua_State *L, const lu
     return step;
 }
 
+/* This and the three other `on_` functions that on_event calls each end the event. */
 static NO_INLINE void on_any_instruction(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     tracer->run_last = NULL;
     tracer->put_off = NULL;
@@ -178,6 +179,7 @@ static NO_INLINE void on_any_instruction(struct tracer *tracer, lua_State *L, lu
         learn_instruction(tracer, L, event);
     }
     stop_if_failed(tracer);
+    lcg_event_end(&tracer->gate);
 }
 
 /* The usual return: the frame below goes on. */
@@ -185,11 +187,13 @@ static NO_INLINE void on_other_frame(struct tracer *tracer, lua_State *L, lua_De
     struct stack *stack = &tracer->stack;
     uintptr_t key = lcg_event_key(event);
     follow_return(tracer, L);
-    if (stack->top->routine && stack->top[-1].key == key && !tracer->jit_unsure) {
+    if (stack->top->routine && stack->top[-1].key == key) {
         lcg_stack_pop(stack);
     }
     if (UNLIKELY(stack->top->key != key || !begin_known_run(tracer, L, event))) {
         on_any_instruction(tracer, L, event);
+    } else {
+        lcg_event_end(&tracer->gate);
     }
 }
 
@@ -294,7 +298,7 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
     return true;
 }
 
-static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+ALWAYS_INLINE void follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     follow_return(tracer, L);
     open_put_off_frame(tracer, L);
     struct frame *top = tracer->stack.top;
@@ -321,10 +325,18 @@ static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *ev
     on_any_call(tracer, L, event, site, is_child || is_tail);
 }
 
+/* The hook before this one on the thread may have asked for lines and returns. */
+static NO_INLINE void on_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    if (LIKELY(lcg_is_call_event(event))) {
+        follow_call(tracer, L, event);
+    }
+    lcg_event_end(&tracer->gate);
+}
+
 /* A finalizer may stop the tracer, or on Lua 5.4 resume a coroutine, in the middle of a run. */
 static void leave_run(struct tracer *tracer, lua_State *L) {
     enum { NEAR_THE_TOP = 64 };
-    bool can_tell = STEPS_LUAJIT && lcg_hooks_are_ours(&tracer->hooks, L);
+    bool can_tell = STEPS_LUAJIT && lcg_is_our_hook(lua_gethook(L));
     lua_Debug real;
     for (int level = 1;
          !STEPS_LUAJIT && !can_tell && level < NEAR_THE_TOP && lua_getstack(L, level, &real);
@@ -339,7 +351,8 @@ static void leave_run(struct tracer *tracer, lua_State *L) {
 
 /* Runs are charged to their own steps, so nothing is left over for the top frame's line. */
 static void settle(struct tracer *tracer, lua_State *next) {
-    lua_State *L = tracer->on && tracer->threads.count <= MAX_HELD_THREADS ? tracer->running : NULL;
+    bool may_look = tracer->on && !tracer->avoids_lua && tracer->threads.count <= MAX_HELD_THREADS;
+    lua_State *L = may_look ? tracer->running : NULL;
     L = STEPS_LUAJIT && next ? next : L; /* the countdown is one for all threads */
 
     if (L) {
@@ -373,7 +386,9 @@ static NO_INLINE void on_other_thread(struct tracer *tracer, lua_State *L, lua_D
 
 static void on_event(lua_State *L, lua_Debug *event) {
     struct tracer *tracer = lcg_dispatch_quickly(lcg_global_state(L));
-    if (UNLIKELY(!tracer || tracer->running != L)) {
+    if (UNLIKELY(!tracer || !lcg_event_begin(&tracer->gate))) {
+        on_other_thread(NULL, L, event);
+    } else if (UNLIKELY(tracer->running != L)) {
         on_other_thread(tracer, L, event);
     } else if (event->event != LUA_HOOKCOUNT) {
         on_call(tracer, L, event);
@@ -381,6 +396,8 @@ static void on_event(lua_State *L, lua_Debug *event) {
         on_other_frame(tracer, L, event);
     } else if (UNLIKELY(!begin_known_run(tracer, L, event))) {
         on_any_instruction(tracer, L, event);
+    } else {
+        lcg_event_end(&tracer->gate);
     }
 }
 

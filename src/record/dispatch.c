@@ -1,5 +1,6 @@
 #include "record/dispatch.h"
 
+#include "os/signals.h"
 #include "record/threads.h"
 
 struct shortcut lcg_shortcuts[SHORTCUT_COUNT];
@@ -21,16 +22,6 @@ void lcg_dispatch_drop_shortcut(struct tracer *tracer) {
     }
 }
 
-/* The key is changed and not cleared, so that a shortcut stays its holder's. */
-void lcg_dispatch_block_shortcuts(void) {
-    for (int at = 0; at < SHORTCUT_COUNT; at++) {
-        const void *key = atomic_load(&lcg_shortcuts[at].key);
-        if (key) {
-            atomic_compare_exchange_strong(&lcg_shortcuts[at].key, &key, lcg_shortcuts);
-        }
-    }
-}
-
 static void take_shortcut(struct tracer *tracer, const void *key) {
     struct shortcut *shortcut = lcg_shortcut_of(key);
     const void *nothing = NULL;
@@ -42,16 +33,18 @@ static void take_shortcut(struct tracer *tracer, const void *key) {
     }
 }
 
-/* A coroutine keeps our hook until it next runs, and LuaJIT's compiler may still be owed. */
-static void stand_down(struct tracer *tracer, lua_State *L, lua_Debug *event) {
-    if (tracer->jit_unsure && !tracer->on) {
-        tracer->jit_unsure = lcg_jit_set(tracer->vm, L, tracer->jit_wanted) != NULL;
+/* Each thread then gets rid of our hook at its next event. */
+static void stand_down(struct tracer *tracer, lua_State *L) {
+    lcg_dispatch_drop_shortcut(tracer);
+    if (tracer->owes_jit) {
+        if (lcg_jit_set(tracer->vm, L, tracer->jit_wanted)) {
+            return; /* Lua had no memory, and we try again. */
+        }
+        tracer->owes_jit = tracer->holds_jit = false;
     }
-    lcg_hooks_select(&tracer->hooks, L);
-    if (!tracer->jit_unsure || tracer->on) { /* or else Lua had no memory, and we try again */
-        lcg_hooks_give_back(&tracer->hooks, L);
+    if (tracer->hooks.user.data == tracer) {
+        lcg_hooks_end(&tracer->hooks, L);
     }
-    lcg_hooks_forward(&tracer->hooks, L, event);
 }
 
 struct tracer *lcg_dispatch_find(lua_State *L) {
@@ -62,31 +55,43 @@ struct tracer *lcg_dispatch_find(lua_State *L) {
     return tracer;
 }
 
+void lcg_dispatch_begin_event(struct tracer *tracer) {
+    if (UNLIKELY(!lcg_event_begin(&tracer->gate))) {
+        lcg_event_end(&tracer->gate);
+        lcg_signals_at_safe_point();
+        lcg_gate_wait(tracer->exit_duty);
+    }
+}
+
+bool lcg_dispatch_shared(struct tracer *tracer, lua_State *L, lua_Debug *event,
+                         const struct counting *counting) {
+    lcg_dispatch_begin_event(tracer);
+    lcg_dispatch_drop_shortcut(tracer);
+    bool goes_on = tracer->on && !lcg_tracing_has_ended(tracer);
+    if (goes_on && (tracer->running != L || tracer->counting != counting)) {
+        tracer->counting->settle(tracer, tracer->running != L ? L : NULL);
+        tracer->counting = counting;
+        goes_on = tracer->running == L || lcg_threads_switch(tracer, L, event);
+    }
+    if (!goes_on || tracer->stack.failed) {
+        stand_down(tracer, L);
+        lcg_event_end(&tracer->gate);
+        return false;
+    }
+    return true;
+}
+
 struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
                             const void *key) {
     struct tracer *tracer = lcg_dispatch_find(L);
-    if (!tracer) {
-        lua_sethook(L, NULL, 0, 0);
-        return NULL;
-    }
-    lcg_gate_pass(tracer->exit_duty);
-    if (tracer->on && !tracer->stack.failed && tracer->running != L) {
-        if (counting->hook.function != tracer->hooks.ours.function &&
-            counting->hook.function != tracer->hooks.chaining.function) {
-            /* The hook is left over from a recording that counted in another way. */
-            lcg_hooks_take(&tracer->hooks, L);
-            if (lua_gethook(L) != counting->hook.function) {
-                lua_gethook(L)(L, event);
-            }
-            return NULL;
+    lua_Hook hook = counting->hook.function;
+    /* The hook may be left over from an earlier recording, or be called by another tool's. */
+    if (!tracer || !tracer->hooks.in_use || tracer->hooks.user.alone.function != hook ||
+        lua_gethook(L) != hook || !lcg_dispatch_shared(tracer, L, event, counting)) {
+        if (tracer) {
+            lcg_event_end(&tracer->gate);
         }
-        tracer->counting->settle(tracer, L);
-        tracer->counting = counting;
-        lcg_threads_switch(tracer, L, event);
-    }
-    if (!tracer->on || tracer->stack.failed) {
-        lcg_dispatch_drop_shortcut(tracer);
-        stand_down(tracer, L, event);
+        lcg_hooks_pass_on(L, event);
         return NULL;
     }
     take_shortcut(tracer, key);

@@ -35,17 +35,24 @@ ALWAYS_INLINE struct tracer *lcg_dispatch_quickly(const void *key) {
 /* From the registry. NULL once the state is closing. */
 struct tracer *lcg_dispatch_find(lua_State *L);
 
-/* Finds the tracer and moves it to L. With nothing to trace, unhooks L and returns NULL. */
+/*
+ * Finds the tracer, begins its event and moves it to L. The caller ends the event. With nothing for
+ * this hook to trace, it deals with the event itself and returns NULL.
+ */
 struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
                             const void *key);
+
+/* The same for an event of a thread whose hook is shared, which takes no shortcut. */
+bool lcg_dispatch_shared(struct tracer *tracer, lua_State *L, lua_Debug *event,
+                         const struct counting *counting);
+
+/* Begins an event, after any wait at the gate. */
+void lcg_dispatch_begin_event(struct tracer *tracer);
 
 /* Makes the tracer known to hooks in this state; NULL withdraws it. May raise an error. */
 void lcg_dispatch_register(lua_State *L, struct tracer *tracer);
 
 /* Sends the next event through lcg_dispatch. */
 void lcg_dispatch_drop_shortcut(struct tracer *tracer);
-
-/* From any thread: does that for every Lua state. */
-void lcg_dispatch_block_shortcuts(void);
 
 #endif

@@ -41,7 +41,8 @@ struct unseen_frame {
 /* A call that was open before the start counts once. */
 static void count_open_call(const struct tracer *tracer, struct edge *edge) {
     uint32_t recording = tracer->stack.graph->recordings;
-    if (edge->seeded_in != recording && (tracer->starting || tracer->fresh_graph || !edge->calls)) {
+    if (tracer->missed_calls || (edge->seeded_in != recording &&
+                                 (tracer->starting || tracer->fresh_graph || !edge->calls))) {
         edge->calls++;
     }
     edge->seeded_in = recording;
@@ -175,12 +176,6 @@ bool lcg_follow_native(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     case ROLE_EXIT: /* An exit handler may not touch the Lua state. */
         lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
         return true;
-    case ROLE_JIT_ON:
-    case ROLE_JIT_OFF:
-        if (lua_isnoneornil(L, 1)) {
-            tracer->jit_unsure = tracer->jit_wanted = role == ROLE_JIT_ON;
-        }
-        return true;
     default:
         return true;
     }
@@ -225,8 +220,12 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     if (UNLIKELY(!frame)) {
         return false;
     }
-    if (frame->edge && UNLIKELY(frame->edge->calls++ == 0) && !is_tail) {
-        stack->failed |= !lcg_catalog_note_call_site(tracer->catalog, routine, L, event);
+    if (frame->edge && UNLIKELY(frame->edge->calls++ == 0)) {
+        stack->failed |=
+            !is_tail && !lcg_catalog_note_call_site(tracer->catalog, routine, L, event);
+        if (routine->role == ROLE_FOREIGN) { /* Its library may have been loaded just now. */
+            lcg_relays_intercept();
+        }
     }
     if (is_tail) {
         frame->marks |= routine->native ? 0 : frame[-1].marks & MARK_EXPOSED;
@@ -256,9 +255,6 @@ bool lcg_follow_instruction(struct tracer *tracer, lua_State *L, const lua_Debug
     struct stack *stack = &tracer->stack;
     struct frame *top = stack->top;
     uintptr_t key = lcg_frame_key(tracer->vm, event);
-    if (UNLIKELY(tracer->jit_unsure)) { /* The program has just called jit.on(). */
-        tracer->jit_unsure = lcg_jit_set(tracer->vm, L, false) != NULL;
-    }
     /* A function's frame may move between its call event and its first instruction. */
     if (top->routine && !top->routine->native && has_run_nothing(stack)) {
         if (tracer->vm->luajit && key > top->key) { /* above its varargs */
@@ -269,6 +265,24 @@ bool lcg_follow_instruction(struct tracer *tracer, lua_State *L, const lua_Debug
         }
     }
     return go_to_frame(tracer, L, event, 0);
+}
+
+bool lcg_follow_after_gap(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
+    struct stack *stack = &tracer->stack;
+    lua_Debug real;
+    real.i_ci = event->i_ci;
+    lcg_stack_settle(stack);
+    while (stack->top->routine && !stack->top->routine->native) { /* Only C catches errors. */
+        lcg_stack_pop(stack);
+    }
+    int level = lcg_is_call_event(event);
+    if (event->event > LUA_HOOKCOUNT || (level && !lcg_vm_caller(tracer->vm, L, level, &real))) {
+        return true;
+    }
+    tracer->missed_calls = true;
+    bool ok = seed(tracer, L, real, level);
+    tracer->missed_calls = false;
+    return ok;
 }
 
 void lcg_follow_exposed(struct tracer *tracer, lua_State *L) {

@@ -30,6 +30,9 @@ bool lcg_follow_return(struct tracer *tracer, lua_State *L, const lua_Debug *eve
 /* For an instruction whose frame is not the top. */
 bool lcg_follow_instruction(struct tracer *tracer, lua_State *L, const lua_Debug *event);
 
+/* Before the first event since a hook raised an error, if calls gave no events meanwhile. */
+bool lcg_follow_after_gap(struct tracer *tracer, lua_State *L, const lua_Debug *event);
+
 /* For each instruction of an exposed frame. */
 void lcg_follow_exposed(struct tracer *tracer, lua_State *L);
 

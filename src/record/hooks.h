@@ -1,46 +1,78 @@
-/* Lua has one hook slot. This takes it, keeps its last owner served, and gives it back. */
+/*
+ * Shares each thread's one hook between a recorder and the program. A thread without a hook of the
+ * program's has the recorder's own. The others have a relay (relays.h), whose events go first to
+ * the recorder, and then to the program's hook at the very instructions at which the VM would have
+ * called it.
+ */
 #ifndef LCG_RECORD_HOOKS_H
 #define LCG_RECORD_HOOKS_H
 
-#include "vm/vm.h"
+#include "os/objects.h"
+#include "record/lookout.h"
+#include "record/relays.h"
+#include "vm/line_repeats.h"
+
+enum shared_event {
+    SHARED_USUAL,
+    SHARED_AFTER_GAP, /* an error has left the program's hook, and calls may have gone unseen */
+    SHARED_LAST,      /* the recorder's own hook gets the next, and may miss one line event */
+};
+
+/* What a recorder wants of the hook. */
+struct hook_user {
+    struct hook alone; /* for a thread that the program does not hook */
+    /* On the others it gets calls, returns, and a count at least every `period` instructions. */
+    void (*on_shared)(void *data, lua_State *L, lua_Debug *event, enum shared_event kind);
+    void (*after_programs_hook)(void *data, lua_State *L); /* or NULL */
+    int period;
+    void *data;
+};
 
 struct hooks {
     const struct vm *vm;
-    struct hook ours;
-    struct hook chaining;    /* for a thread with a hook of its own */
-    lua_Hook known[6];       /* all of ours so far, which coroutines may still have */
-    struct hook usual;       /* what the first thread had, and its coroutines would inherit */
-    struct table exceptions; /* thread: whether it had another hook, and that hook */
-    struct hook displaced;   /* from the running thread */
-    int instructions;        /* since its last count event */
+    struct hook_user user;
+    bool in_use;
+    atomic_bool missed_work; /* a thread has run with a hook that was not ours */
+    atomic_bool failed;      /* memory ran out */
+    struct table sharings;   /* thread: struct sharing. Rows outlive their threads. */
+    struct lookout lookout;
+    struct line_repeats line_repeats;
+    struct object lua; /* the file that holds Lua itself */
+    lua_State *main_thread;
+    lua_State *being_set;  /* by debug.sethook */
+    lua_State *in_hook_of; /* the thread whose own hook is running, or has raised an error */
+    struct {
+        lua_State *volatile thread; /* whose hook debug.gethook is reading, or NULL */
+        struct hook ours;
+        int countdown;
+    } shown;
 };
 
-/* Prepares to put one of these in the place of L's hook. */
-void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook ours, struct hook chaining);
+/* `hooks` must be all zeroes. May raise an error. */
+void lcg_hooks_init(struct hooks *hooks, const struct vm *vm, lua_State *L);
+void lcg_hooks_free(struct hooks *hooks, lua_State *L);
 
-/* Makes a hook count as ours. */
-void lcg_hooks_recognise(struct hooks *hooks, lua_Hook function);
+/* NULL if the state has none, or is closing. */
+struct hooks *lcg_hooks_find(lua_State *L);
 
-/* What we set on a thread that has this hook of its own. */
-struct hook lcg_hooks_joined(const struct hooks *hooks, struct hook own);
+/* Between these two, threads are hooked as they are taken. L is NULL where Lua may not be used. */
+void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook_user user);
+void lcg_hooks_end(struct hooks *hooks, lua_State *L);
 
 /* Hooks a thread if it is not hooked yet. False when memory runs out. */
 bool lcg_hooks_take(struct hooks *hooks, lua_State *thread);
 
-/* Sets `displaced` for a thread that begins to run. */
-void lcg_hooks_select(struct hooks *hooks, lua_State *thread);
+/* Notes missed work unless a thread that we took is still hooked. Returns whether it is. */
+bool lcg_hooks_check(struct hooks *hooks, lua_State *thread);
 
-bool lcg_hooks_are_ours(const struct hooks *hooks, lua_State *thread);
-
-/* Puts back the thread's own hook, unless someone else has replaced ours. */
+/* Puts the program's hook back. A thread that is left out does that when it next runs. */
 void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread);
 
-/* Sets a hook and lets the tracer's countdown go on, so that it expects the next event. */
-void lcg_hooks_swap(const struct hooks *hooks, lua_State *thread, struct hook hook);
+/* For an event of a recorder's hook that is not the one in use: removes or replaces it. */
+void lcg_hooks_pass_on(lua_State *L, lua_Debug *event);
 
-/* Passes an event to the displaced hook, if it asked for it. That may raise an error or yield. */
-void lcg_hooks_forward(struct hooks *hooks, lua_State *L, lua_Debug *event);
-
-void lcg_hooks_free(struct hooks *hooks);
+/* Calls debug.sethook or debug.gethook on the program's behalf, in the caller's own frame. */
+int lcg_hooks_call_sethook(struct hooks *hooks, lua_State *L, lua_CFunction sethook);
+int lcg_hooks_call_gethook(struct hooks *hooks, lua_State *L, lua_CFunction gethook);
 
 #endif

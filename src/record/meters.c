@@ -15,7 +15,7 @@ bool lcg_meters_begin(struct meters *meters, lua_State *L, unsigned counters) {
         return meters->wrapping = false;
     }
     meters->counters = counters;
-    meters->bytes_seen = meters->allocations->bytes;
+    meters->bytes_seen = lcg_bytes_allocated(meters->allocations);
     meters->time_began = meters->time_owed = 0;
     meters->overhead = meters->overhead ? meters->overhead : MAX_OVERHEAD_NANOSECONDS;
     return true;
@@ -41,7 +41,7 @@ void lcg_meters_read(struct meters *meters, struct stack *stack, lua_State *L) {
         stack->now.of[COUNTER_NATIVE_TIME] += time - meters->overhead;
         meters->time_began = 0;
     }
-    uint64_t bytes = meters->allocations->bytes - meters->bytes_seen;
+    uint64_t bytes = lcg_bytes_allocated(meters->allocations) - meters->bytes_seen;
     if (bytes > 0 && meters->counters & 1 << COUNTER_ALLOCATED && top_has_costs(stack)) {
         stack->now.of[COUNTER_ALLOCATED] +=
             bytes - (L ? lcg_last_stack_growth(meters->allocations, L) : 0);
@@ -50,7 +50,7 @@ void lcg_meters_read(struct meters *meters, struct stack *stack, lua_State *L) {
 }
 
 void lcg_meters_reset(struct meters *meters, const struct stack *stack) {
-    meters->bytes_seen = meters->allocations->bytes;
+    meters->bytes_seen = lcg_bytes_allocated(meters->allocations);
     if (meters->counters & 1 << COUNTER_NATIVE_TIME && top_is_native(stack)) {
         meters->time_began = lcg_clock();
     }

@@ -12,6 +12,7 @@ struct options {
 
     bool portable;
     unsigned counters; /* a bit for each one beside the instructions */
+    uint64_t deadline; /* by lcg_clock, or 0; only the portable way heeds it */
     bool alone;        /* leave out the frames that are open at the start */
 
     bool sample, lines;

@@ -4,28 +4,71 @@
 
 #include "base/text.h"
 #include "os/system.h"
-#include "record/dispatch.h"
 #include "record/host.h"
+#include "record/interrupt.h"
+#include "record/library.h"
+#include "record/threads.h"
 
 /* How often an accumulating file is refreshed. */
 enum { REFRESH_NANOSECONDS = 1000000000 };
 
-static void finish_at_exit(void *data, bool is_elsewhere);
+static void prepare_for_end(void *data, enum standpoint standpoint);
+static void write_at_end(void *data, bool is_last_use);
 
-void lcg_profiler_init(struct profiler *profiler, lua_State *L) {
+void lcg_profiler_prepare(struct profiler *profiler, lua_State *L) {
     struct workshop *workshop = &profiler->workshop;
     if (!lcg_vm_study(&workshop->vm)) {
         luaL_error(L, OUT_OF_MEMORY);
     }
+    lcg_pin_module(); /* The stand-ins stay, whatever fails. */
+    lcg_library_install(&workshop->vm, L);
     lcg_catalog_init(&workshop->catalog, &workshop->vm, lcg_anchors_new(&workshop->vm, L));
     luaL_ref(L, LUA_REGISTRYINDEX);
     workshop->catalog.chunks.root = lcg_host_root(L);
     workshop->command = lcg_host_command(L);
-    lcg_tracer_init(&profiler->tracer, L, &workshop->catalog, &workshop->scan);
-    profiler->sampler.tracer = &profiler->tracer;
-    profiler->tracer.exit_duty = &profiler->exit_duty;
-    profiler->exit_duty = (struct exit_duty){.perform = finish_at_exit, .data = profiler};
+}
+
+void lcg_profiler_register(struct profiler *profiler, lua_State *L) {
+    struct tracer *tracer = profiler->sampler.tracer = &profiler->tracer;
+    tracer->exit_duty = &profiler->exit_duty;
+    profiler->exit_duty =
+        (struct exit_duty){prepare_for_end, write_at_end, profiler, .events = &tracer->gate};
+    lcg_tracer_init(tracer, L, &profiler->workshop.catalog, &profiler->workshop.scan);
     lcg_at_exit_add(&profiler->exit_duty);
+}
+
+const char *lcg_profiler_why_busy(const struct profiler *profiler) {
+    return profiler->formatting ? "from a formatter"
+           : profiler->changes  ? "from a hook that one of its own functions has set off"
+                                : NULL;
+}
+
+static void begin_change(struct profiler *profiler) {
+    lcg_gate_enter(&profiler->exit_duty);
+    profiler->changes++;
+}
+
+static void end_change(struct profiler *profiler) {
+    profiler->changes--;
+    lcg_gate_leave(&profiler->exit_duty);
+}
+
+static bool has_file(const struct recording *recording) {
+    return recording && recording->options.file;
+}
+
+/* To be called whenever a recording has begun or ended. */
+static void claim_signals(struct profiler *profiler) {
+    struct signal_claim wanted = {has_file(profiler->current) || has_file(profiler->aside), NULL};
+    for (const struct recording *each = profiler->accumulating; each; each = each->next) {
+        wanted.has_unwritten |= has_file(each) && each->unwritten;
+    }
+    if (profiler->current || profiler->aside) {
+        wanted.wrapper = lcg_interrupt_watch(&profiler->workshop.vm, profiler->tracer.main_thread);
+    } else {
+        lcg_interrupt_forget(profiler->tracer.main_thread);
+    }
+    lcg_signals_claim(&profiler->signals, wanted);
 }
 
 static struct recording *find_accumulating(const struct profiler *profiler, const char *file) {
@@ -60,24 +103,9 @@ static bool begin_stretch(struct profiler *profiler, lua_State *L, struct record
         return false;
     }
     recording->jit_was_on |= tracer->jit_wanted;
-    recording->stepped = lcg_tracer_steps(tracer);
+    recording->stepped = lcg_tracer_steps(tracer) && !lcg_programs_hook(L).mask;
     profiler->paused = false;
     return true;
-}
-
-static int prepare_capture(lua_State *L) {
-    lcg_samples_prepare_capture(lua_touserdata(L, 2), L, 1);
-    return 0;
-}
-
-/* prepare_capture and the table of formatters are on top of the stack. */
-static bool take_formatters(struct recording *recording, lua_State *L, struct error *error) {
-    lua_pushlightuserdata(L, &recording->samples);
-    if (lua_pcall(L, 2, 0, 0) != 0) {
-        lua_pop(L, 1);
-        return lcg_fail(error, OUT_OF_MEMORY);
-    }
-    return recording->samples.keeps_records = true;
 }
 
 static bool start(struct profiler *profiler, lua_State *L, const struct options *options,
@@ -89,7 +117,8 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
         return false;
     }
     recording->graph.recordings++;
-    if ((options->capture && !take_formatters(recording, L, error)) ||
+    if ((options->capture && !lcg_samples_keep_tables(&recording->samples, L) &&
+         !lcg_fail(error, OUT_OF_MEMORY)) ||
         !begin_stretch(profiler, L, recording, error)) {
         recording->graph.recordings--;
         lcg_samples_release(&recording->samples, L);
@@ -107,38 +136,55 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
 
 bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
                         struct error *error) {
-    int top = lua_gettop(L);
-    if (options->capture) { /* These may raise, so they come before we hold anything. */
-        lua_pushcfunction(L, prepare_capture);
-        lua_pushliteral(L, "capture");
-        lua_rawget(L, options->capture);
-    }
-    lcg_gate_enter(&profiler->exit_duty);
+    int top = lua_gettop(L) - (options->capture ? CAPTURE_SLOTS : 0);
+    begin_change(profiler);
     bool ok = start(profiler, L, options, error);
     lua_settop(L, top);
-    lcg_gate_leave(&profiler->exit_duty);
+    claim_signals(profiler);
+    end_change(profiler);
     return ok;
 }
 
+static void free_unless_kept(const struct profiler *profiler, struct recording *recording) {
+    if (recording && !recording->options.accumulate && recording != profiler->last &&
+        recording != profiler->owned) {
+        lcg_recording_free(recording);
+    }
+}
+
+static void replace(struct profiler *profiler, struct recording **place,
+                    struct recording *recording) {
+    struct recording *old = *place;
+    *place = recording;
+    free_unless_kept(profiler, old);
+}
+
+void lcg_profiler_own(struct profiler *profiler) {
+    begin_change(profiler);
+    replace(profiler, &profiler->owned, profiler->current);
+    end_change(profiler);
+}
+
 void lcg_profiler_pause(struct profiler *profiler, lua_State *L) {
-    lcg_gate_enter(&profiler->exit_duty);
+    begin_change(profiler);
     if (!profiler->paused && profiler->current->options.sample) {
         lcg_sampler_pause(&profiler->sampler);
     } else if (!profiler->paused) {
         profiler->current->doubts |= lcg_tracer_pause(&profiler->tracer, L);
     }
     profiler->paused = true;
-    lcg_gate_leave(&profiler->exit_duty);
+    end_change(profiler);
 }
 
 bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error) {
-    lcg_gate_enter(&profiler->exit_duty);
+    begin_change(profiler);
     bool ok = !profiler->paused || begin_stretch(profiler, L, profiler->current, error);
-    lcg_gate_leave(&profiler->exit_duty);
+    end_change(profiler);
     return ok;
 }
 
 void lcg_profiler_set_aside(struct profiler *profiler, lua_State *L) {
+    begin_change(profiler);
     profiler->aside_was_paused = profiler->paused;
     lcg_profiler_pause(profiler, L);
     if (profiler->current->options.sample) {
@@ -149,9 +195,11 @@ void lcg_profiler_set_aside(struct profiler *profiler, lua_State *L) {
     profiler->aside = profiler->current;
     profiler->current = NULL;
     profiler->paused = false;
+    end_change(profiler);
 }
 
 void lcg_profiler_take_up(struct profiler *profiler, lua_State *L) {
+    begin_change(profiler);
     struct recording *recording = profiler->current = profiler->aside;
     profiler->aside = NULL;
     profiler->paused = !recording->options.sample;
@@ -161,12 +209,11 @@ void lcg_profiler_take_up(struct profiler *profiler, lua_State *L) {
     } else if (profiler->aside_was_paused) {
         lcg_profiler_pause(profiler, L);
     }
+    end_change(profiler);
 }
 
 bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread) {
-    bool uses_hooks =
-        profiler->tracer.on || (profiler->sampler.graph && !profiler->workshop.vm.luajit);
-    return !uses_hooks || lcg_hooks_take(&profiler->tracer.hooks, thread);
+    return lcg_hooks_take(&profiler->tracer.hooks, thread);
 }
 
 static void format_captures(struct profiler *profiler, lua_State *L) {
@@ -178,21 +225,22 @@ static void format_captures(struct profiler *profiler, lua_State *L) {
 }
 
 void lcg_profiler_catch_up(struct profiler *profiler, lua_State *L) {
-    lcg_gate_enter(&profiler->exit_duty);
+    begin_change(profiler);
     if (profiler->current->options.sample) {
         if (!profiler->paused) {
             lcg_sampler_pause(&profiler->sampler);
         }
         format_captures(profiler, L);
+        lcg_sampler_catch_up(&profiler->sampler, false);
         profiler->current->doubts |= profiler->sampler.doubts;
         if (!profiler->paused) {
             lcg_sampler_resume(&profiler->sampler);
         }
     } else if (!profiler->paused) {
-        profiler->current->doubts |= lcg_tracer_flush(&profiler->tracer);
+        profiler->current->doubts |= lcg_tracer_flush(&profiler->tracer, L);
     }
     lcg_recording_changed(profiler->current, true);
-    lcg_gate_leave(&profiler->exit_duty);
+    end_change(profiler);
 }
 
 static bool check_outcome(struct profiler *profiler, const struct recording *recording,
@@ -212,19 +260,19 @@ static bool check_outcome(struct profiler *profiler, const struct recording *rec
 }
 
 bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *error) {
-    lcg_gate_enter(&profiler->exit_duty);
+    begin_change(profiler);
     lcg_profiler_catch_up(profiler, L);
     lcg_recording_write(profiler->current);
     bool ok = check_outcome(profiler, profiler->current, error);
-    lcg_gate_leave(&profiler->exit_duty);
+    end_change(profiler);
     return ok;
 }
 
-static void forget_last(struct profiler *profiler) {
-    if (profiler->last && !profiler->last->options.accumulate) {
-        lcg_recording_free(profiler->last);
+static void tell_of_last_write(const struct profiler *profiler, struct recording *recording) {
+    if (profiler->after_last_write && recording == profiler->owned &&
+        recording->process == lcg_process_id()) {
+        profiler->after_last_write(recording);
     }
-    profiler->last = NULL;
 }
 
 static void stop_sampling(struct profiler *profiler, lua_State *L) {
@@ -245,17 +293,13 @@ static void stop_sampling(struct profiler *profiler, lua_State *L) {
 
 static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct error *error) {
     struct recording *recording = profiler->current;
-    if (profiler->onlooker && !profiler->aside) {
-        profiler->onlooker->before_stop();
-    }
     lcg_profiler_pause(profiler, L);
     if (recording->options.sample) {
         stop_sampling(profiler, L);
     } else if (L) {
         lcg_tracer_release_jit(&profiler->tracer, L);
     }
-    forget_last(profiler);
-    profiler->last = recording;
+    replace(profiler, &profiler->last, recording);
     profiler->current = NULL;
     profiler->paused = false;
     lcg_recording_changed(recording, L != NULL);
@@ -265,16 +309,15 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
         lcg_recording_write(recording);
     }
     bool ok = check_outcome(profiler, recording, error);
-    if (profiler->onlooker && !profiler->aside) {
-        profiler->onlooker->after_stop(recording);
-    }
+    tell_of_last_write(profiler, recording);
     return ok;
 }
 
 bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *error) {
-    lcg_gate_enter(&profiler->exit_duty);
+    begin_change(profiler);
     bool ok = stop(profiler, L, true, error);
-    lcg_gate_leave(&profiler->exit_duty);
+    claim_signals(profiler);
+    end_change(profiler);
     return ok;
 }
 
@@ -292,7 +335,7 @@ static void write_accumulating(struct profiler *profiler) {
     }
 }
 
-void lcg_profiler_finish(struct profiler *profiler, lua_State *L) {
+static void finish(struct profiler *profiler, lua_State *L) {
     while (profiler->current || profiler->aside) {
         if (!profiler->current) {
             lcg_profiler_take_up(profiler, NULL);
@@ -302,29 +345,66 @@ void lcg_profiler_finish(struct profiler *profiler, lua_State *L) {
     write_accumulating(profiler);
 }
 
-/* Another thread's recording is written but not stopped, since that thread may yet stop it. */
-static void finish_at_exit(void *data, bool is_elsewhere) {
+/* What only the state's own thread can add to the recording. */
+static void prepare_for_end(void *data, enum standpoint standpoint) {
     struct profiler *profiler = data;
-    if (!is_elsewhere) {
-        lcg_profiler_finish(profiler, NULL);
+    struct workshop *workshop = &profiler->workshop;
+    if (!profiler->current) {
         return;
     }
-    if (profiler->current && !profiler->current->options.sample && !profiler->paused) {
-        lcg_gate_await(&profiler->exit_duty, lcg_dispatch_block_shortcuts);
-        profiler->current->doubts |= lcg_tracer_flush(&profiler->tracer);
+    if (profiler->current->options.sample) {
+        lcg_sampler_catch_up(&profiler->sampler, standpoint == ANYWHERE);
+        if (!profiler->paused) {
+            lcg_sampler_pause(&profiler->sampler);
+            lcg_sampler_resume(&profiler->sampler);
+        }
+    } else if (standpoint != ANYWHERE) {
+        lcg_threads_check_hooks(&profiler->tracer);
     }
-    if (profiler->current) {
-        lcg_recording_changed(profiler->current, false);
-        write_if_owed(profiler, profiler->current);
+    if (standpoint == AT_SAFE_POINT) {
+        lcg_scan_refresh(&workshop->scan, &workshop->vm, workshop->catalog.helper);
     }
+}
+
+static void write_as_it_stands(struct profiler *profiler, struct recording *recording) {
+    if (recording) {
+        lcg_recording_changed(recording, false);
+        write_if_owed(profiler, recording);
+        tell_of_last_write(profiler, recording);
+    }
+}
+
+/* A recording whose thread may yet stop it is written, but goes on. */
+static void write_at_end(void *data, bool is_last_use) {
+    struct profiler *profiler = data;
+    struct recording *current = profiler->current;
+    if (is_last_use) {
+        finish(profiler, NULL);
+        return;
+    }
+    if (current && current->options.sample) {
+        current->doubts |= profiler->sampler.doubts;
+    } else if (current && !profiler->paused) {
+        current->doubts |= lcg_tracer_flush(&profiler->tracer, NULL);
+    }
+    write_as_it_stands(profiler, current);
+    write_as_it_stands(profiler, profiler->aside);
     write_accumulating(profiler);
 }
 
 void lcg_profiler_close(struct profiler *profiler, lua_State *L) {
     struct workshop *workshop = &profiler->workshop;
-    lcg_at_exit_remove(&profiler->exit_duty);
-    lcg_profiler_finish(profiler, L);
-    forget_last(profiler);
+    if (profiler->exit_duty.added) {
+        begin_change(profiler);
+        claim_signals(profiler); /* An interpreter has just dropped its handler of SIGINT. */
+        finish(profiler, L);
+        lcg_interrupt_forget(profiler->tracer.main_thread);
+        lcg_signals_claim(&profiler->signals, (struct signal_claim){0});
+        end_change(profiler);
+        lcg_at_exit_remove(&profiler->exit_duty);
+    }
+    replace(profiler, &profiler->last, NULL);
+    replace(profiler, &profiler->owned, NULL);
     lcg_recording_free(profiler->excerpt);
     while (profiler->accumulating) {
         struct recording *recording = profiler->accumulating;

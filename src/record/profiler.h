@@ -3,15 +3,10 @@
 #define LCG_RECORD_PROFILER_H
 
 #include "os/at_exit.h"
+#include "os/signals.h"
 #include "record/recording.h"
 #include "record/sampler.h"
 #include "record/tracer.h"
-
-/* Told when a recording ends, which may be at exit: neither may use Lua. */
-struct onlooker {
-    void (*before_stop)(void);
-    void (*after_stop)(struct recording *recording);
-};
 
 struct profiler {
     struct recording *current;
@@ -21,8 +16,11 @@ struct profiler {
     bool paused;
     struct recording *aside; /* stopped for a while, to let another one run */
     bool aside_was_paused;
-    bool formatting; /* the program's formatters are running, and may not start or stop anything */
-    const struct onlooker *onlooker; /* or NULL */
+    struct recording *owned; /* the latest that a command or a key has made; it outlasts `last` */
+    void (*after_last_write)(struct recording *owned); /* or NULL; it may not use Lua */
+    unsigned changes; /* under way, which may run the program's formatters and hooks */
+    bool formatting;
+    struct signal_claim signals;
     bool warned_of_write, warned_of_no_samples;
     struct exit_duty exit_duty;
     struct tracer tracer;
@@ -30,18 +28,30 @@ struct profiler {
     struct workshop workshop;
 };
 
-/* The profiler must be all zeroes. May raise an error, after which it can only be closed. */
-void lcg_profiler_init(struct profiler *profiler, lua_State *L);
+/*
+ * The profiler must be all zeroes. Both may raise an error, after which it can only be closed. The
+ * first may run finalizers, and the second makes it the state's one profiler.
+ */
+void lcg_profiler_prepare(struct profiler *profiler, lua_State *L);
+void lcg_profiler_register(struct profiler *profiler, lua_State *L);
 
-/* Ends the recording, if there is one, and writes all that is unwritten. L is NULL at exit. */
-void lcg_profiler_finish(struct profiler *profiler, lua_State *L);
+/* Why it cannot be started, stopped or steered just now, as the end of a sentence; or NULL. */
+const char *lcg_profiler_why_busy(const struct profiler *profiler);
+
+/* Ends the recording, if there is one, and writes all that is unwritten. */
 void lcg_profiler_close(struct profiler *profiler, lua_State *L);
 
-/* After a failure nothing has changed. With `capture` it may raise an error. */
+/*
+ * It must be idle and not busy. With `capture`, the tables of lcg_samples_push_tables are on top of
+ * the stack, and are popped. After a failure nothing has changed.
+ */
 bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
                         struct error *error);
 
-/* The rest need a recording under way. */
+/* The rest need a recording under way, and a profiler that is not busy. */
+
+/* Makes the current recording the `owned` one. */
+void lcg_profiler_own(struct profiler *profiler);
 
 /* Ends it, whatever else fails. It is then `last`, and its `path` is the file, if it has one. */
 bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *error);

@@ -15,6 +15,10 @@ static const struct {
 } warnings[] = {
     {DOUBT_HOOK_TAKEN, "another tool replaced the debug hook; what ran after that is missing"},
     {DOUBT_TICKS_TAKEN, "another tool took the profiling signal; what ran after that is missing"},
+    {DOUBT_OTHER_THREAD, "the Lua state also ran on other threads; what ran there is missing"},
+    {DOUBT_DEADLINE, "the time limit was reached; what ran after that is missing"},
+    {DOUBT_NOT_RECORDED,
+     "nothing was recorded, as a command or a key was recording in another way"},
     {DOUBT_DEEP_STACK, "the callers of a stack more than 1000 frames deep were dropped"},
     {DOUBT_TAIL_CALLS_FORGOTTEN,
      "more than 65536 coroutines were suspended; tail calls open in some of them were dropped"},

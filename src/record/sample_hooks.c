@@ -10,7 +10,8 @@
 
 static void on_event(lua_State *L, lua_Debug *event);
 
-static const struct counting standing = {{on_event, LUA_MASKCALL, 0}, NULL};
+/* A thread whose hook is shared looks for ticks so often, since arming it would spoil its count. */
+enum { SHARED_PERIOD = 31 };
 
 /* Hooks that are left over in other Lua states read only the atomic fields. */
 static struct {
@@ -22,14 +23,31 @@ static struct {
     _Atomic(uint64_t) rests_until;
     struct sampler *sampler;
     struct layout layout;
-    uintptr_t resume, wrapped, exit;               /* the code of these built-ins */
+    uintptr_t own_thread;    /* of the system, which the ticks are for */
+    atomic_bool is_away;     /* the state was last seen running on another */
+    unsigned ticks_unhooked; /* in a row, that found the running coroutine without our hook */
+    bool has_loaded;         /* C code since the last slow event */
+    uintptr_t resume, wrapped, exit, load_c, load_library; /* the code of these built-ins */
     lua_State *volatile threads[MAX_HELD_THREADS]; /* the running one and its resumers, all held */
     volatile uint32_t count;
 } follower;
 
-/* A hook that counts for somebody else is left alone. It will come by soon enough. */
+/* Whether the running coroutine has lost our hook. One tick may fall inside a change of it. */
+static bool is_unhooked(void) {
+    const struct hooks *hooks = &follower.sampler->tracer->hooks;
+    lua_State *thread = follower.count ? follower.threads[follower.count - 1] : NULL;
+    bool is_hooked = !thread || hooks->shown.thread || hooks->being_set == thread ||
+                     lcg_is_our_hook(lua_gethook(thread));
+    follower.ticks_unhooked = is_hooked ? 0 : follower.ticks_unhooked + 1;
+    return follower.ticks_unhooked > 1;
+}
+
 static void tick(unsigned weight) {
-    if (weight == 0 || lcg_ticks_ignored) {
+    if (weight == 0 || lcg_ticks_ignored || follower.is_away) {
+        return;
+    }
+    if (is_unhooked()) {
+        follower.sampler->doubts |= DOUBT_HOOK_TAKEN;
         return;
     }
     if (lcg_clock() < follower.rests_until) {
@@ -39,17 +57,10 @@ static void tick(unsigned weight) {
     follower.ticks += weight + atomic_exchange(&follower.ticks_put_off, 0);
     for (uint32_t at = 0; at < follower.count; at++) {
         lua_State *thread = follower.threads[at];
-        int mask = lua_gethookmask(thread);
-        if (lua_gethook(thread) != on_event) {
-            follower.sampler->doubts |= DOUBT_HOOK_TAKEN;
-        } else if (!(mask & LUA_MASKCOUNT)) {
-            lua_sethook(thread, on_event, mask | LUA_MASKRET | LUA_MASKCOUNT, 1);
+        if (lua_gethook(thread) == on_event && !(lua_gethookmask(thread) & LUA_MASKCOUNT)) {
+            lua_sethook(thread, on_event, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
         }
     }
-}
-
-lua_State *lcg_sampled_thread(void) {
-    return follower.count ? follower.threads[follower.count - 1] : NULL;
 }
 
 static void keep_only(struct tracer *tracer, uint32_t count) {
@@ -96,13 +107,13 @@ static void take(struct sampler *sampler, lua_State *thread) {
 }
 
 ALWAYS_INLINE bool matters(uintptr_t code) {
-    return code == follower.resume || code == follower.wrapped || code == follower.exit;
+    return code == follower.resume || code == follower.wrapped || code == follower.exit ||
+           code == follower.load_c || code == follower.load_library;
 }
 
 /* Whether a thread needs nothing done but to be held. */
-static bool is_plain_and_suspended(const struct tracer *tracer, lua_State *thread) {
-    return tracer->hooks.exceptions.count == 0 && !tracer->hooks.usual.mask &&
-           lua_status(thread) == LUA_YIELD && lua_gethook(thread) == on_event;
+static bool is_plain_and_suspended(lua_State *thread) {
+    return lua_status(thread) == LUA_YIELD && lua_gethook(thread) == on_event;
 }
 
 static NO_INLINE void before_exit(struct tracer *tracer) {
@@ -119,9 +130,14 @@ static NO_INLINE void follow_call(lua_State *L, uintptr_t code) {
         before_exit(tracer);
         return;
     }
+    if (code == follower.load_c || code == follower.load_library) {
+        follower.has_loaded = true;
+        set_plain(NULL, NULL);
+        return;
+    }
     int index = code == follower.wrapped ? lua_upvalueindex(1) : 1;
     lua_State *next = lua_tothread(L, index);
-    if (next && follower.count < MAX_HELD_THREADS && is_plain_and_suspended(tracer, next)) {
+    if (next && follower.count < MAX_HELD_THREADS && is_plain_and_suspended(next)) {
         lua_pushvalue(L, index);
         hold(tracer, L, next);
         set_plain(next, L);
@@ -155,30 +171,27 @@ ALWAYS_INLINE void check_call(lua_State *L, lua_Debug *event) {
  * On Lua 5.4 lua_sethook visits every frame. Under a very deep stack that outlasts the interval,
  * and without a rest the program would run one instruction for each sample.
  */
-static void disarm(lua_State *L, struct hook hook) {
+static void disarm(lua_State *L) {
     enum { REST_FACTOR = 8, LONGEST_NANOSECONDS = 20000000 };
     uint64_t began = lcg_clock();
     follower.rests_until = UINT64_MAX;
-    lua_sethook(L, hook.function, hook.mask, hook.count);
+    lua_sethook(L, on_event, LUA_MASKCALL, 0);
     uint64_t ended = lcg_clock();
     follower.rests_until = ended + REST_FACTOR * MIN(ended - began, LONGEST_NANOSECONDS);
 }
 
-static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
-    struct tracer *tracer = lcg_dispatch_find(L);
-    if (!tracer || tracer != follower.tracer) {
-        lcg_dispatch(L, event, &standing, L);
-        return;
+static void handle(struct tracer *tracer, lua_State *L, lua_Debug *event) {
+    bool is_away = lcg_thread_id() != follower.own_thread;
+    atomic_store_explicit(&follower.is_away, is_away, memory_order_relaxed);
+    if (is_away) {
+        follower.sampler->doubts |= DOUBT_OTHER_THREAD;
+        follower.ticks = 0;
     }
-    struct hooks *hooks = &tracer->hooks;
+    if (follower.has_loaded) {
+        follower.has_loaded = false;
+        lcg_relays_intercept();
+    }
     note_running(tracer, L);
-    lcg_hooks_select(hooks, L);
-    set_plain(hooks->displaced.mask ? NULL : L, NULL);
-    /* Disarm first: a tick that comes in between then arms it again, and is not lost. */
-    struct hook rest = lcg_hooks_joined(hooks, hooks->displaced);
-    if (lua_gethookmask(L) != rest.mask && lua_gethook(L) == on_event) {
-        disarm(L, rest);
-    }
     if (atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0) {
         lcg_take_sample(follower.sampler, L,
                         (struct moment){atomic_exchange(&follower.ticks, 0), STATE_INTERPRETER,
@@ -187,7 +200,30 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
     if (lcg_is_call_event(event)) {
         check_call(L, event);
     }
-    lcg_hooks_forward(hooks, L, event);
+    if (is_away) { /* so that its return is noticed */
+        set_plain(NULL, NULL);
+    }
+}
+
+static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
+    struct tracer *tracer = lcg_dispatch_find(L);
+    if (!tracer || tracer != follower.tracer) {
+        lcg_hooks_pass_on(L, event);
+        return;
+    }
+    set_plain(L, NULL);
+    /* Disarm first: a tick that comes in between then arms it again, and is not lost. */
+    if (lua_gethookmask(L) != LUA_MASKCALL && lua_gethook(L) == on_event) {
+        disarm(L);
+    }
+    handle(tracer, L, event);
+}
+
+static void on_shared_event(void *data, lua_State *L, lua_Debug *event, enum shared_event kind) {
+    const struct sampler *sampler = data;
+    (void)kind;
+    set_plain(NULL, NULL);
+    handle(sampler->tracer, L, event);
 }
 
 /* Mostly the plain thread has yielded, and this is its resumer. */
@@ -218,14 +254,21 @@ static const char *obstacle(const struct vm *vm) {
     return lcg_ticker_is_available() ? NULL : "on this system only LuaJIT can be sampled";
 }
 
-static void unhook(struct sampler *sampler) {
+static void check_hooks(struct sampler *sampler) {
+    struct hooks *hooks = &sampler->tracer->hooks;
     for (uint32_t at = 0; at < follower.count; at++) {
-        sampler->doubts |= lcg_hooks_are_ours(&sampler->tracer->hooks, follower.threads[at])
-                               ? 0
-                               : DOUBT_HOOK_TAKEN;
-        lcg_hooks_give_back(&sampler->tracer->hooks, follower.threads[at]);
+        lcg_hooks_check(hooks, follower.threads[at]);
     }
-    keep_only(sampler->tracer, 0);
+    lcg_lookout_check(&hooks->lookout);
+    sampler->doubts |= hooks->failed        ? DOUBT_OUT_OF_MEMORY
+                       : hooks->missed_work ? DOUBT_HOOK_TAKEN
+                                            : 0;
+}
+
+static void catch_up(struct sampler *sampler, bool may_abandon) {
+    if (!may_abandon) {
+        check_hooks(sampler);
+    }
 }
 
 static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error) {
@@ -238,10 +281,18 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
     follower.resume = lcg_builtin_code(&tracer->vm->builtins, "coroutine.resume");
     follower.wrapped = lcg_builtin_code(&tracer->vm->builtins, "coroutine.wrap.resume");
     follower.exit = lcg_builtin_code(&tracer->vm->builtins, "os.exit");
+    follower.load_c = lcg_builtin_code(&tracer->vm->builtins, "package.searchers.c");
+    follower.load_library = lcg_builtin_code(&tracer->vm->builtins, "package.loadlib");
+    follower.own_thread = lcg_thread_id();
+    follower.is_away = false;
+    follower.ticks_unhooked = 0;
     if (!lcg_ticker_start(interval, tick, error)) {
         return false;
     }
-    lcg_hooks_begin(&tracer->hooks, L, standing.hook, standing.hook);
+    lcg_hooks_begin(
+        &tracer->hooks, L,
+        (struct hook_user){
+            {on_event, LUA_MASKCALL, 0}, on_shared_event, NULL, SHARED_PERIOD, sampler});
     lcg_find_resumers(&resumers, tracer->vm, tracer->main_thread, L);
     for (uint32_t at = 0; at < resumers.count; at++) {
         take(sampler, resumers.threads[at]);
@@ -254,10 +305,18 @@ static void stop(struct sampler *sampler, lua_State *L) {
     sampler->doubts |= lcg_ticker_stop() ? 0 : DOUBT_TICKS_TAKEN;
     follower.tracer = NULL;
     set_plain(NULL, NULL);
+    struct hooks *hooks = &sampler->tracer->hooks;
     if (L) {
-        unhook(sampler);
-        lcg_hooks_give_back(&sampler->tracer->hooks, L);
+        check_hooks(sampler);
+    }
+    lcg_hooks_end(hooks, L);
+    if (L) {
+        for (uint32_t at = 0; at < follower.count; at++) {
+            lcg_hooks_give_back(hooks, follower.threads[at]);
+        }
+        keep_only(sampler->tracer, 0);
+        lcg_hooks_give_back(hooks, L);
     }
 }
 
-const struct trigger lcg_hook_trigger = {obstacle, start, stop};
+const struct trigger lcg_hook_trigger = {obstacle, start, catch_up, stop};

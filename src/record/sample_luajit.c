@@ -200,6 +200,19 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
     return true;
 }
 
+/* A compiled loop that calls nothing holds its ticks back until it ends, which it may never do. */
+static void catch_up(struct sampler *sampler, bool may_abandon) {
+    bool is_in_trace = may_abandon && is_driven && activity && its_handler && *activity >= 0;
+    lua_State *L = is_in_trace && ticks_by_state[STATE_COMPILED] && lcg_process_id() != 1
+                       ? lcg_luajit_abandon_trace(sampled)
+                       : NULL;
+    if (L) {
+        lcg_take_sample(sampler, L,
+                        (struct moment){atomic_exchange(&ticks_by_state[STATE_COMPILED], 0),
+                                        STATE_COMPILED, .line = -1, .is_spoilt = true});
+    }
+}
+
 static void stop(struct sampler *sampler, lua_State *L) {
     struct request request = {.vm = sampler->tracer->vm, .L = L};
     bool was_ours = is_still_ours();
@@ -218,4 +231,4 @@ static void stop(struct sampler *sampler, lua_State *L) {
     }
 }
 
-const struct trigger lcg_luajit_trigger = {obstacle, start, stop};
+const struct trigger lcg_luajit_trigger = {obstacle, start, catch_up, stop};

@@ -74,6 +74,12 @@ void lcg_sampler_resume(struct sampler *sampler) {
     lcg_ticks_ignored--;
 }
 
+void lcg_sampler_catch_up(struct sampler *sampler, bool may_abandon) {
+    if (sampler->graph) {
+        trigger_of(sampler)->catch_up(sampler, may_abandon);
+    }
+}
+
 unsigned lcg_sampler_stop(struct sampler *sampler, lua_State *L) {
     if (!sampler->graph) {
         return 0;

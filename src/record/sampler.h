@@ -15,6 +15,9 @@ bool lcg_sampler_start(struct sampler *sampler, lua_State *L, struct graph *grap
 void lcg_sampler_pause(struct sampler *sampler);
 void lcg_sampler_resume(struct sampler *sampler);
 
+/* Notes what has been missed so far. With `may_abandon`, the process is about to die. */
+void lcg_sampler_catch_up(struct sampler *sampler, bool may_abandon);
+
 /* It must be paused. L is NULL at exit. Returns the doubts about what was added. */
 unsigned lcg_sampler_stop(struct sampler *sampler, lua_State *L);
 

@@ -6,21 +6,35 @@
 
 enum { MAX_TEXT = 4096 };
 
-void lcg_samples_prepare_capture(struct samples *samples, lua_State *L, int index) {
-    /* All the room at once: a sample may not allocate on the Lua heap. */
+static int keep_tables(lua_State *L) {
+    struct samples *samples = lua_touserdata(L, 3);
+    lua_settop(L, 2);
+    int earlier = samples->formatters;
+    samples->formatters = luaL_ref(L, LUA_REGISTRYINDEX);
+    luaL_unref(L, LUA_REGISTRYINDEX, earlier);
     if (samples->values == LUA_NOREF) {
-        lua_createtable(L, MAX_CAPTURED_VALUES, 0);
         samples->values = luaL_ref(L, LUA_REGISTRYINDEX);
     }
+    return 0;
+}
+
+void lcg_samples_push_tables(lua_State *L, int index) {
+    lua_pushcfunction(L, keep_tables);
+    lua_createtable(L, MAX_CAPTURED_VALUES, 0); /* A sample may not allocate on the Lua heap. */
     lua_newtable(L);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
         lua_pushvalue(L, -2);
         lua_pushvalue(L, -2);
         lua_rawset(L, -5);
     }
-    int earlier = samples->formatters;
-    samples->formatters = luaL_ref(L, LUA_REGISTRYINDEX);
-    luaL_unref(L, LUA_REGISTRYINDEX, earlier);
+}
+
+bool lcg_samples_keep_tables(struct samples *samples, lua_State *L) {
+    lua_pushlightuserdata(L, samples);
+    int status = lua_pcall(L, CAPTURE_SLOTS, 0, 0);
+    lua_pop(L, status != 0);
+    samples->keeps_records |= status == 0;
+    return status == 0;
 }
 
 /* Moves the value on top of the stack into the table below it. */

@@ -30,8 +30,13 @@ struct samples {
     uint32_t value_count;
 };
 
-/* Takes the formatters from the table at `index`. May raise an error. */
-void lcg_samples_prepare_capture(struct samples *samples, lua_State *L, int index);
+enum { CAPTURE_SLOTS = 3 };
+
+/* Pushes what a capture needs, given the formatters at `index`. May raise, and run finalizers. */
+void lcg_samples_push_tables(lua_State *L, int index);
+
+/* Pops that, and keeps it. False when memory runs out. */
+bool lcg_samples_keep_tables(struct samples *samples, lua_State *L);
 
 /* Whether the frame's function has a formatter. If so, holds its arguments for the next record. */
 bool lcg_samples_capture(struct samples *samples, lua_State *thread, lua_Debug *frame,

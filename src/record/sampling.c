@@ -1,5 +1,6 @@
 #include "record/sampling.h"
 
+#include "os/signals.h"
 #include "vm/resumers.h"
 
 atomic_int lcg_ticks_ignored;
@@ -40,8 +41,11 @@ static bool read_thread(struct reading *reading, lua_State *thread, struct momen
             (role == ROLE_FOREIGN && !more && thread == tracer->main_thread && level > 0)) {
             continue;
         }
-        lua_getinfo(thread, "l", &frame);
-        int line = level == 0 && moment.line ? moment.line : frame.currentline;
+        int line = level == 0 ? moment.line : 0;
+        if (line == 0) {
+            lua_getinfo(thread, "l", &frame);
+            line = frame.currentline;
+        }
         add_frame(reading, routine, line < 0 && routine ? (int)routine->line : line);
         if (routine && reading->wants_capture && !routine->native) {
             reading->wants_capture =
@@ -84,7 +88,8 @@ static bool count(struct samples *samples, uint32_t branch, struct moment moment
 static void read_stack(struct sampler *sampler, lua_State *L, struct moment moment) {
     struct tracer *tracer = sampler->tracer;
     struct reading reading = {.sampler = sampler,
-                              .wants_capture = sampler->samples->formatters != LUA_NOREF};
+                              .wants_capture =
+                                  sampler->samples->formatters != LUA_NOREF && !moment.is_spoilt};
     struct resumers resumers;
     sampler->frames.count = 0;
     if (moment.last_name) {
@@ -125,9 +130,10 @@ void lcg_take_sample(struct sampler *sampler, lua_State *L, struct moment moment
     }
     /* After 1, 2, 4, 8... samples, so that this costs ever less. */
     uint64_t reads = sampler->samples->figures[FIGURE_STACK_READS];
-    if (sampler->watches_names && (reads & (reads - 1)) == 0) {
+    if (sampler->watches_names && !moment.is_spoilt && (reads & (reads - 1)) == 0) {
         lcg_scan_refresh(tracer->scan, tracer->vm, tracer->catalog->helper);
     }
     lcg_gate_leave(tracer->exit_duty);
     lcg_ticks_ignored--;
+    lcg_signals_at_safe_point();
 }

@@ -35,6 +35,7 @@ struct moment {
     enum vm_state state;
     bool skips_top;        /* that function had not been called yet */
     int line;              /* of the innermost frame; 0 for its current one, -1 for its first */
+    bool is_spoilt;        /* the values of the innermost frame cannot be read */
     const char *last_name; /* of one more frame inside that, or NULL */
 };
 
@@ -50,13 +51,12 @@ void lcg_take_sample(struct sampler *sampler, lua_State *L, struct moment moment
 struct trigger {
     const char *(*obstacle)(const struct vm *vm); /* why it cannot start now, or NULL */
     bool (*start)(struct sampler *sampler, lua_State *L, uint64_t interval, struct error *error);
+    /* With `may_abandon` the thread is stopped just anywhere, and will never go on. */
+    void (*catch_up)(struct sampler *sampler, bool may_abandon);
     void (*stop)(struct sampler *sampler, lua_State *L); /* L is NULL at exit */
 };
 
 extern const struct trigger lcg_luajit_trigger, lcg_hook_trigger;
-
-/* The coroutine that the hook trigger last saw running, or NULL. Safe in a signal handler. */
-lua_State *lcg_sampled_thread(void);
 
 /* Above 0, ticks count for nothing: the recording is paused, or the time is our own. */
 extern atomic_int lcg_ticks_ignored;

@@ -181,10 +181,6 @@ static bool enter(struct tracer *tracer, lua_State *thread) {
     return true;
 }
 
-static void check_hook(struct tracer *tracer, lua_State *thread) {
-    tracer->doubts |= lcg_hooks_are_ours(&tracer->hooks, thread) ? 0 : DOUBT_HOOK_TAKEN;
-}
-
 static bool leave(struct tracer *tracer) {
     lua_State *thread = tracer->running;
     bool ok = (is_held(tracer) && lua_status(thread) != LUA_YIELD) || save_frames(tracer, thread);
@@ -193,7 +189,7 @@ static bool leave(struct tracer *tracer) {
         lcg_meters_pay_time(&tracer->meters, &tracer->stack);
     }
     if (is_held(tracer)) {
-        check_hook(tracer, thread);
+        lcg_hooks_check(&tracer->hooks, thread);
         lcg_anchor_release_thread(tracer->catalog->helper, tracer->threads.count - 1);
     }
     tracer->threads.count--;
@@ -243,7 +239,6 @@ bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *ev
         ok = ok && (!tracer->running || !is_held(tracer) || catch_up(tracer)) && enter(tracer, L) &&
              restore_frames(tracer, L, event);
     }
-    lcg_hooks_select(&tracer->hooks, L);
     return ok;
 }
 
@@ -268,15 +263,19 @@ bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone) {
     for (uint32_t at = 0; ok && at < resumers.count; at++) {
         ok = (alone ? adopt_top_frame : adopt)(tracer, resumers.threads[at]);
     }
-    lcg_hooks_select(&tracer->hooks, L);
     return ok;
+}
+
+void lcg_threads_check_hooks(struct tracer *tracer) {
+    uint32_t held = tracer->hooks.in_use ? MIN(tracer->threads.count, MAX_HELD_THREADS) : 0;
+    for (uint32_t at = 0; at < held; at++) {
+        lcg_hooks_check(&tracer->hooks, tracer->threads.items[at].L);
+    }
+    lcg_lookout_check(&tracer->hooks.lookout);
 }
 
 void lcg_threads_unhook(struct tracer *tracer) {
     uint32_t held = MIN(tracer->threads.count, MAX_HELD_THREADS);
-    for (uint32_t at = 0; at < held; at++) {
-        check_hook(tracer, tracer->threads.items[at].L);
-    }
     for (uint32_t at = 0; at < held; at++) {
         lcg_hooks_give_back(&tracer->hooks, tracer->threads.items[at].L);
         lcg_anchor_release_thread(tracer->catalog->helper, at);

@@ -14,6 +14,9 @@ bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone);
 /* Makes L the running thread. */
 bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *event);
 
+/* Notes missed work if a hook has been taken from a thread that we know of. */
+void lcg_threads_check_hooks(struct tracer *tracer);
+
 /* Gives back the hooks of the active threads. The others do that when they next run. */
 void lcg_threads_unhook(struct tracer *tracer);
 

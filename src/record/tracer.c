@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "record/count_lines.h"
 #include "record/count_runs.h"
 #include "record/dispatch.h"
@@ -10,19 +9,19 @@
 
 void lcg_tracer_init(struct tracer *tracer, lua_State *L, struct catalog *catalog,
                      struct scan *scan) {
-    tracer->vm = tracer->hooks.vm = catalog->vm;
+    tracer->vm = catalog->vm;
     tracer->catalog = catalog;
     tracer->stepping = catalog->vm->stepping;
     tracer->scan = scan;
     tracer->main_thread = lcg_vm_main_thread(tracer->vm, L);
+    lcg_hooks_init(&tracer->hooks, tracer->vm, L);
     lcg_dispatch_register(L, tracer);
 }
 
 static void choose_counting(struct tracer *tracer, lua_State *L, const struct options *options) {
     bool steps = tracer->vm->stepping.proved && !options->portable && !options->counters;
-    lcg_hooks_begin(&tracer->hooks, L, (steps ? lcg_run_counter : lcg_line_counter).hook,
-                    lcg_line_counter.hook);
-    tracer->counting = lcg_tracer_steps(tracer) ? &lcg_run_counter : &lcg_line_counter;
+    tracer->counting = steps ? &lcg_run_counter : &lcg_line_counter;
+    lcg_hooks_begin(&tracer->hooks, L, lcg_tracing_hook_user(tracer, tracer->counting));
 }
 
 bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
@@ -40,8 +39,10 @@ bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
         lcg_meters_end(&tracer->meters, L);
         return lcg_fail(error, "%s", refusal);
     }
-    tracer->jit_wanted = jit_is_on || ((after_pause || tracer->jit_unsure) && tracer->jit_wanted);
-    tracer->jit_unsure = false;
+    tracer->jit_wanted = jit_is_on || (tracer->holds_jit && tracer->jit_wanted);
+    tracer->holds_jit = tracer->vm->luajit;
+    tracer->owes_jit = false;
+    tracer->deadline = options->deadline;
     tracer->doubts = tracer->vm->layout.prototype ? 0 : DOUBT_NO_PROTOTYPES;
     tracer->fresh_graph = graph->edges.count == 0;
     tracer->starting = !after_pause;
@@ -58,39 +59,38 @@ bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
 }
 
 bool lcg_tracer_steps(const struct tracer *tracer) {
-    return tracer->hooks.ours.function == lcg_run_counter.hook.function;
+    return tracer->hooks.user.alone.function == lcg_run_counter.hook.function;
 }
 
 static unsigned doubts_of(const struct tracer *tracer) {
-    return tracer->stack.failed ? (tracer->doubts & ~DOUBT_HOOK_TAKEN) | DOUBT_OUT_OF_MEMORY
-                                : tracer->doubts;
+    bool failed = tracer->stack.failed || tracer->hooks.failed;
+    return tracer->doubts | (failed                      ? DOUBT_OUT_OF_MEMORY
+                             : tracer->hooks.missed_work ? DOUBT_HOOK_TAKEN
+                                                         : 0);
 }
 
-/* At exit the Lua state cannot be asked for its hook, but the last call that we saw tells. */
-static void note_lost_hook(struct tracer *tracer) {
-    const struct routine *last = tracer->stack.top->routine;
-    if (last && last->builtin && last->name && lcg_equal(last->name, "debug.sethook")) {
-        tracer->doubts |= DOUBT_HOOK_TAKEN;
+static void settle(struct tracer *tracer, lua_State *L) {
+    if (L) {
+        lcg_threads_check_hooks(tracer);
     }
+    tracer->avoids_lua = !L;
+    tracer->counting->settle(tracer, NULL);
+    tracer->avoids_lua = false;
 }
 
-unsigned lcg_tracer_flush(struct tracer *tracer) {
-    note_lost_hook(tracer);
-    tracer->counting->settle(tracer, NULL);
+unsigned lcg_tracer_flush(struct tracer *tracer, lua_State *L) {
+    settle(tracer, L);
     lcg_count_runs_fold(tracer);
     lcg_stack_flush(&tracer->stack);
     return doubts_of(tracer);
 }
 
 unsigned lcg_tracer_pause(struct tracer *tracer, lua_State *L) {
-    if (!L) {
-        note_lost_hook(tracer);
-    }
-    tracer->on &= L != NULL;
-    tracer->counting->settle(tracer, NULL);
-    tracer->on = tracer->jit_unsure = false;
+    settle(tracer, L);
+    tracer->on = tracer->owes_jit = false;
     lcg_dispatch_drop_shortcut(tracer);
     lcg_count_runs_end(tracer);
+    lcg_hooks_end(&tracer->hooks, L);
     if (L) {
         lcg_threads_unhook(tracer);
         lcg_hooks_give_back(&tracer->hooks, L);
@@ -102,18 +102,20 @@ unsigned lcg_tracer_pause(struct tracer *tracer, lua_State *L) {
 
 /* Inside a finalizer LuaJIT refuses, and the hook then does it at the next instruction. */
 void lcg_tracer_release_jit(struct tracer *tracer, lua_State *L) {
-    tracer->jit_unsure = tracer->jit_wanted && lcg_jit_set(tracer->vm, L, true) != NULL;
-    if (tracer->jit_unsure) {
+    tracer->holds_jit = tracer->owes_jit =
+        tracer->holds_jit && tracer->jit_wanted && lcg_jit_set(tracer->vm, L, true) != NULL;
+    if (tracer->owes_jit) {
+        lcg_hooks_begin(&tracer->hooks, L, lcg_tracing_hook_user(tracer, &lcg_line_counter));
         lcg_hooks_take(&tracer->hooks, L);
     }
 }
 
 void lcg_tracer_free(struct tracer *tracer, lua_State *L) {
-    if (lcg_dispatch_find(L)) { /* clearing an absent key may allocate */
+    if (lcg_dispatch_find(L) == tracer) { /* clearing an absent key may allocate */
         lcg_dispatch_register(L, NULL);
     }
     lcg_stack_free(&tracer->stack);
-    lcg_hooks_free(&tracer->hooks);
+    lcg_hooks_free(&tracer->hooks, L);
     free(tracer->threads.items);
     free(tracer->stepped.items);
 }

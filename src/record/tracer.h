@@ -17,10 +17,11 @@ bool lcg_tracer_start(struct tracer *tracer, lua_State *L, struct graph *graph,
 /* Whether the latest start chose the fast way of counting. */
 bool lcg_tracer_steps(const struct tracer *tracer);
 
-/* These two bring the graph up to date, and return the doubts about what was added. */
-unsigned lcg_tracer_flush(struct tracer *tracer);
-
-/* L is NULL where Lua may not be used, as at exit. The JIT stays off. */
+/*
+ * These two bring the graph up to date, and return the doubts about what was added. L is NULL where
+ * Lua may not be used, as at exit. In a pause the JIT stays off.
+ */
+unsigned lcg_tracer_flush(struct tracer *tracer, lua_State *L);
 unsigned lcg_tracer_pause(struct tracer *tracer, lua_State *L);
 
 void lcg_tracer_release_jit(struct tracer *tracer, lua_State *L);

@@ -1,7 +1,6 @@
 #include "vm/allocator.h"
 
 #include <stdalign.h>
-#include <stdatomic.h>
 
 #include "vm/private/layout.h"
 
@@ -13,67 +12,150 @@
 struct wrapper {
     alignas(64) struct allocations allocations;
     lua_Alloc wrapped;
-    atomic_bool taken;
+    _Atomic(const void *) state; /* the registry of the one that has it, or NULL */
+    unsigned users;              /* a meter, a watcher or both */
+
+    _Atomic(size_t) watched_size;
+    atomic_bool is_watched, locked;
+    struct allocation_watcher *watcher;
+    const char *watching_thread;
 };
 
-enum { WRAPPER_COUNT = 64 };
+/* Watchers leave half of them to the states that count. */
+enum { WRAPPER_COUNT = 128, FIRST_FOR_WATCHERS = 64 };
 
 static struct wrapper wrappers[WRAPPER_COUNT];
 
-static NO_INLINE void *allocate(void *data, void *block, size_t old_size, size_t size,
+/* Its address tells threads apart. */
+static _Thread_local char this_thread;
+
+static void lock(struct wrapper *wrapper) {
+    while (atomic_exchange_explicit(&wrapper->locked, true, memory_order_acquire)) {
+    }
+}
+
+static void unlock(struct wrapper *wrapper) {
+    atomic_store_explicit(&wrapper->locked, false, memory_order_release);
+}
+
+static NO_INLINE void notify(struct wrapper *wrapper, struct allocation change) {
+    lock(wrapper);
+    if (wrapper->watcher && (change.size == 0 || wrapper->watching_thread == &this_thread)) {
+        wrapper->watcher->notify(wrapper->watcher, &change);
+    }
+    unlock(wrapper);
+}
+
+static NO_INLINE void *allocate(void *data, void *old_block, size_t old_size, size_t size,
                                 struct wrapper *wrapper) {
-    size_t had = block ? old_size : 0; /* for a new block, old_size is a type */
-    block = wrapper->wrapped(data, block, old_size, size);
+    size_t had = old_block ? old_size : 0; /* for a new block, old_size is a type */
+    size_t watched_size = atomic_load_explicit(&wrapper->watched_size, memory_order_relaxed);
+    if (size == 0) {
+        if (UNLIKELY(had == watched_size && had > 0)) {
+            notify(wrapper, (struct allocation){old_block, old_block, 0, old_size});
+        }
+        return wrapper->wrapped(data, old_block, old_size, 0);
+    }
+    void *block = wrapper->wrapped(data, old_block, old_size, size);
+    struct allocations *allocations = &wrapper->allocations;
     if (block && size > had) {
-        wrapper->allocations = (struct allocations){wrapper->allocations.bytes + (size - had),
-                                                    (uintptr_t)block, size, size - had};
+        atomic_store_explicit(&allocations->bytes, lcg_bytes_allocated(allocations) + (size - had),
+                              memory_order_relaxed);
+        allocations->last_block = (uintptr_t)block;
+        allocations->last_size = size;
+        allocations->last_growth = size - had;
+    }
+    if (UNLIKELY(atomic_load_explicit(&wrapper->is_watched, memory_order_relaxed))) {
+        notify(wrapper, (struct allocation){block, old_block, size, old_size});
     }
     return block;
 }
 
 /* clang-format off */
 #define EIGHT(X, a) X(a, 0) X(a, 1) X(a, 2) X(a, 3) X(a, 4) X(a, 5) X(a, 6) X(a, 7)
-#define ALL(X) EIGHT(X, 0) EIGHT(X, 1) EIGHT(X, 2) EIGHT(X, 3) \
-               EIGHT(X, 4) EIGHT(X, 5) EIGHT(X, 6) EIGHT(X, 7)
+#define ALL(X) EIGHT(X, 0) EIGHT(X, 1) EIGHT(X, 2) EIGHT(X, 3) EIGHT(X, 4) EIGHT(X, 5) \
+               EIGHT(X, 6) EIGHT(X, 7) EIGHT(X, 8) EIGHT(X, 9) EIGHT(X, 10) EIGHT(X, 11) \
+               EIGHT(X, 12) EIGHT(X, 13) EIGHT(X, 14) EIGHT(X, 15)
 #define DEFINE(a, b) \
-    static void *allocate_##a##b(void *data, void *block, size_t old_size, size_t size) { \
+    static void *allocate_##a##_##b(void *data, void *block, size_t old_size, size_t size) { \
         return allocate(data, block, old_size, size, &wrappers[8 * (a) + (b)]); \
     }
-#define NAME(a, b) allocate_##a##b,
+#define NAME(a, b) allocate_##a##_##b,
 
 ALL(DEFINE)
 static const lua_Alloc functions[WRAPPER_COUNT] = {ALL(NAME)};
 /* clang-format on */
 
-const struct allocations *lcg_allocator_wrap(lua_State *L) {
+/* The state's wrapper if it has one, and else a free one from `first` up to `end`. */
+static struct wrapper *wrap(lua_State *L, int first, int end) {
     void *data;
     lua_Alloc allocator = lua_getallocf(L, &data);
     for (int at = 0; at < WRAPPER_COUNT; at++) {
+        if (functions[at] == allocator &&
+            wrappers[at].state == lua_topointer(L, LUA_REGISTRYINDEX)) {
+            wrappers[at].users++;
+            return &wrappers[at];
+        }
+    }
+    for (int at = first; at < end; at++) {
         struct wrapper *wrapper = &wrappers[at];
-        if (atomic_exchange(&wrapper->taken, true)) {
+        const void *nobody = NULL;
+        if (!atomic_compare_exchange_strong(&wrapper->state, &nobody,
+                                            lua_topointer(L, LUA_REGISTRYINDEX))) {
             continue;
         }
         if (!wrapper->wrapped) {
             wrapper->wrapped = allocator;
         }
         if (wrapper->wrapped == allocator) {
+            wrapper->users = 1;
             lua_setallocf(L, functions[at], data);
-            return &wrapper->allocations;
+            return wrapper;
         }
-        atomic_store(&wrapper->taken, false);
+        wrapper->state = NULL;
     }
     return NULL;
+}
+
+const struct allocations *lcg_allocator_wrap(lua_State *L) {
+    return (struct allocations *)wrap(L, 0, FIRST_FOR_WATCHERS);
 }
 
 bool lcg_allocator_unwrap(lua_State *L, const struct allocations *allocations) {
     ptrdiff_t at = (const struct wrapper *)allocations - wrappers;
     void *data;
+    if (wrappers[at].users > 1) {
+        wrappers[at].users--;
+        return true;
+    }
     if (lua_getallocf(L, &data) != functions[at]) {
         return false;
     }
     lua_setallocf(L, wrappers[at].wrapped, data);
-    atomic_store(&wrappers[at].taken, false);
+    wrappers[at].state = NULL;
     return true;
+}
+
+static void set_watcher(struct wrapper *wrapper, struct allocation_watcher *watcher) {
+    lock(wrapper);
+    wrapper->watcher = watcher;
+    wrapper->watching_thread = &this_thread;
+    wrapper->watched_size = watcher ? watcher->size : 0;
+    wrapper->is_watched = watcher != NULL;
+    unlock(wrapper);
+}
+
+const struct allocations *lcg_allocator_watch(lua_State *L, struct allocation_watcher *watcher) {
+    struct wrapper *wrapper = wrap(L, FIRST_FOR_WATCHERS, WRAPPER_COUNT);
+    if (wrapper) {
+        set_watcher(wrapper, watcher);
+    }
+    return (struct allocations *)wrapper;
+}
+
+void lcg_allocator_unwatch(lua_State *L, const struct allocations *allocations) {
+    set_watcher(&wrappers[(const struct wrapper *)allocations - wrappers], NULL);
+    lcg_allocator_unwrap(L, allocations);
 }
 
 size_t lcg_last_stack_growth(const struct allocations *allocations, lua_State *L) {

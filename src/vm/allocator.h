@@ -1,20 +1,45 @@
-/* Counts the bytes that a Lua state asks for, by standing in for its allocator. */
+/* Stands in for the allocator of a Lua state, to count bytes or to watch for certain blocks. */
 #ifndef LCG_VM_ALLOCATOR_H
 #define LCG_VM_ALLOCATOR_H
+
+#include <stdatomic.h>
 
 #include "vm/compat.h"
 
 struct allocations {
-    uint64_t bytes;
-    uintptr_t last_block; /* the last one to grow */
+    _Atomic(uint64_t) bytes; /* an exit handler may read it from another thread */
+    uintptr_t last_block;    /* the last one to grow */
     size_t last_size, last_growth;
 };
+
+ALWAYS_INLINE uint64_t lcg_bytes_allocated(const struct allocations *allocations) {
+    return atomic_load_explicit(&allocations->bytes, memory_order_relaxed);
+}
 
 /* NULL if too many states are counting at once. */
 const struct allocations *lcg_allocator_wrap(lua_State *L);
 
 /* False if someone has wrapped the allocator again, so that ours must stay. */
 bool lcg_allocator_unwrap(lua_State *L, const struct allocations *allocations);
+
+/* A request that has been answered, or with a size of 0 a block that is about to be freed. */
+struct allocation {
+    void *block, *old_block;
+    size_t size, old_size;
+};
+
+/*
+ * A host may give its allocator to other states on other threads. A watcher hears of their blocks
+ * only as they are freed, and never from two threads at once.
+ */
+struct allocation_watcher {
+    void (*notify)(struct allocation_watcher *watcher, const struct allocation *change);
+    size_t size; /* It hears of every request, but of freed blocks only with this size. */
+};
+
+/* NULL if there is no wrapper to spare. */
+const struct allocations *lcg_allocator_watch(lua_State *L, struct allocation_watcher *watcher);
+void lcg_allocator_unwatch(lua_State *L, const struct allocations *allocations);
 
 /* How much the thread's stack grew, if that was the last allocation. Hooks need stack room. */
 size_t lcg_last_stack_growth(const struct allocations *allocations, lua_State *L);

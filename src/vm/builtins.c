@@ -12,8 +12,6 @@ static const struct builtin roles[] = {
     {"xpcall", ROLE_XPCALL},
     {"tostring", ROLE_TOSTRING},
     {"os.exit", ROLE_EXIT},
-    {"jit.on", ROLE_JIT_ON},
-    {"jit.off", ROLE_JIT_OFF},
 };
 
 /* Each source gives a function, or a table of functions whose keys follow the name. */
@@ -73,6 +71,21 @@ static struct builtin find(const struct builtins *builtins, struct key key) {
     return (struct builtin){lcg_string(&builtins->names, (uint32_t)values[0]), values[1]};
 }
 
+static bool add(struct builtins *builtins, struct key key, const char *name) {
+    uint32_t id = lcg_intern_text(&builtins->names, name);
+    uint64_t *values = id == NONE ? NULL : lcg_table_values(&builtins->by_code, key);
+    if (!values) {
+        return false;
+    }
+    values[0] = id;
+    for (size_t at = 0; at < COUNT_OF(roles); at++) {
+        if (lcg_equal(name, roles[at].name)) {
+            values[1] = roles[at].role;
+        }
+    }
+    return true;
+}
+
 /* Learns the function on top of the stack. */
 static void learn(struct builtins *builtins, const struct layout *layout, lua_State *L,
                   const char *name) {
@@ -89,17 +102,8 @@ static void learn(struct builtins *builtins, const struct layout *layout, lua_St
     if ((key.a == 0 && key.b == 0) || (known && !is_alias(known))) {
         return;
     }
-    uint32_t id = lcg_intern_text(&builtins->names, name);
-    uint64_t *values = id == NONE ? NULL : lcg_table_values(&builtins->by_code, key);
-    if (!values) {
+    if (!add(builtins, key, name)) {
         luaL_error(L, OUT_OF_MEMORY);
-        return;
-    }
-    values[0] = id;
-    for (size_t at = 0; at < COUNT_OF(roles); at++) {
-        if (lcg_equal(name, roles[at].name)) {
-            values[1] = roles[at].role;
-        }
     }
 }
 
@@ -129,6 +133,13 @@ void lcg_builtins_learn(struct builtins *builtins, const struct layout *layout,
 
 struct builtin lcg_native_builtin(const struct builtins *builtins, uintptr_t code) {
     return find(builtins, lcg_key_of_words(code, 0));
+}
+
+bool lcg_builtins_add_alias(struct builtins *builtins, const char *library, const char *name,
+                            lua_CFunction code) {
+    char whole[64];
+    snprintf(whole, sizeof whole, "%s.%s", library, name);
+    return add(builtins, lcg_key_of_words((uintptr_t)code, 0), whole);
 }
 
 uintptr_t lcg_builtin_code(const struct builtins *builtins, const char *name) {

@@ -17,8 +17,6 @@ enum role {
     ROLE_XPCALL,
     ROLE_TOSTRING,
     ROLE_EXIT,
-    ROLE_JIT_ON,
-    ROLE_JIT_OFF,
 };
 
 struct builtin {
@@ -35,6 +33,10 @@ struct builtins {
 void lcg_builtins_learn(struct builtins *builtins, const struct layout *layout, lua_State *scratch);
 
 struct builtin lcg_native_builtin(const struct builtins *builtins, uintptr_t code);
+
+/* Makes `code` go by the name and role of a built-in. False when memory runs out. */
+bool lcg_builtins_add_alias(struct builtins *builtins, const char *library, const char *name,
+                            lua_CFunction code);
 
 /* The code of a built-in in C, or 0. */
 uintptr_t lcg_builtin_code(const struct builtins *builtins, const char *name);

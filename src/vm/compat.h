@@ -17,6 +17,8 @@ enum {
     VM_MOVES_TAIL_CALLS_LATE = VM_API < 504,
     /* lua_dump makes a table, and so may raise an error. */
     VM_DUMP_ALLOCATES = VM_API >= 505,
+    /* After a hook has yielded, the instruction is fetched again, and one event is left out. */
+    VM_SKIPS_EVENT_AFTER_HOOK_YIELDS = VM_API >= 502,
     /* The hook that gets the events of tail calls. */
     VM_TAIL_CALL_HOOK = VM_API == 501 ? LUA_HOOKRET : LUA_HOOKCALL,
 };
@@ -27,6 +29,12 @@ enum { EVENT_TAIL_CALL = LUA_HOOKTAILCALL };
 
 static inline void lcg_push_globals(lua_State *L) {
     lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS);
+}
+
+/* From Lua 5.2 on, a function's environment is one of its upvalues. */
+static inline void lcg_push_environment(lua_State *L, int function) {
+    (void)function;
+    lua_pushnil(L);
 }
 
 /* Calls `function` with `data` as its one argument. An error is left on the stack. */
@@ -44,6 +52,10 @@ static inline void lcg_push_globals(lua_State *L) {
     lua_pushvalue(L, LUA_GLOBALSINDEX);
 }
 
+static inline void lcg_push_environment(lua_State *L, int function) {
+    lua_getfenv(L, function);
+}
+
 static inline int lcg_protected_call(lua_State *L, lua_CFunction function, void *data) {
     return lua_cpcall(L, function, data);
 }
@@ -52,6 +64,17 @@ static inline int lcg_protected_call(lua_State *L, lua_CFunction function, void 
 
 static inline bool lcg_is_call_event(const lua_Debug *event) {
     return event->event == LUA_HOOKCALL || event->event == EVENT_TAIL_CALL;
+}
+
+/* Replaces the table on top of the stack with one of its fields. Runs no metamethod. */
+static inline bool lcg_go_to_field(lua_State *L, const char *key) {
+    if (!lua_istable(L, -1)) {
+        return false;
+    }
+    lua_pushstring(L, key);
+    lua_rawget(L, -2);
+    lua_remove(L, -2);
+    return true;
 }
 
 static inline int lcg_dump(lua_State *L, lua_Writer writer, void *data) {

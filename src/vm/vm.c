@@ -3,19 +3,32 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "vm/private/probe.h"
+
+static void learn_originals(struct vm *vm, lua_State *scratch) {
+    lcg_probe_run(scratch,
+                  "local jit, debug = jit or {}, debug or {}"
+                  " if debug.sethook then debug.sethook(function() end, '', 1000) end"
+                  " return debug.sethook, debug.gethook, jit.status, jit.on, jit.off",
+                  ORIGINAL_COUNT);
+    vm->debug_hook = lua_gethook(scratch);
+    lua_sethook(scratch, NULL, 0, 0);
+    for (int at = 0; at < ORIGINAL_COUNT; at++) {
+        vm->originals[at] = lua_tocfunction(scratch, at + 1);
+    }
+}
+
 static int study(lua_State *scratch) {
     struct vm *vm = lua_touserdata(scratch, 1);
     if (vm->optional.open_libraries) {
         vm->optional.open_libraries(scratch);
     }
     lua_settop(scratch, 0);
-    if (vm->luajit && luaL_dostring(scratch, "return jit.version, jit.status") == 0) {
+    if (vm->luajit && luaL_dostring(scratch, "return jit.version") == 0) {
         snprintf(vm->name, sizeof vm->name, "%s", lua_tostring(scratch, 1));
-        vm->jit_status = lua_tocfunction(scratch, 2);
     }
-    if (luaL_dostring(scratch, "debug.sethook(function() end, '', 1000)") == 0) {
-        vm->debug_hook = lua_gethook(scratch);
-        lua_sethook(scratch, NULL, 0, 0);
+    if (vm->optional.open_libraries) {
+        learn_originals(vm, scratch);
     }
     vm->is_opaque = getenv("LUA_CALLGRIND_PUBLIC_API") != NULL;
     if (!vm->is_opaque) {
@@ -75,7 +88,7 @@ struct jit_request {
 
 static int ask_jit(lua_State *L) {
     struct jit_request *request = lua_touserdata(L, 1);
-    request->vm->jit_status(L);
+    request->vm->originals[ORIGINAL_JIT_STATUS](L);
     request->on = lua_toboolean(L, 1);
     return 0;
 }
@@ -98,7 +111,8 @@ static int request_jit(lua_State *L, lua_CFunction action, struct jit_request *r
 
 bool lcg_jit_ask(const struct vm *vm, lua_State *L, bool *on) {
     struct jit_request request = {vm, false};
-    bool ok = !vm->jit_status || request_jit(L, ask_jit, &request) != LUA_ERRMEM;
+    bool ok =
+        !vm->originals[ORIGINAL_JIT_STATUS] || request_jit(L, ask_jit, &request) != LUA_ERRMEM;
     *on = request.on;
     return ok;
 }

@@ -7,6 +7,16 @@
 #include "vm/private/hook_fields.h"
 #include "vm/private/stepping.h"
 
+/* The built-ins that get a stand-in. */
+enum original {
+    ORIGINAL_SETHOOK,
+    ORIGINAL_GETHOOK,
+    ORIGINAL_JIT_STATUS,
+    ORIGINAL_JIT_ON,
+    ORIGINAL_JIT_OFF,
+    ORIGINAL_COUNT
+};
+
 struct vm {
     bool luajit;
     bool is_opaque; /* we have been asked to read nothing private */
@@ -15,7 +25,7 @@ struct vm {
     struct layout layout;
     struct stepping stepping;
     struct builtins builtins;
-    lua_CFunction jit_status;
+    lua_CFunction originals[ORIGINAL_COUNT]; /* NULL for one that the VM lacks */
     lua_Hook debug_hook; /* what debug.sethook sets, or NULL if there is no such library */
     uintptr_t key_mask;
 };

@@ -96,9 +96,6 @@ function t.test_by_chance(name, body)
   end)
 end
 
--- The way to run a case in a mode of recording.
-t.test_in = { trace = function(...) t.test(...) end, sample = t.test_by_chance }
-
 function t.skip(reason)
   error(setmetatable({ reason = reason }, Skip))
 end

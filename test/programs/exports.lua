@@ -253,8 +253,8 @@ t.test("a page takes its source from --root, also for absolute paths", function(
   t.write(moved .. "/a.lua", "-- moved along")
   for _, path in ipairs { "a.lua", recorded .. "/a.lua" } do
     t.write("rooted", ("desc: Root: %s\nevents: A\nfl=%s\nfn=f\n1 1\n"):format(recorded, path))
-    t.contains(t.read(convert("rooted", "rooted.html")), "-- left behind")
-    t.contains(t.read(convert("rooted", "rooted.html", "--root=" .. moved)), "-- moved along")
+    t.contains(t.read(convert("rooted", "rooted.html", "-q")), "-- left behind")
+    t.contains(t.read(convert("rooted", "rooted.html", "-q", "--root=" .. moved)), "-- moved along")
   end
   for _, command in ipairs { "convert", "merge" } do
     t.contains(reports.refusal(command, "--root=mistyped", "-o", "rooted.html", "rooted"),

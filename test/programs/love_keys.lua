@@ -201,3 +201,30 @@ for _, kind in ipairs { ".love", "fused" } do
     t.contains(t.read(result.folder .. "/sample.000001.html"), "local function glide()")
   end)
 end
+
+t.test("a game that reads its own profile in every frame goes on under both keys", function()
+  love.play(love.scripted [[
+    local player, callgrind = require "player", require "callgrind"
+    callgrind.love.attach { frames = 3 }
+    player.install()
+    function love.draw()
+      if not drawing then return end
+      callgrind.start { accumulate = true, events = { "Allocated" } }
+      love.graphics.rectangle("fill", 0, 0, 9, 9)
+      local path, profile = assert(callgrind.stop())
+      assert(io.open(path)):close()
+      love.graphics.print(profile:total() + profile:total "Allocated" .. profile:report())
+    end
+    player.play(function()
+      player.press "F9"
+      player.wait(2)
+      drawing = true
+      player.wait(5)
+      player.expect("recording", "^Recording")
+      player.press "F9"
+      player.expect("saved", "^Saved")
+      player.press "shift+F9"
+      player.wait_until(function() return select(2, callgrind.love.status()):find "3 traced" end)
+      player.wait(2)
+    end)]])
+end)

@@ -182,18 +182,25 @@ t.test("a trace ends between two frames when the next would pass the time limit"
 end)
 
 for name, frame in pairs {
-  ["never catches up with another clock"] = "while wall() > due do step() due = due + 1 / 60 end",
+  ["never catches up with another clock"] =
+    "step() while wall() > due do for _ = 1, 3e6 do end due = due + 1 / 60 end",
   ["runs on in a coroutine"] = "coroutine.wrap(function() repeat step() until done() end)()",
   ["is inside measure at the limit"] =
     "step() assert(callgrind.measure(stall, 1):total() > 0) repeat step() until done()",
 } do
-  t.test("the time limit interrupts a frame that " .. name, function()
+  t.test("the time limit ends the counting in a frame that " .. name, function()
     local profile = play(([[
       profiler.attach { time_limit = 0.5 }
-      local function done() return not callgrind.running() end
+      local began
+      local function done() return wall() > began + 1.5 end
       loop(function()
-        local due = wall() - 1
-        if not done() then %s end
+        began = wall()
+        local due = began - 1
+        if not callgrind.running() then return end
+        assert(not debug.gethook())
+        %s
+        for _ = 1, 1000 do end
+        assert(require("jit.util").traceinfo(1), "the rest of the frame is not compiled")
       end)
       player.play(function()
         trace()
@@ -201,6 +208,7 @@ for name, frame in pairs {
         assert(jit.status() and not debug.gethook())
       end)]]):format(frame))
     assert(profile:calls("step", "simulate") > 0)
+    t.contains(table.concat(profile.desc.Warning), "the time limit was reached")
   end)
 end
 

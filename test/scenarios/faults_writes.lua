@@ -28,7 +28,7 @@ for _, mode in ipairs { "trace", "sample" } do
   local prelude = ("local MODE = %q "):format(mode) .. PRELUDE
 
   local function test(name, body)
-    t.test_in[mode](mode .. ": " .. name, body)
+    t.test(mode .. ": " .. name, body)
   end
 
   -- Runs the source, which must end well. Returns the lines that it printed, and its folder.

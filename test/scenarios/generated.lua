@@ -131,12 +131,27 @@ local function same_edges(traced, walked)
   if #differences > 0 then error(table.concat(differences, "\n"), 0) end
 end
 
-local function check(source, file)
+-- Traces a call beside a count hook of the program's, which clears itself after some events.
+local function trace_beside_hook(fn, count, events)
+  debug.sethook(function()
+    if debug.getinfo(2, "S").source:find "^=seed" then events = events - 1 end
+    if events == 0 then debug.sethook() end
+  end, "", count)
+  local profile = trace.call(fn)
+  debug.sethook()
+  return profile
+end
+
+local function check(source, file, seed)
   local lines = run(source, file, trace.oracle)
   local walked = run(source, file, support.walk, labels, repeaters)
-  local profile = run(source, file, trace.call)
-  trace.same_lines(profile, lines)
-  same_edges(traced_edges(profile, file), walked_edges(walked))
+  for _, profile in ipairs {
+    run(source, file, trace.call),
+    run(source, file, trace_beside_hook, 40 + seed % 37, seed % 5 == 0 and -1 or seed % 11 + 1),
+  } do
+    trace.same_lines(profile, lines)
+    same_edges(traced_edges(profile, file), walked_edges(walked))
+  end
 end
 
 local function numbered(source)
@@ -151,7 +166,7 @@ t.test("seeds " .. seeds, function()
   local failures = {}
   for seed = first, last do
     local source = generate(seed)
-    local ok, problem = pcall(check, source, "seed" .. seed)
+    local ok, problem = pcall(check, source, "seed" .. seed, seed)
     if not ok then
       pcall(require("callgrind").stop)
       failures[#failures + 1] = ("seed %d: %s\n%s"):format(seed, problem, numbered(source))

@@ -210,30 +210,27 @@ for _, mode in ipairs { "trace", "sample" } do
 
   -- Other tools
 
-  -- LuaJIT's sampler has no hook to lose.
-  local has_hook = mode == "trace" or not t.luajit
+  -- programs/hosts has the hooks that C code sets.
   for name, ending in pairs {
     stop = "stop() assert(debug.gethook() == hook)",
     dump = "callgrind.dump() os.rename('profile', 'kept') stop() os.rename('kept', 'profile')",
     ["the script's end"] = "",
     ["os.exit"] = "os.exit(0)",
   } do
-    test("a hook that another tool took is reported at " .. name, function()
+    test("a hook that another tool sets loses nothing, and brings no warning at " .. name, function()
       local p = read(run([[
         local function hook() end
         start() before() debug.sethook(hook, "r") after() ]] .. ending))
-      expect(p, has_hook and "before" or "before after")
-      t.matches(warnings(p), has_hook and "replaced the debug hook" or "^$")
+      t.equal(warnings(expect(p, "before after")), "")
     end)
   end
 
-  test("a hook that is taken in a coroutine is reported", function()
+  test("a hook that is set in a coroutine loses nothing", function()
     local p = read(run [[
       start() before()
       in_coroutine(function() debug.sethook(function() end, "r") after() end)
       leaf() stop()]])
-    expect(p, has_hook and "before" or "before after")
-    t.matches(warnings(p), has_hook and "replaced the debug hook" or "^$")
+    t.equal(warnings(expect(p, "before after")), "")
   end)
 
   -- Spare surroundings

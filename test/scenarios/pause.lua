@@ -63,7 +63,10 @@ t.test("a paused recording is still running, with the compiler off", function()
   callgrind.pause()
   t.equal(callgrind.running(), true)
   t.equal(t.raises(callgrind.start), "callgrind cannot start as it has already started.")
-  if t.luajit then t.equal(jit.status(), false) end
+  if t.luajit then
+    for _ = 1, 1000 do end
+    t.equal({ jit.status(), (require("jit.util").traceinfo(1)) }, { true })
+  end
   callgrind.stop()
   if t.luajit then t.equal(jit.status(), true) end
 end)

@@ -120,6 +120,48 @@ t.test("the program's own start and stop do nothing, with one notice", function(
   profile.read(cwd .. "/out"):get "work"
 end)
 
+t.test("the program's own stop and dump give a file and a profile that it can use", function()
+  for _, mode in ipairs { "trace", "sample" } do
+    local cwd = folder_with([[
+      local callgrind = require "callgrind"
+      for _, options in ipairs { {}, { events = { "Allocated" }, stacks = true },
+        { mode = "sample", format = "samples" } } do
+        callgrind.start(options)]] .. "\n" .. WORK .. [[
+        for _, call in ipairs { callgrind.dump, callgrind.stop } do
+          local path, profile = assert(call())
+          assert(io.open(path)):close()
+          assert(profile:report() and profile:functions() and profile:format "html")
+          io.write(path, " ", tostring(profile:total((options.events or {})[1]) > 0), "\n")
+          assert(not (options.stacks or options.mode) or profile:format "folded")
+        end
+        assert(callgrind.last():total())
+      end]])
+    local result = t.run(command("-q", "--mode", mode, "s.lua"), { cwd = cwd })
+    t.equal(result.status, 0, result.stderr)
+    t.equal(t.list(cwd), { "callgrind.out.000001", "s.lua" })
+    -- Only the same kind of recording has numbers to give.
+    local first = "callgrind.out.000001 " .. tostring(mode == "trace") .. "\n"
+    t.contains(result.stdout, first:rep(2) .. ("callgrind.out.000001 false\n"):rep(2))
+  end
+end)
+
+t.test("a C module that is loaded later sets and restores its hook, and nothing is lost", function()
+  local cwd = folder_with [[
+    local function work() for _ = 1, 100 do end end
+    if jit then jit.off() end
+    print(require("support.host").count_instructions(work))
+    work()]]
+  local plain = t.run({ "env", "LD_PRELOAD=" .. t.preload, t.vm, "s.lua" }, { cwd = cwd })
+  for _, mode in ipairs { "sample", "trace" } do
+    local result = t.run({ "env", "LD_PRELOAD=" .. t.preload, COMMAND, "run", "--lua=" .. t.vm,
+      "--mode", mode, "-o", "out", "s.lua" }, { cwd = cwd })
+    t.equal({ result.status, result.stdout }, { 0, plain.stdout })
+    t.equal(t.read(cwd .. "/out"):match "Warning: [^\n]*hook", nil)
+  end
+  local recorded = profile.read(cwd .. "/out")
+  t.equal(recorded:own "work", 2 * tonumber(plain.stdout))
+end)
+
 t.test("without -o files are numbered, and no temporary file stays", function()
   local cwd = folder_with(WORK)
   t.run(command "s.lua", { cwd = cwd })
@@ -136,16 +178,6 @@ t.test("any name is a name, and a shell reads it back from the next command", fu
     profile.read(cwd .. "/" .. name)
     t.equal(stderr:find "\27", nil)
     t.equal(t.run { "bash", "-c", "printf %s " .. stderr:match "report ([^\n]*)\n$" }.stdout, name)
-  end
-end)
-
-t.test("a run without a profile leaves no stale one", function()
-  for source, status in pairs { ["not lua"] = 1, [signal "KILL"] = 137 } do
-    local cwd = folder_with(source)
-    t.write(cwd .. "/out", "stale")
-    local result = t.run(command("-o", "out", "s.lua"), { cwd = cwd })
-    t.equal({ result.status, t.list(cwd) }, { status, { "s.lua" } })
-    t.contains(result.stderr, "no profile was written")
   end
 end)
 

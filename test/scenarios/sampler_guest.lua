@@ -214,7 +214,44 @@ sample.test("slow finalizers at the script's end meet no stray tick", function()
     work()]], "end.folded"))
 end)
 
+sample.test_once("a descriptor that the host has closed and used again is left alone", function()
+  script [[
+    sample.start { interval = 0.5 }
+    host.close_descriptors()
+    local logs = {}
+    for i = 1, 8 do logs[i] = assert(io.open("log" .. i, "w")) end
+    work()
+    if not host.fork() then os.exit(logs[1]:write "child\n" and logs[1]:close() and 0 or 1) end
+    sample.expect_time(sample.stop():count "work", 0.15, 0.5)
+    for _, log in ipairs(logs) do assert(log:write "entry\n" and log:close()) end
+    t.equal(t.read "log1", "child\nentry\n")]]
+end)
+
+sample.test_once("every handler runs on the signal stack", function()
+  for _, env in ipairs { {}, { LUA_CALLGRIND_PUBLIC_API = "1" } } do
+    script([[
+      for _, name in ipairs { "TERM", "HUP", "PIPE" } do host.set_action(name, "default") end
+      sample.start { file = "out" }
+      for _, name in ipairs { "PROF", "INT", "TERM", "HUP", "PIPE" } do
+        t.equal({ host.action(name) }, { "other", true }, name)
+      end
+      work()]], env)
+  end
+end)
+
 if t.luajit then
+  sample.test("a program that keeps the compiler busy with pairs loops comes to its end", function()
+    for _, interval in ipairs { 2, 0.1, 0.1 } do
+      local child = t.script(([[
+        local source = "local t, s = ..., 0 "
+          .. "for _ = 1, 40 do for _, v in pairs(t) do s = s + v end end return s"
+        require("lib.sample").start { interval = %s }
+        for _ = 1, 5000 do assert(loadstring(source) { 1, 2, 3, 4, 5, 6, a = 7 } == 1120) end
+      ]]):format(interval), { setup = "ulimit -t 30" })
+      t.equal({ child.status, child.stderr }, { 0, "" })
+    end
+  end)
+
   -- This is how systems other than Linux are sampled.
   sample.test_once("LuaJIT's own timer is weighted by the clock, and may be blocked", function()
     local child = script([[

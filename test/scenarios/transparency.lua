@@ -1,4 +1,4 @@
--- The program cannot tell that it is traced, and gets back its JIT and its hooks.
+-- The program cannot tell that it is traced, and gets back its JIT. hooks.lua has its hooks.
 local callgrind = require "callgrind"
 local t = require "lib.harness"
 local trace = require "lib.trace"
@@ -54,127 +54,6 @@ t.test("the module defines no global", function()
   t.equal({ child.status, child.stdout }, { 0, "" })
 end)
 
--- Earlier hooks
-
--- Compiled code would hide events from the hooks that these tests compare.
-if t.luajit then
-  jit.off()
-  jit.flush()
-end
-
-local body = trace.define [[
-  local function leaf(x)
-    return x + 1
-  end
-  local function relay(x) return leaf(x) end
-  return function()
-    for i = 1, 200 do
-      relay(i)
-      pcall(error)
-    end
-  end]]
-local body_source = "@" .. trace.file
-
--- The events that a hook gets from `body` when `run` calls it.
-local function events_of(run, mask, count)
-  local events = {}
-  local function hook(event, line)
-    if debug.getinfo(2, "S").source == body_source then
-      events[#events + 1] = event .. " " .. tostring(line)
-    end
-  end
-  debug.sethook(hook, mask, count)
-  local profile = run(body)
-  local restored = { debug.gethook() }
-  debug.sethook()
-  t.equal(restored, { hook, mask, count }, "the hook afterwards")
-  return events, profile
-end
-
-local function untraced(fn)
-  fn()
-end
-
-for _, hook in ipairs { { "l", 0 }, { "c", 0 }, { "r", 0 }, { "crl", 0 }, { "crl", 1 } } do
-  local mask, count = hook[1], hook[2]
-  t.test(("an earlier hook on %q with count %d keeps its events"):format(mask, count), function()
-    local expected = events_of(untraced, mask, count)
-    local events, profile = events_of(trace.call, mask, count)
-    assert(#expected >= 200, "the hook saw too little")
-    t.equal(#events, #expected, "events")
-    t.equal(events, expected)
-    trace.same_lines(profile, trace.oracle(body))
-  end)
-end
-
-t.test("an earlier count hook keeps its period", function()
-  local events, profile = events_of(trace.call, "", 100)
-  local expected = trace.instructions(body) / 100
-  assert(math.abs(#events - expected) <= 1, #events .. " events instead of " .. expected)
-  trace.same_lines(profile, trace.oracle(body))
-end)
-
-t.test("an earlier hook may raise an error", function()
-  local armed, problem
-  local function spin()
-    armed = true
-    for _ = 1, 100000 do end
-  end
-  local function after() end
-  debug.sethook(function()
-    if armed then
-      armed = false
-      error("too slow", 0)
-    end
-  end, "", 1000)
-  local function interrupted()
-    problem = select(2, pcall(spin))
-    after()
-  end
-  local profile = trace.call(interrupted)
-  t.equal(problem, "too slow")
-  t.equal(profile:calls("pcall", "spin"), 1)
-  t.equal(profile:callers "after", { interrupted = 1 })
-end)
-
-t.test("an older coroutine's own hook keeps its events and is put back", function()
-  local lines = 0
-  local function hook()
-    if debug.getinfo(2, "S").source == body_source then lines = lines + 1 end
-  end
-  local co = coroutine.create(function()
-    while true do coroutine.yield(body()) end
-  end)
-  local function lines_seen(run)
-    lines = 0
-    run(function() assert(coroutine.resume(co)) end)
-    return lines
-  end
-  debug.sethook(co, hook, "l")
-  local expected = lines_seen(untraced)
-  assert(expected >= 200, "the hook saw too little")
-  t.equal(lines_seen(trace.call), expected, "while traced")
-  t.equal(lines_seen(untraced), expected, "afterwards")
-  t.equal({ debug.gethook(co) }, { hook, "l", 0 })
-end)
-
-t.test("no hook is left behind", function()
-  local co
-  trace.call(function()
-    co = coroutine.create(function() while true do coroutine.yield() end end)
-    coroutine.resume(co)
-  end)
-  coroutine.resume(co)
-  t.equal({ (debug.gethook()), (debug.gethook(co)) }, {})
-end)
-
-t.test("a hook that replaces the profiler's stays, and the header warns", function()
-  local function hook() end
-  local profile = trace.call(function() debug.sethook(hook, "l") end)
-  t.equal(debug.gethook(), hook)
-  t.contains(table.concat(profile.desc.Warning or {}), "hook")
-end)
-
 -- The JIT
 
 if t.luajit then
@@ -194,10 +73,27 @@ if t.luajit then
     for _ = 1, 100 do hot() end
     local during = { jit.status(), traceinfo(1) }
     callgrind.stop()
-    t.equal(during, { false })
+    t.equal(during, { true })
     t.equal(jit.status(), true)
     hot()
     assert(traceinfo(1), "nothing is compiled any more")
+  end)
+
+  t.test("jit.status answers as the program left it, even through a copy or in a hook", function()
+    local status, on, off = jit.status, jit.on, jit.off
+    local answers = {}
+    local function ask() answers[#answers + 1] = status() end
+    jit.on()
+    local flags = { jit.status() }
+    callgrind.start { file = false }
+    t.equal({ status() }, flags)
+    off() ask()
+    debug.sethook(function() debug.sethook() on() ask() end, "", 1)
+    for _ = 1, 100 do hot() end
+    local compiled = traceinfo(1)
+    callgrind.pause() ask() off() callgrind.resume() ask()
+    callgrind.stop() ask()
+    t.equal({ answers, compiled }, { { false, true, true, false, false } })
   end)
 
   t.test("a JIT that was off stays off", function()

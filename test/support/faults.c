@@ -112,6 +112,12 @@ static int failing_link(const char *from, const char *to) {
     return lacks_links || disk_fails() ? -1 : link(from, to);
 }
 
+static int failing_linkat(int from_folder, const char *from, int to_folder, const char *to,
+                          int flags) {
+    errno = EPERM;
+    return lacks_links || disk_fails() ? -1 : linkat(from_folder, from, to_folder, to, flags);
+}
+
 static int failing_rename(const char *from, const char *to) {
     return disk_fails() ? -1 : rename(from, to);
 }
@@ -127,7 +133,7 @@ static const struct {
     {"fdopen", (function *)failing_fdopen},   {"luaL_newstate", (function *)failing_newstate},
     {"fwrite", (function *)failing_fwrite},   {"fflush", (function *)failing_fflush},
     {"fclose", (function *)failing_fclose},   {"link", (function *)failing_link},
-    {"rename", (function *)failing_rename},
+    {"rename", (function *)failing_rename},   {"linkat", (function *)failing_linkat},
 };
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as numbers. */

@@ -192,6 +192,90 @@ static int silence_perf_events(lua_State *L) {
     return 1;
 }
 
+static int named_signal(lua_State *L, int index) {
+    static const char *const names[] = {"INT", "TERM", "HUP", "PIPE", "PROF", NULL};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGPROF};
+    return numbers[luaL_checkoption(L, index, NULL, names)];
+}
+
+/* action(name): "default", "ignored", "host" or "other", and whether it uses the signal stack. */
+static int action_of(lua_State *L) {
+    struct sigaction action;
+    sigaction(named_signal(L, 1), NULL, &action);
+    lua_pushstring(L, action.sa_handler == SIG_DFL        ? "default"
+                      : action.sa_handler == SIG_IGN      ? "ignored"
+                      : action.sa_handler == count_signal ? "host"
+                                                          : "other");
+    lua_pushboolean(L, action.sa_flags & SA_ONSTACK);
+    return 2;
+}
+
+/* set_action(name, "default" or "ignored" or "host"). The last counts, for signals(). */
+static int set_action(lua_State *L) {
+    static const char *const names[] = {"default", "ignored", "host", NULL};
+    void (*const handlers[])(int) = {SIG_DFL, SIG_IGN, count_signal};
+    sigaction(named_signal(L, 1),
+              &(struct sigaction){.sa_handler = handlers[luaL_checkoption(L, 2, NULL, names)]},
+              NULL);
+    return 0;
+}
+
+/* kill(name): sends it to this process. */
+static int kill_self(lua_State *L) {
+    kill(getpid(), named_signal(L, 1));
+    return 0;
+}
+
+/* idle(): waits for ever, as an event loop does. */
+static int idle(lua_State *L) {
+    while (poll(NULL, 0, -1) <= 0) {
+    }
+    return luaL_error(L, "woke up");
+}
+
+/* churn(): stays in the C library's allocator for ever. */
+static int churn(lua_State *L) {
+    for (void *volatile block; (block = malloc(5000));)
+        free(block);
+    return luaL_error(L, "out of memory");
+}
+
+/* use_small_signal_stack() */
+static int use_small_signal_stack(lua_State *L) {
+    static char stack[40000];
+    (void)L;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    return 0;
+}
+
+/* close_descriptors(): all but the standard three, as a daemon does. */
+static int close_descriptors(lua_State *L) {
+    (void)L;
+    for (int descriptor = 3; descriptor < 256; descriptor++)
+        close(descriptor);
+    return 0;
+}
+
+/* count_instructions(fn): calls it under a hook in C, puts the earlier hook back, and returns the
+ * count. */
+static long instructions;
+
+static void count_instruction(lua_State *L, lua_Debug *event) {
+    (void)L, (void)event;
+    instructions++;
+}
+
+static int count_instructions(lua_State *L) {
+    lua_Hook earlier = lua_gethook(L);
+    int mask = lua_gethookmask(L), count = lua_gethookcount(L);
+    instructions = 0;
+    lua_sethook(L, count_instruction, LUA_MASKCOUNT, 1);
+    lua_call(L, 0, 0);
+    lua_sethook(L, earlier, mask, count);
+    lua_pushinteger(L, instructions);
+    return 1;
+}
+
 /* setenv(name [, value]) */
 static int set_variable(lua_State *L) {
     if (lua_isnoneornil(L, 2))
@@ -205,6 +289,14 @@ __attribute__((visibility("default"))) int luaopen_support_host(lua_State *L);
 
 int luaopen_support_host(lua_State *L) {
     static const luaL_Reg functions[] = {
+        {"action", action_of},
+        {"churn", churn},
+        {"close_descriptors", close_descriptors},
+        {"count_instructions", count_instructions},
+        {"idle", idle},
+        {"kill", kill_self},
+        {"set_action", set_action},
+        {"use_small_signal_stack", use_small_signal_stack},
         {"beside_busy_thread", beside_busy_thread},
         {"block", block},
         {"burn", burn},

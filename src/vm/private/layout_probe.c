@@ -60,7 +60,9 @@ static void probe_main_thread(struct layout *layout, lua_State *scratch, unsigne
     for (unsigned offset = 2 * size; offset <= 5 * size; offset += size) {
         const char *global = lcg_read_reference(layout, scratch, offset);
         uintptr_t distance = (uintptr_t)global - (uintptr_t)scratch;
-        if (distance > 0 && distance < 512 && global == lcg_read_reference(layout, other, offset)) {
+        /* Lua 5.5 puts the main thread last. */
+        bool is_beside = VM_API >= 505 ? -distance < 4096 : distance < 512;
+        if (distance > 0 && is_beside && global == lcg_read_reference(layout, other, offset)) {
             layout->global = offset;
             layout->main_to_global = (unsigned)distance;
             return;
@@ -240,8 +242,8 @@ void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
         return;
     }
     unsigned size = layout->narrow ? 4 : sizeof(void *);
+    probe_main_thread(layout, scratch, size);
     if (VM_API == 501) {
-        probe_main_thread(layout, scratch, size);
         probe_native_code(layout, scratch, luajit);
     }
     if (!luajit) {

@@ -57,7 +57,7 @@ function love.run(game, options)
   options = options or {}
   local cwd, home = options.cwd or t.folder(), absolute(t.folder())
   local result = t.run({
-    "xvfb-run", "--auto-servernum", "timeout", "--foreground", "120",
+    "xvfb-run", "--auto-servernum", "timeout", "--foreground", "--kill-after=5", "120",
     "env", "-u", "LUA_PATH", "-u", "LUA_CPATH", "LD_PRELOAD=" .. t.preload,
     options.fused and "env" or "love", game, table.unpack(options.args or {}),
   }, {

@@ -7,7 +7,6 @@ local clock = core.use "love/clock"
 local folder = core.use "love/folder"
 local patches = core.use "love/patches"
 local view = core.use "love/view"
-local watchdog = core.use "love/watchdog"
 
 ---@class callgrind.love.Recording
 ---@field pattern string The name of its file.
@@ -15,7 +14,6 @@ local watchdog = core.use "love/watchdog"
 ---@field dt? number Seconds that each frame takes on the game's clock, if that is to be held.
 ---@field time_limit? number Seconds of real time.
 ---@field deadline? number When those are over, by `core.clock`.
----@field is_cut? boolean Whether the deadline ended it in mid-frame.
 ---@field is_last? boolean Asks it to end with this frame.
 ---@field show_progress fun(self)
 ---@field end_frame fun(self, game: number, waiting: number): boolean? True when it is complete.
@@ -54,23 +52,10 @@ local function stop_and_save()
   if not ok then announce_failure(problem) end
 end
 
--- This follows the saving, whose time the game must not see either.
-local function release_game()
-  watchdog.disarm()
-  core.try(clock.release)
-end
-
 ---Ends the recording, if there is one, and writes its files.
 function session.finish()
   stop_and_save()
-  release_game()
-end
-
-local function cut_short()
-  -- Inside the game's `measure`, the recording in front is that one, which has no file.
-  if not (current and entered) or select(2, core.try(core.dump)) == true then return end
-  current.is_cut = true
-  session.finish()
+  core.try(clock.release) -- only now, as the game must not see the time of the saving either
 end
 
 -- The error screen is not the game, and the overlay would cover its message. At `os.exit` the
@@ -91,14 +76,14 @@ local function start(recording)
   recording.options.file = folder.prepare(recording.pattern)
   view.clear()
   recording:show_progress()
-  if recording.time_limit then
-    recording.deadline = core.clock() + recording.time_limit
-    watchdog.arm(recording.deadline, cut_short)
-  end
   core.start(recording.options)
   core.pause()
   current, game_time, waiting_time = recording, 0, 0
-  core.reserve("love", recording.options.file)
+  core.reserve "love"
+  if recording.time_limit then
+    recording.deadline = core.clock() + recording.time_limit
+    core.set_deadline(recording.deadline)
+  end
   -- However the game quits, LÖVE closes the state. Its timer may be gone by then.
   if not session.guard and newproxy then
     session.guard = newproxy(true)
@@ -110,7 +95,7 @@ local function begin(recording)
   if core.running() then return announce_busy() end
   local ok, problem = core.try(start, recording)
   if not ok then
-    release_game()
+    core.try(clock.release)
     view.clear()
     announce_failure(problem)
   end
@@ -136,6 +121,7 @@ end
 function session.enter_game()
   if not current then return end
   entered = core.clock()
+  if core.has_met_deadline() then return end
   local ok, problem = core.try(core.resume)
   if not ok then abandon(problem) end
 end

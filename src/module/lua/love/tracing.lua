@@ -3,6 +3,7 @@ local core = ...
 local view = core.use "love/view"
 
 ---@class callgrind.love.Tracing: callgrind.love.Recording
+---@field is_cut? boolean Whether the deadline fell in mid-frame.
 ---@field is_late? boolean Whether it ended for want of time for another frame.
 local Tracing = { pattern = "callgrind.out.%n" }
 Tracing.__index = Tracing
@@ -25,7 +26,8 @@ function Tracing:show_progress()
 end
 
 function Tracing:end_frame(game, waiting)
-  if self.begun == self.wanted or self.is_last then return true end
+  self.is_cut = core.has_met_deadline()
+  if self.begun == self.wanted or self.is_last or self.is_cut then return true end
   -- Ending before a frame that would not fit keeps every frame whole.
   self.is_late = core.clock() + (game + waiting) / 1000 >= self.deadline
   if self.is_late then return true end

@@ -44,7 +44,7 @@ function recording.start(options, startup)
   core.set_root(folder)
   core.start(options)
   core.pause()
-  core.reserve("neovim", options.file or nil)
+  core.reserve "neovim"
   current = { folder = folder, options = options, startup = startup == true }
   if startup then requires.watch() end
 end

@@ -1,0 +1,52 @@
+#include "os/objects.h"
+
+#ifdef __linux__
+
+#include <link.h>
+#include <sys/auxv.h>
+
+struct object lcg_object_of(const struct dl_phdr_info *file) {
+    uintptr_t start = UINTPTR_MAX, end = 0;
+    for (int at = 0; at < file->dlpi_phnum; at++) {
+        const ElfW(Phdr) *part = &file->dlpi_phdr[at];
+        if (part->p_type == PT_LOAD) {
+            start = MIN(start, part->p_vaddr);
+            end = MAX(end, part->p_vaddr + part->p_memsz);
+        }
+    }
+    bool is_program = (uintptr_t)file->dlpi_phdr == getauxval(AT_PHDR);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const char *path = is_program ? (const char *)getauxval(AT_EXECFN) : file->dlpi_name;
+    return (struct object){file->dlpi_addr + start, end > start ? end - start : 0, path ? path : "",
+                           is_program};
+}
+
+struct search {
+    uintptr_t address;
+    struct object found;
+};
+
+static int examine(struct dl_phdr_info *file, size_t size, void *data) {
+    struct search *search = data;
+    struct object object = lcg_object_of(file);
+    (void)size;
+    if (lcg_object_holds(object, search->address)) {
+        search->found = object;
+    }
+    return search->found.size > 0;
+}
+
+struct object lcg_object_at(uintptr_t address) {
+    struct search search = {address, {.path = ""}};
+    dl_iterate_phdr(examine, &search);
+    return search.found;
+}
+
+#else
+
+struct object lcg_object_at(uintptr_t address) {
+    (void)address;
+    return (struct object){.path = ""};
+}
+
+#endif

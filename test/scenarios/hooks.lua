@@ -1,0 +1,241 @@
+-- The program's own hooks get the events that they get unprofiled, and the recording loses nothing.
+-- meddling.lua mixes these at random, and programs/hosts has the hooks that C code sets.
+local callgrind = require "callgrind"
+local sample = require "lib.sample"
+local t = require "lib.harness"
+local trace = require "lib.trace"
+
+-- These are older than the first recording, as a library's copies would be.
+local sethook, gethook = debug.sethook, debug.gethook
+local sandbox = { debug = { sethook = sethook }, allowed = { [sethook] = true } }
+
+-- Compiled code would hide events from the hooks that these tests compare.
+if t.luajit then
+  jit.off()
+  jit.flush()
+end
+
+local body = trace.define [[
+  local function leaf(x)
+    return x + math.floor(x) + #("x"):rep(2):gsub(".", function() end)
+  end
+  local function relay(x) return leaf(x) end
+  return function()
+    for i = 1, 200 do
+      relay(i)
+      pcall(error)
+    end
+  end]]
+local body_file = trace.file
+
+local function untraced(fn)
+  fn()
+end
+
+local function sampled(fn)
+  sample.call(fn, { interval = 0.1 })
+end
+
+local RECORDERS = {
+  stepping = function(fn) return trace.call(fn) end,
+  portable = function(fn) return trace.call(fn, { portable = true }) end,
+  sampling = sampled,
+}
+
+-- Returns a hook, and the list that gets its events from `body`.
+local function listener()
+  local events = {}
+  return function(event, line)
+    local info = debug.getinfo(2, "Sl")
+    if info.source == "@" .. body_file then
+      events[#events + 1] = event .. " " .. tostring(line) .. " " .. info.currentline
+    end
+  end, events
+end
+
+local function expect_exact(profile)
+  if profile then
+    t.equal(profile.desc.Warning, nil)
+    t.equal(profile:lines()[body_file], trace.oracle(body)[body_file])
+    t.equal(profile:callers "leaf", { relay = 200 })
+  end
+end
+
+local HOOKS = { { "l", 0 }, { "c", 0 }, { "r", 0 }, { "crl", 0 }, { "crl", 1 }, { "", 1 },
+  { "", 97 }, { "r", 100 }, { "l", 1000 } }
+
+for way, record in pairs(RECORDERS) do
+  local function test(name, case)
+    t.test(way .. ": " .. name, function()
+      if way == "sampling" then sample.need() end
+      case()
+    end)
+  end
+
+  for _, setting in ipairs(HOOKS) do
+    local mask, count = setting[1], setting[2]
+    test(("a hook on %q with count %d is set and cleared"):format(mask, count), function()
+      local function events_under(run)
+        local hook, events = listener()
+        local profile = run(function()
+          sethook(hook, mask, count)
+          body()
+          t.equal({ gethook() }, { hook, mask, count })
+          sethook()
+        end)
+        return events, profile
+      end
+      local expected, events, profile = events_under(untraced), events_under(record)
+      assert(#expected >= 3, "the hook saw too little")
+      t.equal(#events, #expected, "events")
+      t.equal(events, expected)
+      expect_exact(profile)
+    end)
+
+    if count <= 1 then
+      test(("an earlier hook on %q with count %d keeps its events"):format(mask, count), function()
+        local function events_under(run)
+          local hook, events = listener()
+          sethook(hook, mask, count)
+          local profile = run(body)
+          t.equal({ gethook() }, { hook, mask, count }, "the hook afterwards")
+          sethook()
+          return events, profile
+        end
+        local expected, events, profile = events_under(untraced), events_under(record)
+        t.equal(events, expected)
+        expect_exact(profile)
+      end)
+    end
+  end
+
+  test("what debug.gethook gives can be put back", function()
+    local none, results = { gethook() }, {}
+    local function limited(fn)
+      local hook, mask, count = debug.gethook()
+      debug.sethook(function() error("too long", 0) end, "", 1000)
+      results[#results + 1] = select(2, pcall(fn))
+      debug.sethook(hook, mask, count)
+    end
+    expect_exact(record(function()
+      t.equal({ gethook() }, none)
+      limited(function() return 42 end)
+      limited(function() while true do end end)
+      body()
+      t.equal({ gethook() }, none)
+    end))
+    t.equal(results, { 42, "too long" })
+  end)
+
+  test("a copy of debug.sethook in a sandbox is the same function, and loses nothing", function()
+    expect_exact(record(function()
+      sandbox.debug.sethook()
+      body()
+    end))
+    t.equal({ sandbox.debug.sethook, sandbox.allowed[debug.sethook] }, { debug.sethook, true })
+  end)
+
+  test("any number of different counts is served", function()
+    local fired = 0
+    expect_exact(record(function()
+      for count = 101, 400 do
+        sethook(function() fired = fired + 1 sethook() end, "", count)
+        t.equal(select(3, gethook()), count)
+        for _ = 1, count do end
+      end
+      body()
+    end))
+    t.equal(fired, 300)
+  end)
+
+  test("a bad call of debug.sethook is the usual error, and changes nothing", function()
+    local function message() return t.raises(function() debug.sethook(1, "l") end) end
+    local expected, actual = message(), nil
+    expect_exact(record(function() actual = message() body() end))
+    t.equal(actual, expected)
+  end)
+
+  test("an older coroutine's own hook keeps its events and is put back", function()
+    local hook, events = listener()
+    local co = coroutine.create(function()
+      while true do coroutine.yield(body()) end
+    end)
+    local function events_under(run)
+      local before = #events
+      run(function() assert(coroutine.resume(co)) end)
+      return #events - before
+    end
+    sethook(co, hook, "l")
+    local expected = events_under(untraced)
+    assert(expected >= 200, "the hook saw too little")
+    t.equal(events_under(record), expected, "while recorded")
+    t.equal({ gethook(co) }, { hook, "l", 0 })
+    t.equal(events_under(untraced), expected, "afterwards")
+  end)
+
+  test("no hook is left behind", function()
+    local co
+    record(function()
+      co = coroutine.create(function() while true do coroutine.yield() end end)
+      coroutine.resume(co)
+    end)
+    t.equal({ (gethook()), (gethook(co)) }, {})
+    coroutine.resume(co)
+    t.equal({ (gethook()), (gethook(co)) }, {})
+  end)
+end
+
+for _, mode in ipairs { "trace", "sample" } do
+  t.test(mode .. ": a count runs on through a start and a stop in every frame", function()
+    if mode == "sample" then sample.need() end
+    local function events_with(start, stop)
+      local options, events = { mode = mode, file = mode, accumulate = true }, 0
+      sethook(function() events = events + 1 end, "", 50000)
+      for _ = 1, 100 do
+        start(options)
+        body()
+        stop()
+      end
+      sethook()
+      return events
+    end
+    local expected = events_with(os.clock, os.clock)
+    assert(expected >= 5, "the hook saw too little")
+    t.equal(events_with(callgrind.start, callgrind.stop), expected)
+  end)
+end
+
+t.test("a hook's error leaves the frames that it ends", function()
+  local function spin() for _ = 1, 100000 do end end
+  local function after() end
+  local function interrupted()
+    sethook(function() sethook() error("too slow", 0) end, "", 1000)
+    t.equal({ pcall(spin) }, { false, "too slow" })
+    after()
+  end
+  local profile = trace.call(interrupted)
+  t.equal(profile:calls("pcall", "spin"), 1)
+  t.equal(profile:callers "after", { interrupted = 1 })
+end)
+
+for _, count in ipairs { 1000, 100000000 } do
+  sample.test_once("a count hook of " .. count .. " moves no sample", function()
+    local heavy, light = sample.blind_spin(0.03), sample.blind_spin(0.01)
+    local host, spent = require "support.host", { 0, 0 }
+    local function first() heavy() end
+    local function second() light() end
+    local stacks = sample.call(function()
+      sethook(function() end, "", count)
+      for _ = 1, 6 do
+        local began = host.cpu()
+        first()
+        local between = host.cpu()
+        second()
+        spent = { spent[1] + between - began, spent[2] + host.cpu() - between }
+      end
+      sethook()
+    end, { interval = 0.5 })
+    stacks:expect("first", 100 * spent[1] / (spent[1] + spent[2]))
+    stacks:expect("second", 100 * spent[2] / (spent[1] + spent[2]))
+  end)
+end
