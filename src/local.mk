@@ -18,63 +18,65 @@ core_sources = \
 	src/model/redaction.c src/model/redaction.h src/model/stacks.c src/model/stacks.h \
 	src/model/summary.c src/model/summary.h src/os/at_exit.c src/os/at_exit.h \
 	src/os/at_exit_windows.c src/os/destination.c src/os/destination.h src/os/draft.c \
-	src/os/draft.h src/os/draft_names.c src/os/draft_names.h src/os/replacement.c \
-	src/os/replacement.h src/os/replacement_windows.c \
-	src/os/environment.c src/os/environment.h src/os/environment_windows.c \
-	src/os/file.c src/os/file.h src/os/file_windows.c src/os/fine_timer.c src/os/fine_timer.h \
-	src/os/ending.c src/os/ending.h src/os/imports.c src/os/imports.h src/os/objects.c \
-	src/os/objects.h src/os/handover.c src/os/handover.h src/os/signals.c src/os/signals.h \
-	src/os/signals_windows.c src/os/static_data.c src/os/static_data.h src/os/system.c \
-	src/os/system.h src/os/system_windows.c src/os/ticker.c src/os/ticker.h \
-	src/os/wide_windows.c src/os/wide_windows.h src/report/annotate.c src/report/annotate.h \
-	src/report/chains.c src/report/chains.h src/report/changes.c src/report/changes.h \
-	src/report/changes_json.c src/report/changes_layout.h src/report/changes_tables.c \
-	src/report/changes_warnings.c src/report/changes_warnings.h src/report/figures.c \
-	src/report/figures.h src/report/formats.c src/report/formats.h src/report/heading.c \
-	src/report/heading.h src/report/listing.c src/report/listing.h src/report/page.c \
-	src/report/page.h src/report/page_data.c src/report/page_data.h src/report/places.c \
-	src/report/places.h src/report/rows.c src/report/rows.h src/report/selection.c \
+	src/os/draft.h src/os/draft_names.c src/os/draft_names.h src/os/ending.c src/os/ending.h \
+	src/os/environment.c src/os/environment.h src/os/environment_windows.c src/os/file.c \
+	src/os/file.h src/os/file_windows.c src/os/fine_timer.c src/os/fine_timer.h \
+	src/os/handover.c src/os/handover.h src/os/imports.c src/os/imports.h src/os/objects.c \
+	src/os/objects.h src/os/replacement.c src/os/replacement.h src/os/replacement_windows.c \
+	src/os/signals.c src/os/signals.h src/os/signals_windows.c src/os/static_data.c \
+	src/os/static_data.h src/os/system.c src/os/system.h src/os/system_windows.c \
+	src/os/ticker.c src/os/ticker.h src/os/wide_windows.c src/os/wide_windows.h \
+	src/report/annotate.c src/report/annotate.h src/report/chains.c src/report/chains.h \
+	src/report/changes.c src/report/changes.h src/report/changes_json.c \
+	src/report/changes_layout.h src/report/changes_tables.c src/report/changes_warnings.c \
+	src/report/changes_warnings.h src/report/figures.c src/report/figures.h \
+	src/report/formats.c src/report/formats.h src/report/heading.c src/report/heading.h \
+	src/report/listing.c src/report/listing.h src/report/page.c src/report/page.h \
+	src/report/page_data.c src/report/page_data.h src/report/page_source.c \
+	src/report/page_source.h src/report/places.c src/report/places.h src/report/privacy.c \
+	src/report/privacy.h src/report/rows.c src/report/rows.h src/report/selection.c \
 	src/report/selection.h src/report/sheet.c src/report/sheet.h src/report/source_search.c \
 	src/report/source_search.h src/report/top.c src/report/top.h src/report/top_json.c \
 	src/report/top_layout.h src/report/top_tables.c src/source/definitions.c \
-	src/source/definitions.h src/source/source.c src/source/source.h src/source/kind.c \
-	src/source/kind.h src/source/syntax.c src/source/syntax.h src/source/tokens.c \
-	src/source/tokens.h src/report/page_source.c src/report/page_source.h \
-	src/report/privacy.c src/report/privacy.h
+	src/source/definitions.h src/source/kind.c src/source/kind.h src/source/source.c \
+	src/source/source.h src/source/syntax.c src/source/syntax.h src/source/tokens.c \
+	src/source/tokens.h
 
 # This is compiled for each Lua version.
 lua_sources = \
 	src/module/api.c src/module/api.h src/module/api_message.c src/module/api_options.c \
 	src/module/api_results.c src/module/api_state.c src/module/api_state.h src/module/export.c \
 	src/module/export.h src/module/glue.c src/module/glue.h src/module/holder.c \
-	src/module/holder.h src/module/module.c \
-	src/module/module.h src/module/options.c src/module/options.h src/module/profile_methods.c \
-	src/module/profile_object.c src/module/profile_object.h src/module/profile_work.h \
-	src/module/whole_run.c src/record/lookout.c src/record/lookout.h src/record/interrupt.c \
-	src/record/interrupt.h src/record/library.c src/record/library.h src/record/relays.c \
-	src/record/relays.h src/vm/hook_yields.c src/vm/hook_yields.h src/vm/line_repeats.c src/vm/line_repeats.h src/vm/stand_ins.c src/vm/stand_ins.h \
-	src/record/catalog.c src/record/catalog.h src/record/chunks.c \
-	src/record/chunks.h src/record/costs.h src/record/count_lines.c src/record/count_lines.h \
-	src/record/count_runs.c src/record/count_runs.h src/record/dispatch.c \
-	src/record/dispatch.h src/record/excerpt.c src/record/excerpt.h src/record/follow.c \
-	src/record/follow.h src/record/graph.c src/record/graph.h src/record/hooks.c \
-	src/record/hooks.h src/record/host.c src/record/host.h src/record/meters.c \
+	src/module/holder.h src/module/module.c src/module/module.h src/module/options.c \
+	src/module/options.h src/module/profile_methods.c src/module/profile_object.c \
+	src/module/profile_object.h src/module/profile_work.h src/module/whole_run.c \
+	src/record/catalog.c src/record/catalog.h src/record/chunks.c src/record/chunks.h \
+	src/record/costs.h src/record/count_lines.c src/record/count_lines.h \
+	src/record/count_runs.c src/record/count_runs.h src/record/debug_hooks.c \
+	src/record/debug_hooks.h src/record/dispatch.c src/record/dispatch.h src/record/excerpt.c \
+	src/record/excerpt.h src/record/follow.c src/record/follow.h src/record/graph.c \
+	src/record/graph.h src/record/hooks.c src/record/hooks.h src/record/host.c \
+	src/record/host.h src/record/interrupt.c src/record/interrupt.h src/record/library.c \
+	src/record/library.h src/record/lookout.c src/record/lookout.h src/record/meters.c \
 	src/record/meters.h src/record/naming.c src/record/naming.h src/record/options.h \
 	src/record/profiler.c src/record/profiler.h src/record/recording.c src/record/recording.h \
+	src/record/relayed.c src/record/relayed.h src/record/relays.c src/record/relays.h \
 	src/record/sample_hooks.c src/record/sample_luajit.c src/record/sampler.c \
 	src/record/sampler.h src/record/samples.c src/record/samples.h src/record/sampling.c \
-	src/record/sampling.h src/record/scan.c src/record/scan.h src/record/snapshot.c \
-	src/record/snapshot.h src/record/stack.c src/record/stack.h src/record/steps.c \
-	src/record/steps.h src/record/threads.c src/record/threads.h src/record/tracer.c \
-	src/record/tracer.h src/record/tracing.h src/record/tree.c src/record/tree.h \
-	src/record/workshop.h src/vm/allocator.c src/vm/allocator.h src/vm/anchors.c \
-	src/vm/anchors.h src/vm/builtins.c src/vm/builtins.h src/vm/compat.h src/vm/fingerprint.c \
-	src/vm/fingerprint.h src/vm/optional.c src/vm/optional.h src/vm/optional_windows.c \
-	src/vm/private/hook_fields.c src/vm/private/hook_fields.h \
-	src/vm/private/layout.c src/vm/private/layout.h src/vm/private/luajit_ops.h \
-	src/vm/private/layout_probe.c src/vm/private/opcodes.c src/vm/private/probe.c \
-	src/vm/private/probe.h src/vm/private/stepping.h src/vm/private/stepping_probe.c \
-	src/vm/resumers.c src/vm/resumers.h src/vm/vm.c src/vm/vm.h
+	src/record/sampling.h src/record/scan.c src/record/scan.h src/record/sharing.c \
+	src/record/sharing.h src/record/snapshot.c src/record/snapshot.h src/record/stack.c \
+	src/record/stack.h src/record/steps.c src/record/steps.h src/record/threads.c \
+	src/record/threads.h src/record/tracer.c src/record/tracer.h src/record/tracing.h \
+	src/record/tree.c src/record/tree.h src/record/workshop.h src/vm/allocator.c \
+	src/vm/allocator.h src/vm/anchors.c src/vm/anchors.h src/vm/builtins.c src/vm/builtins.h \
+	src/vm/compat.h src/vm/fingerprint.c src/vm/fingerprint.h src/vm/hook_yields.c \
+	src/vm/hook_yields.h src/vm/line_repeats.c src/vm/line_repeats.h src/vm/optional.c \
+	src/vm/optional.h src/vm/optional_windows.c src/vm/private/hook_fields.c \
+	src/vm/private/hook_fields.h src/vm/private/layout.c src/vm/private/layout.h \
+	src/vm/private/layout_probe.c src/vm/private/luajit_ops.h src/vm/private/opcodes.c \
+	src/vm/private/probe.c src/vm/private/probe.h src/vm/private/stepping.h \
+	src/vm/private/stepping_probe.c src/vm/resumers.c src/vm/resumers.h src/vm/stand_ins.c \
+	src/vm/stand_ins.h src/vm/vm.c src/vm/vm.h
 
 # Files that are compiled in, as arrays of bytes.
 page_files = $(wildcard $(srcdir)/src/report/page/*)

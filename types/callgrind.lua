@@ -33,13 +33,13 @@
 ---@field overwrite? boolean
 ---Add up the recordings that have the same `file` in one profile and one file.
 ---@field accumulate? boolean
----`false` leaves the source out of an HTML page.
+---`false` leaves out the source, the text of string chunks and the home folder.
 ---@field source? boolean
 
 ---@class callgrind.FormatOptions
 ---The event that `folded` holds, or that speedscope and pprof show first.
 ---@field event? callgrind.Event
----`false` leaves the source out of an HTML page.
+---`false` leaves out the source, the text of string chunks and the home folder.
 ---@field source? boolean
 
 ---@class callgrind.WriteOptions: callgrind.FormatOptions

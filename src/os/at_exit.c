@@ -99,6 +99,16 @@ bool lcg_duties_prepare(enum standpoint standpoint, bool is_outside_hooks) {
     return is_free;
 }
 
+bool lcg_duties_are_elsewhere(void) {
+    bool found = false;
+    lock();
+    for (const struct exit_duty *duty = duties; duty; duty = duty->next) {
+        found |= is_of_this_process(duty) && duty->thread != lcg_thread_id();
+    }
+    unlock();
+    return found;
+}
+
 static void install(void) {
     lcg_pin_module();
     /* Otherwise a child could inherit the mutex locked, and hang at its exit. */

@@ -77,6 +77,9 @@ void lcg_duties_alert(void);
  */
 bool lcg_duties_prepare(enum standpoint standpoint, bool is_outside_hooks);
 
+/* Whether any is of another thread. */
+bool lcg_duties_are_elsewhere(void);
+
 /* Performs them all, and leaves every recording running. */
 void lcg_duties_perform(void);
 

@@ -8,6 +8,9 @@
 #include <sys/time.h>
 #include <ucontext.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <stdio_ext.h>
+#endif
 
 #include "os/draft.h"
 #include "os/objects.h"
@@ -26,7 +29,7 @@ static struct {
     atomic_int signal; /* or 0 */
     _Atomic(long) process;
     _Atomic(uint64_t) began;
-    atomic_bool is_writing, is_written;
+    atomic_bool is_writing, is_gathering, is_written;
     struct sigaction actions[COUNT_OF(borrowed)]; /* the host's */
     struct itimerval timer;
 } ending;
@@ -68,11 +71,28 @@ static void *write_all(void *unused) {
     return unused;
 }
 
+/* The thread that the signal stopped may hold these locks, which a notice or a profile needs. */
+static void lock_streams(bool as_usual) {
+#ifdef __GLIBC__
+    __fsetlocking(stdout, as_usual ? FSETLOCKING_INTERNAL : FSETLOCKING_BYCALLER);
+    __fsetlocking(stderr, as_usual ? FSETLOCKING_INTERNAL : FSETLOCKING_BYCALLER);
+#else
+    (void)as_usual;
+#endif
+}
+
 /* The writing has a thread of its own, since a handler's stack may be tiny. */
 static void write_and_die(void) {
     pthread_t writer;
     ending.is_written = false;
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL); /* It would wake other threads. */
+    if (lcg_duties_are_elsewhere()) { /* Their threads get a moment to prepare. */
+        ending.is_gathering = true;
+        lcg_duties_alert();
+        lcg_sleep(AWAIT_SAFE_POINT);
+        ending.is_gathering = false;
+    }
+    lock_streams(false);
     if (pthread_create(&writer, NULL, write_all, NULL) == 0) {
         pthread_detach(writer);
     } else {
@@ -81,11 +101,21 @@ static void write_and_die(void) {
     for (int waited = 0; !ending.is_written && waited < AWAIT_WRITE; waited++) {
         lcg_sleep(1);
     }
+    lock_streams(true);
     die();
+}
+
+static void await_end(void) {
+    while (is_asked_for() && ending.is_writing) {
+        lcg_sleep(1);
+    }
 }
 
 static void try_to_end(enum standpoint standpoint, bool is_outside_hooks) {
     if (atomic_exchange(&ending.is_writing, true)) {
+        if (ending.is_gathering && lcg_duties_prepare(standpoint, is_outside_hooks)) {
+            await_end();
+        }
         return;
     }
     sigset_t all_but_faults, mask;
@@ -119,11 +149,21 @@ static struct interruption interruption_of(const ucontext_t *context) {
 #endif
 }
 
+static bool is_in_library(struct interruption at) {
+    return lcg_object_holds(libraries[0], at.address) || lcg_object_holds(libraries[1], at.address);
+}
+
+void lcg_ending_on_tick(void *context) {
+    if (ending.is_gathering && is_asked_for() && !is_in_library(interruption_of(context)) &&
+        lcg_duties_prepare(ANYWHERE, false)) {
+        await_end();
+    }
+}
+
 /* `is_from_itself` if the signal may be one that this very thread has just sent. */
 static void look_for_moment(void *context, bool is_from_itself) {
     struct interruption at = interruption_of(context);
-    bool in_library =
-        lcg_object_holds(libraries[0], at.address) || lcg_object_holds(libraries[1], at.address);
+    bool in_library = is_in_library(at);
     uint64_t waited = (lcg_clock() - ending.began) / 1000000;
     /* malloc makes no call that ends in these ways while it holds a lock. */
     if (in_library &&
@@ -185,9 +225,7 @@ void lcg_ending_without_duties(void) {
 /* The program may reach its exit first, and must still end by the signal. */
 static void on_exit_of_process(void) {
     lcg_ending_at(AT_EXIT);
-    while (is_asked_for() && ending.is_writing) {
-        lcg_sleep(1);
-    }
+    await_end();
 }
 
 void lcg_ending_install(void) {

@@ -20,6 +20,9 @@ void lcg_ending_install(void);
 /* For the handler, which must block every signal. */
 void lcg_ending_begin(int number, const siginfo_t *info, void *context);
 
+/* For the handler of a sampler's tick, which reaches a thread that no other signal may. */
+void lcg_ending_on_tick(void *context);
+
 /* These do nothing unless a signal has asked for the end. The first is for outside the hooks. */
 void lcg_ending_at(enum standpoint standpoint);
 void lcg_ending_without_duties(void);

@@ -2,6 +2,7 @@
 
 #ifdef __linux__
 
+#include <errno.h>
 #include <link.h>
 #include <sys/auxv.h>
 
@@ -15,8 +16,7 @@ struct object lcg_object_of(const struct dl_phdr_info *file) {
         }
     }
     bool is_program = (uintptr_t)file->dlpi_phdr == getauxval(AT_PHDR);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const char *path = is_program ? (const char *)getauxval(AT_EXECFN) : file->dlpi_name;
+    const char *path = is_program ? program_invocation_name : file->dlpi_name;
     return (struct object){file->dlpi_addr + start, end > start ? end - start : 0, path ? path : "",
                            is_program};
 }

@@ -12,7 +12,7 @@
 #include "os/system.h"
 
 /* A signal to a process group arrives twice: directly, and passed on by `lua-callgrind run`. */
-enum { ECHO_NANOSECONDS = 50000000 };
+enum { ECHO_MILLISECONDS = 50 };
 
 static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
@@ -22,11 +22,6 @@ static int with_wrapper;
 static struct sigaction interpreters; /* for SIGINT; the first that we meet is the only one */
 static _Atomic(interrupt_wrapper *) wrapper;
 static atomic_bool is_run;
-static _Atomic(uint64_t) interrupted_at;
-
-static bool may_echo(void) {
-    return is_run && interrupted_at && lcg_clock() - interrupted_at < ECHO_NANOSECONDS;
-}
 
 static struct sigaction action_of(int number) {
     struct sigaction action = {0};
@@ -37,7 +32,7 @@ static struct sigaction action_of(int number) {
 static void on_end(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     /* A later handler of the host's may call the one that it found, but would skip the default. */
-    if (action_of(number).sa_sigaction == on_end && !(number == SIGINT && may_echo())) {
+    if (action_of(number).sa_sigaction == on_end) {
         lcg_ending_begin(number, info, context);
     }
     errno = saved_errno;
@@ -52,11 +47,21 @@ static void catch_if_default(int number) {
     }
 }
 
+/* SIGINT is blocked meanwhile, and ignoring a signal discards it where it is pending. */
+static void discard_echo(void) {
+    struct sigaction action;
+    lcg_sleep(ECHO_MILLISECONDS);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &action);
+    sigaction(SIGINT, &action, NULL);
+}
+
 /* An interpreter leaves the second SIGINT to end the process. */
 static void on_interrupt(int number) {
     int saved_errno = errno;
     interrupt_wrapper *wrap = wrapper;
-    interrupted_at = lcg_clock();
+    if (is_run) {
+        discard_echo();
+    }
     if (wrap) {
         wrap(interpreters.sa_handler, number);
     } else {
@@ -81,6 +86,7 @@ static void wrap_interpreters_handler(void) {
     if (action.sa_handler == interpreters.sa_handler) {
         action.sa_handler = on_interrupt;
         action.sa_flags |= SA_ONSTACK;
+        sigfillset(&action.sa_mask);
         sigaction(SIGINT, &action, NULL);
     }
 }
@@ -144,12 +150,6 @@ void lcg_signals_at_safe_point(void) {
 
 void lcg_signals_note_run(void) {
     is_run = true;
-}
-
-void lcg_signals_await_echo(void) {
-    while (may_echo()) {
-        lcg_sleep(5);
-    }
 }
 
 #endif

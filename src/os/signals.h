@@ -25,7 +25,4 @@ void lcg_signals_at_safe_point(void);
 /* Tells that the process is a child of `lua-callgrind run`, which passes signals on. */
 void lcg_signals_note_run(void);
 
-/* Before an interrupt is raised as an error: waits until `run` cannot repeat the same signal. */
-void lcg_signals_await_echo(void);
-
 #endif

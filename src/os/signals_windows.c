@@ -68,7 +68,4 @@ void lcg_signals_note_run(void) {
     SetConsoleCtrlHandler(on_event, TRUE);
 }
 
-void lcg_signals_await_echo(void) {
-}
-
 #endif

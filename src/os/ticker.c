@@ -31,6 +31,7 @@ void lcg_ticker_use_signal_stack(void) {
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "os/ending.h"
 #include "os/fine_timer.h"
 #include "os/system.h"
 
@@ -126,6 +127,7 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
     }
     if (is_tick && ticker.tick) {
         ticker.tick(weight);
+        lcg_ending_on_tick(context);
     }
     errno = saved_errno;
 }
@@ -171,6 +173,7 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK},
                      earlier;
+    sigfillset(&action.sa_mask); /* Another handler might set a hook while a tick arms one. */
     sigaction(SIGPROF, NULL, &earlier);
     if (earlier.sa_sigaction != on_signal) { /* Another tool may have put ours back. */
         ticker.earlier = earlier;

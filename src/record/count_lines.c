@@ -161,7 +161,8 @@ static void after_programs_hook(void *data, lua_State *L) {
 }
 
 struct hook_user lcg_tracing_hook_user(struct tracer *tracer, const struct counting *counting) {
-    return (struct hook_user){counting->hook, on_shared_event, after_programs_hook, 1, tracer};
+    return (struct hook_user){
+        counting->hook, on_shared_event, after_programs_hook, 1, tracer, NULL};
 }
 
 static void settle(struct tracer *tracer, lua_State *next) {

@@ -21,11 +21,23 @@ enum shared_event {
 /* What a recorder wants of the hook. */
 struct hook_user {
     struct hook alone; /* for a thread that the program does not hook */
-    /* On the others it gets calls, returns, and a count at least every `period` instructions. */
+    /*
+     * On the others it gets calls, and a count at least every `period` instructions. It gets
+     * returns if that is 1, and else after lcg_hooks_ask_for_returns.
+     */
     void (*on_shared)(void *data, lua_State *L, lua_Debug *event, enum shared_event kind);
     void (*after_programs_hook)(void *data, lua_State *L); /* or NULL */
     int period;
     void *data;
+    /* NULL, or for one recorder of the process: a quick way for a call or return. False declines.
+     */
+    bool (*on_calm)(lua_State *L, lua_Debug *event);
+};
+
+struct saved_hook {
+    lua_State *thread;
+    struct hook hook;
+    int countdown;
 };
 
 struct hooks {
@@ -39,13 +51,13 @@ struct hooks {
     struct line_repeats line_repeats;
     struct object lua; /* the file that holds Lua itself */
     lua_State *main_thread;
-    lua_State *being_set;  /* by debug.sethook */
-    lua_State *in_hook_of; /* the thread whose own hook is running, or has raised an error */
-    struct {
-        lua_State *volatile thread; /* whose hook debug.gethook is reading, or NULL */
-        struct hook ours;
-        int countdown;
-    } shown;
+    lua_State *being_set;     /* by debug.sethook */
+    lua_State *in_hook_of;    /* the thread whose own hook is running, or has raised an error */
+    struct sharing *calm;     /* of the thread whose events may go to `on_calm`, or NULL */
+    volatile bool is_showing; /* debug.gethook is reading a hook */
+    struct saved_hook
+        shown[2]; /* meanwhile: those of its caller, and of the thread that it reads */
+    uint32_t settings_before_showing;
 };
 
 /* `hooks` must be all zeroes. May raise an error. */
@@ -62,6 +74,9 @@ void lcg_hooks_end(struct hooks *hooks, lua_State *L);
 /* Hooks a thread if it is not hooked yet. False when memory runs out. */
 bool lcg_hooks_take(struct hooks *hooks, lua_State *thread);
 
+/* For a signal handler: a thread with a relay reports returns, until its next count event. */
+void lcg_hooks_ask_for_returns(const struct hooks *hooks, lua_State *thread);
+
 /* Notes missed work unless a thread that we took is still hooked. Returns whether it is. */
 bool lcg_hooks_check(struct hooks *hooks, lua_State *thread);
 
@@ -71,8 +86,7 @@ void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread);
 /* For an event of a recorder's hook that is not the one in use: removes or replaces it. */
 void lcg_hooks_pass_on(lua_State *L, lua_Debug *event);
 
-/* Calls debug.sethook or debug.gethook on the program's behalf, in the caller's own frame. */
-int lcg_hooks_call_sethook(struct hooks *hooks, lua_State *L, lua_CFunction sethook);
-int lcg_hooks_call_gethook(struct hooks *hooks, lua_State *L, lua_CFunction gethook);
+/* Whether the program has Lua built in, and a name like those of the stock interpreters. */
+bool lcg_hooks_in_interpreter(const struct hooks *hooks);
 
 #endif

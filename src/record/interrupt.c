@@ -2,10 +2,8 @@
 
 #include <stdatomic.h>
 
-#include "record/relays.h"
-
 static _Atomic(lua_State *) watched;
-static atomic_bool is_luajit;
+static atomic_bool is_luajit, may_be_interpreter;
 
 static void set_programs_hook(lua_State *L, struct hook own) {
     if (lcg_is_our_hook(lua_gethook(L))) {
@@ -19,7 +17,6 @@ static void set_programs_hook(lua_State *L, struct hook own) {
 static void raise_interrupt(lua_State *L, lua_Debug *event) {
     (void)event;
     set_programs_hook(L, (struct hook){0});
-    lcg_signals_await_echo();
     luaL_where(L, is_luajit ? 0 : 1);
     lua_pushliteral(L, "interrupted!");
     lua_concat(L, 2);
@@ -38,20 +35,21 @@ static void on_interrupt(void (*handler)(int), int number) {
         return;
     }
     struct hook own = lcg_programs_hook(L);
-    bool is_interpreters =
-        own.function != own_before && own.count == 1 && (own.mask & RELAY_EVENTS) == RELAY_EVENTS;
+    bool is_interpreters = may_be_interpreter && own.function != own_before && own.count == 1 &&
+                           (own.mask & RELAY_EVENTS) == RELAY_EVENTS;
     if (!handler || is_interpreters) {
         lcg_set_hook(L, before, countdown);
         set_programs_hook(L, (struct hook){raise_interrupt, RELAY_EVENTS, 1});
-    } else if (lcg_is_our_hook(before.function) && !lcg_is_our_hook(lua_gethook(L))) {
+    } else if (!lcg_is_our_hook(lua_gethook(L)) && lcg_is_our_hook(before.function)) {
         lcg_set_hook(L, before, countdown);
         lcg_relay_hook(L, own);
     }
 }
 
-interrupt_wrapper *lcg_interrupt_watch(const struct vm *vm, lua_State *main_thread) {
-    lua_State *nobody = NULL;
-    is_luajit = vm->luajit;
+interrupt_wrapper *lcg_interrupt_watch(const struct hooks *hooks) {
+    lua_State *main_thread = hooks->main_thread, *nobody = NULL;
+    is_luajit = hooks->vm->luajit;
+    may_be_interpreter = lcg_hooks_in_interpreter(hooks) || hooks->lua.size == 0;
     atomic_compare_exchange_strong(&watched, &nobody, main_thread);
     return main_thread && watched == main_thread ? on_interrupt : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "record/debug_hooks.h"
 #include "record/dispatch.h"
 #include "vm/stand_ins.h"
 

@@ -64,7 +64,7 @@ static void claim_signals(struct profiler *profiler) {
         wanted.has_unwritten |= has_file(each) && each->unwritten;
     }
     if (profiler->current || profiler->aside) {
-        wanted.wrapper = lcg_interrupt_watch(&profiler->workshop.vm, profiler->tracer.main_thread);
+        wanted.wrapper = lcg_interrupt_watch(&profiler->tracer.hooks);
     } else {
         lcg_interrupt_forget(profiler->tracer.main_thread);
     }

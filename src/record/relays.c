@@ -19,6 +19,16 @@ static _Atomic(relay_handler *) handler;
 static _Atomic(lua_Hook) recorders_hooks[RECORDERS_HOOKS];
 static atomic_int wanting_all_threads;
 
+/* The latest calls of lcg_relay_hook. */
+static struct {
+    _Atomic(const void *) owner;
+    _Atomic(lua_Hook) function;
+    atomic_int mask, count;
+} latest[16];
+
+/* How many have taken their place in that, filled it in, and changed their thread. */
+static atomic_uint settings_claimed, settings_begun, settings_done;
+
 static NO_INLINE void relay_event(lua_State *L, lua_Debug *event, uint32_t index) {
     handler(L, event, (struct relay){index / 2, index % 2});
 }
@@ -126,7 +136,7 @@ struct hook lcg_programs_hook(lua_State *thread) {
 }
 
 /* A fresh relay carries the program's count in the thread, and fires at the next instruction. */
-void lcg_relay_hook(lua_State *thread, struct hook own) {
+static void set_fresh(lua_State *thread, struct hook own) {
     own.mask = own.function ? own.mask & (RELAY_EVENTS | LUA_MASKLINE) : 0;
     int count = own.mask ? own.count : 1, countdown = 1;
     uint32_t number = count == 1 || lcg_hook_fields_proved() ? lcg_relay_for(own) : NONE;
@@ -136,6 +146,10 @@ void lcg_relay_hook(lua_State *thread, struct hook own) {
     }
     struct hook set = lcg_hook_of(thread),
                 fresh = {functions[2 * number + 1], own.mask | RELAY_EVENTS, count};
+    if (set.mask & LUA_MASKCOUNT && lcg_is_our_hook(set.function) &&
+        lcg_luajit_swap_hook(thread, fresh.function, count)) {
+        return;
+    }
     if (VM_SKIPS_EVENT_AFTER_HOOK_YIELDS && lua_status(thread) == LUA_YIELD) {
         /* With line events on, it is the first instruction whose event is skipped. */
         fresh.mask |= LUA_MASKLINE;
@@ -147,11 +161,39 @@ void lcg_relay_hook(lua_State *thread, struct hook own) {
     lcg_set_hook(thread, fresh, MAX(countdown, 1));
 }
 
+void lcg_relay_hook(lua_State *thread, struct hook own) {
+    size_t at = settings_claimed++ % COUNT_OF(latest);
+    latest[at].owner = lcg_hook_owner(thread);
+    latest[at].function = own.function;
+    latest[at].mask = own.mask;
+    latest[at].count = own.count;
+    settings_begun++;
+    set_fresh(thread, own);
+    settings_done++;
+}
+
+uint32_t lcg_relays_settings(void) {
+    return settings_done;
+}
+
+bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before) {
+    uint32_t now = settings_begun, count = MIN(now - settings_before, COUNT_OF(latest));
+    for (; count > 0; count--) {
+        size_t at = --now % COUNT_OF(latest);
+        if (latest[at].owner == lcg_hook_owner(thread)) {
+            set_fresh(thread,
+                      (struct hook){latest[at].function, latest[at].mask, latest[at].count});
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Lua 5.3 and later return nothing, which the same code serves. */
 static int intercept_sethook(lua_State *thread, lua_Hook function, int mask, int count) {
-    if (lcg_is_our_hook(function)) { /* which the host had read before it was intercepted */
-        lua_sethook(thread, function, mask, count);
-    } else if (lcg_is_our_hook(lua_gethook(thread)) || (function && wanting_all_threads > 0)) {
+    bool is_wanted = lcg_is_our_hook(lua_gethook(thread)) || (function && wanting_all_threads > 0);
+    /* The host may have read a hook of ours before it was intercepted. */
+    if (is_wanted && !lcg_is_our_hook(function)) {
         lcg_relay_hook(thread, (struct hook){function, mask, count});
     } else {
         lua_sethook(thread, function, mask, count);

@@ -44,6 +44,14 @@ struct hook lcg_programs_hook(lua_State *thread);
 void lcg_relay_hook(lua_State *thread, struct hook own);
 
 /*
+ * A hook that a signal handler or another thread sets may fall between our reading of a thread's
+ * hook and our writing of it. So read the first before, and give it to the second afterwards, which
+ * sets any such hook again and returns whether there was one.
+ */
+uint32_t lcg_relays_settings(void);
+bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before);
+
+/*
  * Makes C code that imports Lua's hook functions go through the two above. Code that is linked into
  * one file with Lua is out of reach. It may be called again when more code has been loaded.
  */

@@ -11,12 +11,13 @@
 static void on_event(lua_State *L, lua_Debug *event);
 
 /* A thread whose hook is shared looks for ticks so often, since arming it would spoil its count. */
-enum { SHARED_PERIOD = 31 };
+enum { SHARED_PERIOD = 251 };
 
 /* Hooks that are left over in other Lua states read only the atomic fields. */
 static struct {
     _Atomic(lua_State *) plain_thread;  /* the running one, unless it has a hook of its own */
     _Atomic(lua_State *) plain_resumer; /* likewise, the one that resumed that */
+    _Atomic(lua_State *) shared_thread; /* the running one, if it has */
     _Atomic(struct tracer *) tracer;
     atomic_uint ticks;
     atomic_uint ticks_put_off; /* those that came before `rests_until` */
@@ -36,7 +37,7 @@ static struct {
 static bool is_unhooked(void) {
     const struct hooks *hooks = &follower.sampler->tracer->hooks;
     lua_State *thread = follower.count ? follower.threads[follower.count - 1] : NULL;
-    bool is_hooked = !thread || hooks->shown.thread || hooks->being_set == thread ||
+    bool is_hooked = !thread || hooks->is_showing || hooks->being_set == thread ||
                      lcg_is_our_hook(lua_gethook(thread));
     follower.ticks_unhooked = is_hooked ? 0 : follower.ticks_unhooked + 1;
     return follower.ticks_unhooked > 1;
@@ -57,8 +58,12 @@ static void tick(unsigned weight) {
     follower.ticks += weight + atomic_exchange(&follower.ticks_put_off, 0);
     for (uint32_t at = 0; at < follower.count; at++) {
         lua_State *thread = follower.threads[at];
+        uint32_t settings = lcg_relays_settings();
         if (lua_gethook(thread) == on_event && !(lua_gethookmask(thread) & LUA_MASKCOUNT)) {
             lua_sethook(thread, on_event, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+            lcg_relays_repeat_setting(thread, settings);
+        } else {
+            lcg_hooks_ask_for_returns(&follower.sampler->tracer->hooks, thread);
         }
     }
 }
@@ -79,6 +84,7 @@ static void hold(struct tracer *tracer, lua_State *L, lua_State *thread) {
 static void set_plain(lua_State *thread, lua_State *resumer) {
     atomic_store_explicit(&follower.plain_thread, thread, memory_order_relaxed);
     atomic_store_explicit(&follower.plain_resumer, resumer, memory_order_relaxed);
+    atomic_store_explicit(&follower.shared_thread, NULL, memory_order_relaxed);
 }
 
 static void note_running(struct tracer *tracer, lua_State *L) {
@@ -213,8 +219,10 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
     }
     set_plain(L, NULL);
     /* Disarm first: a tick that comes in between then arms it again, and is not lost. */
+    uint32_t settings = lcg_relays_settings();
     if (lua_gethookmask(L) != LUA_MASKCALL && lua_gethook(L) == on_event) {
         disarm(L);
+        lcg_relays_repeat_setting(L, settings);
     }
     handle(tracer, L, event);
 }
@@ -223,7 +231,19 @@ static void on_shared_event(void *data, lua_State *L, lua_Debug *event, enum sha
     const struct sampler *sampler = data;
     (void)kind;
     set_plain(NULL, NULL);
+    atomic_store_explicit(&follower.shared_thread, L, memory_order_relaxed);
     handle(sampler->tracer, L, event);
+}
+
+static bool on_calm_event(lua_State *L, lua_Debug *event) {
+    if (L != atomic_load_explicit(&follower.shared_thread, memory_order_relaxed) ||
+        atomic_load_explicit(&follower.ticks, memory_order_relaxed) > 0) {
+        return false;
+    }
+    if (lcg_is_call_event(event)) {
+        check_call(L, event);
+    }
+    return true;
 }
 
 /* Mostly the plain thread has yielded, and this is its resumer. */
@@ -289,10 +309,13 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
     if (!lcg_ticker_start(interval, tick, error)) {
         return false;
     }
-    lcg_hooks_begin(
-        &tracer->hooks, L,
-        (struct hook_user){
-            {on_event, LUA_MASKCALL, 0}, on_shared_event, NULL, SHARED_PERIOD, sampler});
+    lcg_hooks_begin(&tracer->hooks, L,
+                    (struct hook_user){{on_event, LUA_MASKCALL, 0},
+                                       on_shared_event,
+                                       NULL,
+                                       SHARED_PERIOD,
+                                       sampler,
+                                       on_calm_event});
     lcg_find_resumers(&resumers, tracer->vm, tracer->main_thread, L);
     for (uint32_t at = 0; at < resumers.count; at++) {
         take(sampler, resumers.threads[at]);

@@ -73,6 +73,21 @@ static void take_samples(struct sampler *sampler, lua_State *L, const uint32_t *
     }
 }
 
+/*
+ * LuaJIT clears the hook mask for our callback, and then puts the old one back. That undoes a hook
+ * which a signal handler has set meanwhile, so the next tick sets it again.
+ */
+static volatile struct hook undone;
+
+static void redo_hook(void) {
+    if (undone.mask && !lcg_luajit_is_in_callback(sampled)) {
+        if (lua_gethook(sampled) == undone.function && lua_gethookmask(sampled) != undone.mask) {
+            lua_sethook(sampled, undone.function, undone.mask, undone.count);
+        }
+        undone.mask = 0;
+    }
+}
+
 static void on_samples(void *data, lua_State *L, int weight, int letter) {
     struct sampler *sampler = data;
     uint32_t weights[STATE_COUNT] = {0};
@@ -88,6 +103,9 @@ static void on_samples(void *data, lua_State *L, int weight, int letter) {
             is_driven ? (uint32_t)MAX(weight, 0) : intervals_passed(sampler);
     }
     take_samples(sampler, L, weights);
+    if (lua_gethookmask(L)) {
+        undone = lcg_hook_of(L);
+    }
 }
 
 /* lua_close stops LuaJIT's profiler before we hear of it, and its handler would then crash. */
@@ -105,6 +123,7 @@ static void tick(unsigned weight) {
     }
     unsigned requests = lcg_ticks_ignored ? 0 : weight;
     if (activity) {
+        redo_hook();
         ticks_by_state[state_of(lcg_luajit_activity_letter(*activity))] += requests;
         requests = lcg_luajit_repair_dispatch(sampled) || requests > 0;
     }
@@ -193,6 +212,7 @@ static bool start(struct sampler *sampler, lua_State *L, uint64_t interval, stru
     for (int state = 0; state < STATE_COUNT; state++) {
         ticks_by_state[state] = 0;
     }
+    undone.mask = 0;
     sampled = sampler->tracer->catalog->helper;
     activity = lcg_luajit_activity(&request.vm->layout, L);
     request.milliseconds = NEVER;

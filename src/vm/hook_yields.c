@@ -13,8 +13,14 @@ static bool unmark(struct hook_yields *yields, const lua_Debug *event) {
 void lcg_hook_yields_follow(struct hook_yields *yields, lua_State *L, const lua_Debug *event,
                             int instructions) {
     yields->is_suspended = yields->is_suspended && lua_status(L) == LUA_YIELD;
-    yields->instructions_since_call =
-        lcg_is_call_event(event) ? 0 : yields->instructions_since_call + instructions;
+    yields->instructions_since_call += instructions;
+    if (lcg_is_call_event(event)) {
+        lcg_hook_yields_note_call(yields, event);
+    }
+}
+
+void lcg_hook_yields_note_call(struct hook_yields *yields, const lua_Debug *event) {
+    yields->instructions_since_call = 0;
     if (event->event == LUA_HOOKCALL) { /* A new call has the record of one that has ended. */
         unmark(yields, event);
     }
@@ -44,5 +50,6 @@ bool lcg_hook_yields_skip_count(struct hook_yields *yields, const lua_Debug *eve
 
 bool lcg_hook_yields_repeats_call(const struct hook_yields *yields, const lua_Debug *event) {
     return VM_API >= 504 && yields->is_suspended && lcg_is_call_event(event) &&
-           yields->frame == (uintptr_t)event->i_ci && yields->instructions_since_call <= 1;
+           yields->frame == (uintptr_t)event->i_ci &&
+           (event->event == LUA_HOOKCALL || yields->instructions_since_call <= 1);
 }

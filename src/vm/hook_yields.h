@@ -22,6 +22,9 @@ struct hook_yields {
 void lcg_hook_yields_follow(struct hook_yields *yields, lua_State *L, const lua_Debug *event,
                             int instructions);
 
+/* The part of that which a call event needs, unless the thread has just been resumed. */
+void lcg_hook_yields_note_call(struct hook_yields *yields, const lua_Debug *event);
+
 void lcg_hook_yields_note_yield(struct hook_yields *yields, const lua_Debug *event);
 
 /* For a hook that has been set again. Returns how many instructions the VM will count twice. */

@@ -5,6 +5,7 @@
  */
 #include <lauxlib.h>
 #include <lualib.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +89,21 @@ static void call_each(lua_State *L, lua_Hook hook) {
     }
 }
 
+static lua_State *volatile interrupted;
+
+/* The hook that a handler of SIGINT sets has the same mask and count as the interpreter's. */
+static void shut_down(lua_State *L, lua_Debug *event) {
+    (void)event;
+    lua_sethook(L, NULL, 0, 0);
+    events++;
+}
+
+static void on_interrupt(int number) {
+    (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): Lua allows this one call */
+    lua_sethook(interrupted, shut_down, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+}
+
 static int is(const char *way, const char *name) {
     return strcmp(way, name) == 0;
 }
@@ -100,9 +116,11 @@ int main(int count, char **arguments) {
     lua_State *L = luaL_newstate();
     luaL_openlibs(L);
     check(L, luaL_dostring(L, "if jit then jit.off() end"));
-    if (is(way, "inherit") || is(way, "limit")) {
+    if (is(way, "inherit") || is(way, "spawn") || is(way, "limit")) {
         lua_sethook(L, is(way, "limit") ? limit : watch, LUA_MASKCOUNT, SLICE);
     }
+    interrupted = L;
+    signal(SIGINT, on_interrupt);
     if (is(way, "inside")) { /* The script itself is time-sliced. */
         lua_State *co = lua_newthread(L);
         check(co, luaL_loadfile(co, arguments[2]));
@@ -115,9 +133,25 @@ int main(int count, char **arguments) {
         check(L, luaL_dofile(L, arguments[2]));
     }
 
+    if (is(way, "pool")) { /* One coroutine serves every request, and its count runs on. */
+        lua_State *co = lua_newthread(L);
+        luaL_ref(L, LUA_REGISTRYINDEX);
+        lua_sethook(co, watch, LUA_MASKCOUNT, SLICE);
+        call_each(co, NULL);
+    } else if (is(way, "spawn")) { /* Each inherits the hook, at the address of the one before. */
+        for (int request = 0; request < REQUESTS; request++) {
+            lua_State *co = lua_newthread(L);
+            lua_getglobal(co, "handle");
+            check(co, resume(co));
+            lua_pop(L, 1);
+            lua_gc(L, LUA_GCCOLLECT, 0);
+        }
+    } else if (is(way, "interrupt")) {
+        raise(SIGINT);
+    }
     if (is(way, "watch") || is(way, "slice") || is(way, "reset")) {
         serve(L, is(way, "watch") ? watch : slice, is(way, "reset"));
-    } else if (!is(way, "inside")) {
+    } else if (!is(way, "inside") && !is(way, "pool") && !is(way, "spawn")) {
         call_each(L, is(way, "restore") ? watch : NULL);
     }
     printf("%ld events, %ld yields, %ld errors, %ld surprises\n", events, yields, errors,

@@ -1,5 +1,5 @@
--- A program that calls the profiler, debug.sethook and jit.on/off at random, from coroutines, hooks,
--- message handlers and finalizers. It returns all that it saw, which no profiler may change.
+-- A program that calls the profiler, debug.sethook and jit.on/off at random, from coroutines,
+-- hooks, message handlers and finalizers. It returns all that it saw, which no profiler may change.
 -- Without `profiled` the same instructions run, but they call a C function that does nothing.
 local seed, profiled = ...
 

@@ -38,7 +38,7 @@ local SCRIPT = [[
     return {}
   end
   finish = ways[mode][2]
-  ways[mode][1] { mode = mode, file = "profile" }
+  ways[mode][1] { mode = mode, file = "profile", interval = ({ sample = 0.5 })[mode] }
 ]]
 
 local PACKAGES = { luajit = "LUAJIT", ["lua5.1"] = "LUA51", ["lua5.2"] = "LUA52",
@@ -75,18 +75,19 @@ for _, vm in ipairs(t.vms) do
     -- A host in one file with Lua cannot be intercepted. There, the profile must own up to it.
     local function is_seen(way, mode)
       if linking == "dynamic" or mode == "sample" and vm == "luajit" then return true end
-      if way == "watch" or way == "slice" then return version ~= "5.1" end
+      if way == "watch" or way == "slice" or way == "pool" then return version ~= "5.1" end
       if way == "inside" then return vm ~= "luajit" end
       return way ~= "reset" and way ~= "restore"
     end
 
-    for _, way in ipairs { "watch", "slice", "reset", "inside", "inherit", "limit", "restore" } do
+    for _, way in ipairs { "watch", "slice", "reset", "inside", "inherit", "limit", "restore",
+      "interrupt", "pool", "spawn" } do
       local name = ("%s, %s, %s: "):format(vm, linking, way)
       local requests = way == "inside" and 1 or 12
 
       t.test(name .. "the host's hook is unchanged, and the trace is exact or warns", function()
-        local expected = play(way, "plain", 2000)
-        local output, p = play(way, "trace", 2000)
+        local expected = play(way, "plain", 2100)
+        local output, p = play(way, "trace", 2100)
         t.matches(expected, "^[1-9]%d* events.* 0 surprises")
         t.equal(output, expected)
         if not is_seen(way, "trace") then
@@ -97,8 +98,8 @@ for _, vm in ipairs(t.vms) do
         t.equal(warnings(p), "")
         t.equal((p:calls("(root)", "handle")) + (p:calls("(main)", "handle")), requests)
         if way ~= "limit" then
-          local _, alone = play(way == "inside" and way or "none", "trace", 2000)
-          t.equal((p:calls("handle", "leaf")), 2000 * requests)
+          local _, alone = play(way == "inside" and way or "none", "trace", 2100)
+          t.equal((p:calls("handle", "leaf")), 2100 * requests)
           t.equal(p:get "leaf".lines, alone:get "leaf".lines)
           t.equal(p:get "handle".lines, alone:get "handle".lines)
         end
@@ -106,7 +107,7 @@ for _, vm in ipairs(t.vms) do
 
       if way ~= "limit" then
         t.test_by_chance(name .. "the handler is sampled, or the profile warns", function()
-          local rounds = 2400000 // requests
+          local rounds = 1200000 // requests + 37
           local output, p = play(way, "sample", rounds)
           t.equal(output, (play(way, "plain", rounds)))
           if not is_seen(way, "sample") then

@@ -148,6 +148,22 @@ for way, record in pairs(RECORDERS) do
     t.equal(fired, 300)
   end)
 
+  test("asking for another coroutine's hook is one call", function()
+    local co = coroutine.create(body)
+    local function calls_under(run)
+      local calls = 0
+      run(function()
+        sethook(co, function() end, "l")
+        sethook(function() calls = calls + 1 end, "c")
+        gethook(co)
+        sethook()
+        sethook(co) -- Lua 5.1 would report its hook for the next coroutine at that address.
+      end)
+      return calls
+    end
+    t.equal(calls_under(record), calls_under(untraced))
+  end)
+
   test("a bad call of debug.sethook is the usual error, and changes nothing", function()
     local function message() return t.raises(function() debug.sethook(1, "l") end) end
     local expected, actual = message(), nil
@@ -171,6 +187,7 @@ for way, record in pairs(RECORDERS) do
     t.equal(events_under(record), expected, "while recorded")
     t.equal({ gethook(co) }, { hook, "l", 0 })
     t.equal(events_under(untraced), expected, "afterwards")
+    sethook(co)
   end)
 
   test("no hook is left behind", function()
@@ -217,6 +234,49 @@ t.test("a hook's error leaves the frames that it ends", function()
   t.equal(profile:calls("pcall", "spin"), 1)
   t.equal(profile:callers "after", { interrupted = 1 })
 end)
+
+for _, mode in ipairs { "trace", "sample" } do
+  for _, how in ipairs { "alarm", "thread" } do
+    t.test(("%s: a hook that a host's %s sets is never lost"):format(mode, how), function()
+      sample.need()
+      -- LuaJIT's own callback races with another thread, as any hook of the program's does.
+      if t.luajit and how == "thread" and mode == "sample" then t.skip "LuaJIT has a race here" end
+      local child = t.script(([[
+        local host = require "support.host"
+        if jit then jit.off() end
+        local function leaf() end
+        require("callgrind").start { mode = %q, interval = %s, file = false }
+        for round = 1, 200 do
+          if round %% 2 == 0 and %s then debug.sethook(function() end, "", 1000) end
+          assert(host.guard(%q, function() while true do leaf() end end):find "timed out")
+        end]]):format(mode, mode == "sample" and "0.1" or "nil", tostring(how == "alarm"), how),
+        { setup = "ulimit -t 20" })
+      t.equal({ child.status, child.stderr }, { 0, "" })
+    end)
+  end
+end
+
+-- Calls cost more under any hook, so the yardstick is the same recording without the program's.
+for name, prepare in pairs {
+  ["a count hook"] = function() sethook(function() end, "", 1000000) end,
+  ["a hook that has been cleared"] = function() sethook(function() end, "", 1000000) sethook() end,
+} do
+  sample.test_once(name .. " moves no samples to the functions that make calls", function()
+    local function leaf() end
+    local function calls() for _ = 1, 20000 do leaf() end end
+    local function loops() local x = 0 for i = 1, 60000 do x = (x + i) % 7 end end
+    local function share_after(setup)
+      local stacks = sample.call(function()
+        setup()
+        for _ = 1, 150 do calls() loops() end
+        sethook()
+      end, { interval = 0.1 })
+      return stacks:count "calls" / stacks.total
+    end
+    local expected, actual = share_after(os.clock), share_after(prepare)
+    t.by_chance(math.abs(actual - expected) < 0.15, ("%.2f, not %.2f"):format(actual, expected))
+  end)
+end
 
 for _, count in ipairs { 1000, 100000000 } do
   sample.test_once("a count hook of " .. count .. " moves no sample", function()

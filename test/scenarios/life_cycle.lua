@@ -217,7 +217,7 @@ for _, mode in ipairs { "trace", "sample" } do
     ["the script's end"] = "",
     ["os.exit"] = "os.exit(0)",
   } do
-    test("a hook that another tool sets loses nothing, and brings no warning at " .. name, function()
+    test("another tool's hook loses nothing, and brings no warning at " .. name, function()
       local p = read(run([[
         local function hook() end
         start() before() debug.sethook(hook, "r") after() ]] .. ending))

@@ -16,7 +16,7 @@ local function play(seed, profiled)
   return t.lines(output)
 end
 
-t.test("random calls of the API, debug.sethook and jit.on change nothing for the program", function()
+t.test("a program's random calls of the API and of the hooks change nothing it sees", function()
   local files = 0
   for seed = first, last do
     local plain, profiled = play(seed, false), play(seed, true)

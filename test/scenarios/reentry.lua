@@ -1,8 +1,8 @@
--- Finalizers and hooks may call the API from inside any of its own calls. ASan sees what goes wrong.
+-- Finalizers and hooks may call the API from inside any of its own calls. ASan sees any harm.
 local host = require "support.host"
 local t = require "lib.harness"
 
--- The collector finishes a cycle at every allocation, and the finalizer or hook acts at one of them.
+-- The collector finishes a cycle at every allocation. The finalizer or hook acts at one of them.
 local TRIAL = [[
   local outer, inner, trigger, delay, is_prepared = %q, %q, %q, %d, %s
   local callgrind = require "callgrind"
@@ -68,7 +68,7 @@ local TRIAL = [[
 ]]
 
 for _, trigger in ipairs { "finalizer", "hook" } do
-  for _, outer in ipairs { "start", "sample", "measure", "stop", "dump", "pause", "last", "method" } do
+  for outer in ("start sample measure stop dump pause last method"):gmatch "%a+" do
     t.test(("a %s calls the API inside %s"):format(trigger, outer), function()
       local most = 0
       for _, is_prepared in ipairs { false, true } do

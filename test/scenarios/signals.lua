@@ -123,6 +123,39 @@ for _, mode in ipairs { "trace", "sample" } do
     end)
   end
 
+  test("Ctrl-C gets through beside a hook of the program's", function()
+    for _ = 1, 4 do
+      local result = play(mode, false, [[
+        if jit then jit.off() end
+        start() debug.sethook(function() end, "", 1000)
+        io.write(select(2, pcall(forever)))]], { "INT" })
+      t.matches(result.stdout, "interrupted!$")
+    end
+  end)
+
+  test("a recording on another thread is written, with the loop that it is in", function()
+    local result, cwd = play(mode, false, [=[host.in_thread(([[
+      require("callgrind").start { mode = %q, file = "out" }
+      local function forever() io.open("ready", "w"):close() while true do end end
+      forever()]]):format(mode))]=], { "CONT", "TERM" })
+    t.equal(result.status, STATUS.TERM)
+    local p = read(cwd)
+    t.by_chance(#p:all "forever" == 1 and p:own "forever" > 20, "the loop is missing")
+  end)
+
+  test("a notice is not held up by a write to stderr that the signal has stopped", function()
+    local cwd = t.folder()
+    t.write(cwd .. "/out", "taken")
+    t.write(cwd .. "/s.lua", PRELUDE .. [[
+      callgrind.start { mode = mode, file = "out" } work()
+      assert(io.stderr:write(("x"):rep(1e6)))]])
+    -- With the lock in the way, the process would be killed.
+    t.run(("(timeout -s KILL 8 env --default-signal LD_PRELOAD=%s %s s.lua %s 2>&1; "
+      .. "echo $? >status) | head -c 1"):format(t.preload, t.quote(t.vm), mode), { cwd = cwd })
+    t.equal(tonumber(t.read(cwd .. "/status")), STATUS.PIPE)
+    expect_work(profile.parse(t.read(cwd .. "/out1")))
+  end)
+
   test("frames that have been added up since the last write are written", function()
     local result, cwd = play(mode, false, [[
       for _, fn in ipairs { os.time, work } do start { accumulate = true } fn() callgrind.stop() end
@@ -135,7 +168,8 @@ for _, mode in ipairs { "trace", "sample" } do
     for _ = 1, 4 do
       local result, cwd = play(mode, false, [[
         start { accumulate = true } work() callgrind.stop() ready()
-        while true do start { accumulate = true } callgrind.dump() callgrind.stop() end]], { "TERM" })
+        while true do start { accumulate = true } callgrind.dump() callgrind.stop() end
+      ]], { "TERM" })
       t.equal(result.status, STATUS.TERM)
       expect_work(read(cwd))
     end
@@ -170,7 +204,7 @@ for _, mode in ipairs { "trace", "sample" } do
     expect_work(read(cwd))
   end)
 
-  test("the first process of a container, which a signal does not kill, writes and goes on", function()
+  test("a container's first process, which a signal does not kill, writes and goes on", function()
     if t.run "unshare -rpf true".status ~= 0 then t.lacks "process namespaces" end
     local result, cwd = play(mode, false, [[
       local function after() sample.spin(0.04) end

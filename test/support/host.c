@@ -39,7 +39,8 @@ static int cpu(lua_State *L) {
 /* Reads the clock seldom, for the reason given at sample.spin. */
 static void repeat_for(double seconds, void (*step)(void)) {
     double began = thread_seconds(), done = 0, used;
-    for (long round = 1;; round = 1 + (long)(done * (seconds - used) / used / 2)) {
+    /* A round is a small part of what is left, since the machine's speed may change within it. */
+    for (long round = 1;; round = 1 + (long)(done * (seconds - used) / used / 5)) {
         for (; round > 0; round--, done++)
             step();
         if ((used = thread_seconds() - began) >= seconds)
@@ -240,6 +241,58 @@ static int churn(lua_State *L) {
     return luaL_error(L, "out of memory");
 }
 
+/* in_thread(source): runs it in a new Lua state on another thread, and waits for ever. */
+static void *run_in_new_state(void *source) {
+    lua_State *other = luaL_newstate();
+    luaL_openlibs(other);
+    if (luaL_dostring(other, source))
+        fprintf(stderr, "%s\n", lua_tostring(other, -1));
+    exit(EXIT_FAILURE);
+}
+
+static int in_thread(lua_State *L) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_in_new_state, (void *)luaL_checkstring(L, 1));
+    return idle(L);
+}
+
+static lua_State *volatile guarded;
+
+static void time_out(lua_State *L, lua_Debug *event) {
+    (void)event;
+    lua_sethook(L, NULL, 0, 0);
+    luaL_error(L, "timed out");
+}
+
+static void set_time_out(int signal) {
+    (void)signal;
+    lua_sethook(guarded, time_out, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+}
+
+static void *set_time_out_soon(void *unused) {
+    nanosleep(&(struct timespec){.tv_nsec = 300000}, NULL);
+    set_time_out(0);
+    return unused;
+}
+
+/* guard(how, fn): calls fn, until an "alarm" or a "thread" sets a hook that raises an error. */
+static int guard(lua_State *L) {
+    static const char *const ways[] = {"alarm", "thread", NULL};
+    int by_thread = luaL_checkoption(L, 1, NULL, ways);
+    pthread_t thread;
+    guarded = L;
+    if (by_thread) {
+        pthread_create(&thread, NULL, set_time_out_soon, NULL);
+    } else {
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = set_time_out}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 300}, NULL);
+    }
+    lua_pcall(L, 0, 1, 0);
+    if (by_thread)
+        pthread_join(thread, NULL);
+    return 1;
+}
+
 /* use_small_signal_stack() */
 static int use_small_signal_stack(lua_State *L) {
     static char stack[40000];
@@ -293,7 +346,9 @@ int luaopen_support_host(lua_State *L) {
         {"churn", churn},
         {"close_descriptors", close_descriptors},
         {"count_instructions", count_instructions},
+        {"guard", guard},
         {"idle", idle},
+        {"in_thread", in_thread},
         {"kill", kill_self},
         {"set_action", set_action},
         {"use_small_signal_stack", use_small_signal_stack},

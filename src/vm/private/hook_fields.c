@@ -42,6 +42,10 @@ struct hook lcg_hook_of(lua_State *thread) {
                 : (struct hook){0};
 }
 
+const void *lcg_hook_owner(lua_State *thread) {
+    return owner_of(thread);
+}
+
 int lcg_hook_countdown(lua_State *thread) {
     return lcg_hook_fields_proved() ? *int_at(owner_of(thread), FIELD(countdown))
                                     : lua_gethookcount(thread);
@@ -70,6 +74,21 @@ void lcg_write_hook(lua_State *thread, struct hook hook, int countdown) {
     *mask = (uint8_t)((*mask & ~EVENT_BITS) | hook.mask);
 }
 
+void lcg_add_return_events(lua_State *thread) {
+    if (lcg_hook_fields_proved()) {
+        *mask_of(thread) |= LUA_MASKRET;
+    }
+}
+
+bool lcg_luajit_swap_hook(lua_State *L, lua_Hook function, int count) {
+    if (!lcg_hook_fields_proved() || !FIELD(global)) {
+        return false;
+    }
+    *int_at(owner_of(L), FIELD(count)) = count;
+    *(volatile lua_Hook *)(owner_of(L) + FIELD(function)) = function;
+    return true;
+}
+
 bool lcg_luajit_repair_dispatch(lua_State *L) {
     if (!FIELD(has_dispatch_mode)) {
         return false;
@@ -85,6 +104,10 @@ bool lcg_luajit_repair_dispatch(lua_State *L) {
     *mask &= ~LJ_REQUEST_BIT;
     *mode &= ~LJ_DISPATCHES_TO_PROFILER;
     return true;
+}
+
+bool lcg_luajit_is_in_callback(lua_State *L) {
+    return FIELD(has_dispatch_mode) && *mask_of(L) & LJ_IN_VM_EVENT;
 }
 
 void lcg_luajit_distrust_dispatch(lua_State *L) {

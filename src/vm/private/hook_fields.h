@@ -23,6 +23,9 @@ bool lcg_hook_fields_proved(void);
 /* What the API reports. All zeroes if no hook is set. */
 struct hook lcg_hook_of(lua_State *thread);
 
+/* What holds the hook: the thread, or on LuaJIT its state. */
+const void *lcg_hook_owner(lua_State *thread);
+
 /* The instructions until the next count event. Without a proof, the whole count. */
 int lcg_hook_countdown(lua_State *thread);
 
@@ -31,9 +34,18 @@ void lcg_set_hook(lua_State *thread, struct hook hook, int countdown);
 
 /*
  * The same in constant time, and without the extra line event that lua_sethook can cause on Lua 5.2
- * and 5.3. The VM is not told, so the mask may have only bits that lcg_set_hook last gave it.
+ * and 5.3. The VM is not told, so the hook that lcg_set_hook last set must have counted.
  */
 void lcg_write_hook(lua_State *thread, struct hook hook, int countdown);
+
+/* For Lua 5.1 to 5.5, whose thread must be counting. Without a proof it does nothing. */
+void lcg_add_return_events(lua_State *thread);
+
+/*
+ * Changes LuaJIT's hook but not its mask, which also says whether a hook is running: a change from
+ * another thread could leave that set for good. False on the other VMs, or without a proof.
+ */
+bool lcg_luajit_swap_hook(lua_State *L, lua_Hook function, int count);
 
 /*
  * LuaJIT's profiler asks for a sample by a flag, and by rewriting the interpreter's dispatch table.
@@ -45,6 +57,9 @@ void lcg_write_hook(lua_State *thread, struct hook hook, int countdown);
  * was still unserved, and which the caller must make again.
  */
 bool lcg_luajit_repair_dispatch(lua_State *L);
+
+/* Whether LuaJIT is calling its profiler's callback, or a handler of the compiler's events. */
+bool lcg_luajit_is_in_callback(lua_State *L);
 
 /* Makes LuaJIT rewrite the whole table when it next takes a request away. */
 void lcg_luajit_distrust_dispatch(lua_State *L);

@@ -18,6 +18,7 @@ return {
     ["fails midway"] = "needs a POSIX limit on the size of files",
     ["cannot be written"] = OWN,
   },
+  hooks = { ["is never lost"] = "C code cannot be intercepted", ["moves no sample"] = CPU_TIME },
   life_cycle = {
     ["a child"] = FORK,
     ["a decimal comma"] = "needs a locale of glibc",
