@@ -157,11 +157,4 @@ void lcg_gate_leave(struct exit_duty *duty) {
     }
 }
 
-void lcg_gate_wait(struct exit_duty *duty) {
-    lcg_event_end(duty->events);
-    lcg_gate_enter(duty);
-    duty->events->busy = true;
-    lcg_gate_leave(duty);
-}
-
 #endif

@@ -64,7 +64,12 @@ ALWAYS_INLINE void lcg_event_end(struct event_gate *gate) {
 }
 
 /* Waits while the duty is being performed, and then begins the event. */
-void lcg_gate_wait(struct exit_duty *duty);
+static inline void lcg_gate_wait(struct exit_duty *duty) {
+    lcg_event_end(duty->events);
+    lcg_gate_enter(duty);
+    duty->events->busy = true;
+    lcg_gate_leave(duty);
+}
 
 /* The rest are for a signal that ends the process. A handler may call the first two. */
 

@@ -64,13 +64,6 @@ void lcg_gate_leave(struct exit_duty *duty) {
     duty->depth--;
 }
 
-void lcg_gate_wait(struct exit_duty *duty) {
-    lcg_event_end(duty->events);
-    lcg_gate_enter(duty);
-    duty->events->busy = true;
-    lcg_gate_leave(duty);
-}
-
 void lcg_duties_alert(void) {
     for (struct exit_duty *duty = duties; duty; duty = duty->next) {
         duty->events->wanted = true;

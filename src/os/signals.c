@@ -144,6 +144,23 @@ void lcg_signals_claim(struct signal_claim *claim, struct signal_claim wanted) {
     }
 }
 
+void lcg_signals_renew(bool urgent) {
+    enum { PERIOD_NANOSECONDS = 10000000 };
+    static _Atomic(uint64_t) renewed_at;
+    uint64_t now = with_unwritten > 0 || wrapper ? lcg_clock() : 0;
+    if (now && (urgent || now - renewed_at > PERIOD_NANOSECONDS) &&
+        pthread_mutex_trylock(&mutex) == 0) {
+        renewed_at = now;
+        for (size_t at = 0; with_unwritten > 0 && at < COUNT_OF(numbers); at++) {
+            catch_if_default(numbers[at]);
+        }
+        if (wrapper) {
+            wrap_interpreters_handler();
+        }
+        unlock();
+    }
+}
+
 void lcg_signals_at_safe_point(void) {
     lcg_ending_at(AT_SAFE_POINT);
 }

@@ -19,6 +19,12 @@ struct signal_claim {
 /* Changes a claim. Signals are caught while any state has one, and are then given back. */
 void lcg_signals_claim(struct signal_claim *claim, struct signal_claim wanted);
 
+/*
+ * Catches again what a host has reset to the default, as an interpreter does between its chunks.
+ * Unless it is `urgent`, this does nothing more often than every 10 ms.
+ */
+void lcg_signals_renew(bool urgent);
+
 /* For a hook that is outside every gate: if a signal has asked for the end, this is where it is. */
 void lcg_signals_at_safe_point(void);
 

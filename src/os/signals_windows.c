@@ -56,6 +56,10 @@ void lcg_signals_claim(struct signal_claim *claim, struct signal_claim wanted) {
     *claim = wanted;
 }
 
+void lcg_signals_renew(bool urgent) {
+    (void)urgent;
+}
+
 void lcg_signals_at_safe_point(void) {
     if (must_end && !is_ending && lcg_duties_prepare(AT_SAFE_POINT, true)) {
         write_and_die();

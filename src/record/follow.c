@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "os/signals.h"
 #include "vm/resumers.h"
 
 /* Walking a stack takes quadratic time. */
@@ -226,6 +227,7 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
         if (routine->role == ROLE_FOREIGN) { /* Its library may have been loaded just now. */
             lcg_relays_intercept();
         }
+        lcg_signals_renew(routine->main);
     }
     if (is_tail) {
         frame->marks |= routine->native ? 0 : frame[-1].marks & MARK_EXPOSED;

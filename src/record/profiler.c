@@ -117,9 +117,9 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
         return false;
     }
     recording->graph.recordings++;
-    if ((options->capture && !lcg_samples_keep_tables(&recording->samples, L) &&
-         !lcg_fail(error, OUT_OF_MEMORY)) ||
-        !begin_stretch(profiler, L, recording, error)) {
+    bool has_tables = !options->capture || lcg_samples_keep_tables(&recording->samples, L) ||
+                      lcg_fail(error, OUT_OF_MEMORY);
+    if (!has_tables || !begin_stretch(profiler, L, recording, error)) {
         recording->graph.recordings--;
         lcg_samples_release(&recording->samples, L);
         lcg_recording_free(old ? NULL : recording);

@@ -135,5 +135,6 @@ void lcg_take_sample(struct sampler *sampler, lua_State *L, struct moment moment
     }
     lcg_gate_leave(tracer->exit_duty);
     lcg_ticks_ignored--;
+    lcg_signals_renew(false);
     lcg_signals_at_safe_point();
 }

@@ -240,6 +240,18 @@ function t.run(command, options)
   return result
 end
 
+-- A variable of the build's Makefile, or "".
+function t.make_variable(name)
+  return t.read(t.build_dir .. "/Makefile"):match("\n" .. name .. " = *([^\n]*)") or ""
+end
+
+-- Runs a command that must end with status 0, and returns its stdout.
+function t.succeed(command, options)
+  local result = t.run(command, options)
+  t.equal(result.status, 0, result.stderr)
+  return result.stdout
+end
+
 -- The folder that holds callgrind.so for a version such as "5.1".
 function t.module_dir(version)
   return t.build_dir .. "/mod/" .. (version or t.version) .. "/.libs"

@@ -2,16 +2,7 @@
 local t = require "lib.harness"
 local profile = require "lib.profile"
 
-local makefile = t.read(t.build_dir .. "/Makefile")
-local function make_variable(name)
-  return makefile:match("\n" .. name .. " = *([^\n]*)") or ""
-end
-
-local function succeed(command, options)
-  local result = t.run(command, options)
-  t.equal(result.status, 0, result.stderr)
-  return result.stdout
-end
+local make_variable, succeed = t.make_variable, t.succeed
 
 local function with_module(version, cwd)
   return { cwd = cwd,

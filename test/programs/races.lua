@@ -2,10 +2,7 @@
 local t = require "lib.harness"
 local profile = require "lib.profile"
 
-local makefile = t.read(t.build_dir .. "/Makefile")
-local function make_variable(name)
-  return makefile:match("\n" .. name .. " = *([^\n]*)") or ""
-end
+local make_variable = t.make_variable
 
 local function succeed(command, options)
   local result = t.run(command, options)

@@ -123,6 +123,24 @@ for _, mode in ipairs { "trace", "sample" } do
     end)
   end
 
+  test("a signal that the host has handled for a while is caught again", function()
+    local result, cwd = play(mode, false, [[
+      start() host.set_action("TERM", "host") work() host.set_action("TERM", "default")
+      host.burn(0.02) sample.spin(0.04) forever()]], { "TERM" })
+    t.equal(result.status, STATUS.TERM)
+    expect_work(read(cwd))
+  end)
+
+  test("Ctrl-C loses nothing of a recording from an earlier chunk", function()
+    local init = "env LUA_INIT="
+      .. t.quote(("require 'callgrind'.start { mode = %q, file = 'out' }"):format(mode))
+    local result, cwd = play(mode, false, [[
+      if jit then jit.off() end
+      work() pcall(forever) local function after() sample.spin(0.04) end after()]], { "INT" }, init)
+    t.equal(result.status, 0, result.stderr)
+    expect_work(read(cwd)):get "after"
+  end)
+
   test("Ctrl-C gets through beside a hook of the program's", function()
     for _ = 1, 4 do
       local result = play(mode, false, [[
