@@ -33,7 +33,9 @@ end
 local function run_program()
   local ok, result = pcall(program.run)
   if not ok and lua_is_starved then
-    note_failure(result)
+    -- These are the words of Lua 5.2's own table.sort when its stack cannot grow.
+    local is_sorts = _VERSION == "Lua 5.2" and result == "program.lua:12: stack overflow ()"
+    note_failure(is_sorts and "not enough memory" or result)
   elseif result ~= program.RESULT then
     problem = problem or result or "the program gave no result"
   end
