@@ -80,7 +80,7 @@ static int make_profiler(lua_State *L) {
     if (!lcg_catalog_hide(&making->profiler->workshop.catalog, make_profiler)) {
         lcg_raise(L, OUT_OF_MEMORY);
     }
-    if (!making->holder->profiler) {
+    if (!making->holder->profiler && !making->holder->closed) {
         lcg_profiler_register(making->profiler, L);
         making->holder->profiler = making->profiler;
         making->profiler = NULL;
@@ -90,10 +90,7 @@ static int make_profiler(lua_State *L) {
 
 struct profiler *lcg_holder_profiler(lua_State *L, const luaL_Reg *const *hidden) {
     struct holder *holder = lcg_holder(L);
-    if (holder->closed) {
-        lcg_raise(L, "callgrind cannot be used as the Lua state is closing.");
-    }
-    if (!holder->profiler) {
+    if (!holder->profiler && !holder->closed) {
         struct making making = {holder, hidden, calloc(1, sizeof(struct profiler))};
         int status = making.profiler ? lcg_protected_call(L, make_profiler, &making) : LUA_ERRMEM;
         drop(L, making.profiler);
@@ -102,6 +99,10 @@ struct profiler *lcg_holder_profiler(lua_State *L, const luaL_Reg *const *hidden
         } else if (status != 0) {
             lua_error(L);
         }
+    }
+    /* Checked last: Lua 5.1 may run the holder's finalizer in the middle of another one. */
+    if (holder->closed) {
+        lcg_raise(L, "callgrind cannot be used as the Lua state is closing.");
     }
     return holder->profiler;
 }

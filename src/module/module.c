@@ -61,7 +61,6 @@ static bool defers_to_owner(lua_State *L) {
 }
 
 bool lcg_module_start(lua_State *L, const struct options *options, struct error *error) {
-    struct profiler *profiler = lcg_module_profiler(L);
     if (options->capture) {
         lua_pushliteral(L, "capture");
         lua_rawget(L, options->capture);
@@ -69,6 +68,7 @@ bool lcg_module_start(lua_State *L, const struct options *options, struct error 
         lcg_samples_push_tables(L, lua_gettop(L));
         lua_remove(L, -1 - CAPTURE_SLOTS);
     }
+    struct profiler *profiler = lcg_module_profiler(L);
     check_idle(L);
     return lcg_profiler_start(profiler, L, options, error);
 }
@@ -248,7 +248,7 @@ static int measure_now(lua_State *L) {
     if (lua_gettop(L) < 2 || !is_callable(L, 2)) {
         luaL_error(L, "callgrind.measure needs a function, not %s", luaL_typename(L, 2));
     }
-    struct profiler *profiler = lcg_module_profiler(L);
+    lcg_module_profiler(L); /* made before the warm-up, as making it may shrink the stack */
     if (options.counters & 1 << COUNTER_ALLOCATED) {
         lua_pushcfunction(L, warm_up);
         lua_pushinteger(L, WARM_LEVELS);
@@ -257,6 +257,7 @@ static int measure_now(lua_State *L) {
     }
     begin(L, &options);
     int status = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
+    struct profiler *profiler = lcg_module_profiler(L);
     struct error error;
     bool ok = !profiler->current || lcg_profiler_stop(profiler, L, &error);
     lcg_holder(L)->stop_ignored = false;
@@ -289,7 +290,7 @@ static int measure(lua_State *L) {
     }
     lcg_profiler_set_aside(profiler, L);
     int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
-    if (profiler->aside && !profiler->current) {
+    if (lcg_holder(L)->profiler && profiler->aside && !profiler->current) {
         lcg_profiler_take_up(profiler, L);
     }
     return status == 0 ? lua_gettop(L) : lua_error(L);

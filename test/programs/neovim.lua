@@ -166,10 +166,11 @@ test("time in the API goes to the line that called it", function(session)
     run "start file=false events=NativeTime" busy.in_api(0.05) run "stop"
     run "report nativetime" put("traced", quickfix()) put("page", page())]]
   t.equal(seen.folded .. "\n", t.read(seen.home .. "/run.folded"), "the file at stop")
-  t.equal(seen.traced[1][2], 12)
   t.matches(seen.page, "\n *[1-9][%d,]+ +[%d.]+%% +0 +0%.0%%  busy\n")
   t.by_chance(seen.folded:find "busy%.in_api;%[C%] %d+" and seen.sampled[1][2] == 12,
     "the call does not have the most samples in\n" .. seen.folded)
+  -- NativeTime is wall time, so os.clock leads if the system runs another process during it.
+  t.by_chance(seen.traced[1][2] == 12, "the call does not have the most time in\n" .. seen.page)
 end)
 
 test("quitting while recording writes the file", function(session)

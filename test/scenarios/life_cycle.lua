@@ -108,6 +108,8 @@ for _, mode in ipairs { "trace", "sample" } do
 
   test("a start by a finalizer at the close is refused or written", function()
     local child = t.script(prelude .. [[
+      -- Lua 5.1 may unload support.host in the middle of this finalizer, so spin without it.
+      function leaf() local began = os.clock() repeat until os.clock() - began > 0.04 end
       kept = finalizer(function()
         local ok, problem = pcall(start)
         before()
@@ -116,6 +118,19 @@ for _, mode in ipairs { "trace", "sample" } do
     t.equal(child.status, 0, child.stderr)
     if child.stdout ~= "started" then return t.contains(child.stdout, "callgrind cannot") end
     read(child)
+  end)
+
+  -- Lua 5.1 runs the module's finalizer inside another one that allocates enough.
+  test("a measure that outlasts the module at the close is refused or finished", function()
+    local child = t.script(prelude .. [[
+      kept = finalizer(function()
+        local ok, problem = pcall(callgrind.measure, function()
+          for _ = 1, 1e5 do garbage = {} end
+        end)
+        io.write(ok and "finished" or problem)
+      end)]])
+    t.equal(child.status, 0, child.stderr)
+    if child.stdout ~= "finished" then t.contains(child.stdout, "callgrind cannot") end
   end)
 
   -- Forks
