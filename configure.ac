@@ -6,6 +6,8 @@ AC_CONFIG_MACRO_DIR([m4])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+m4_syscmd([sh tools/stanzas])
+
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
@@ -15,11 +17,17 @@ AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AC_ARG_ENABLE([assertions],
+  [AS_HELP_STRING([--enable-assertions],
+    [abort when an invariant is broken; for tests, and the default with the sanitizers])],
+  [], [enable_assertions=$enable_sanitizers])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla"
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AS_IF([test "x$enable_sanitizers" = xyes],
   [SANITIZER_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AS_IF([test "x$enable_assertions" = xyes], [ASSERTION_CPPFLAGS=-DLCG_ASSERTIONS])
+AC_SUBST([ASSERTION_CPPFLAGS])
 dnl A hook calls into Lua many times for each event.
 AC_MSG_CHECKING([whether $CC takes -fno-plt])
 saved_cflags=$CFLAGS
@@ -49,26 +57,31 @@ AC_DEFUN([LCG_FIND_LUA], [
   AM_CONDITIONAL([HAVE_$1], [test $found = yes])
 ])
 LCG_FIND_LUA([LUAJIT], [2.1], [luajit])
-LCG_FIND_LUA([LUA51], [5.1], [lua5.1 lua-5.1 lua51 lua])
-LCG_FIND_LUA([LUA52], [5.2], [lua5.2 lua-5.2 lua52 lua])
-LCG_FIND_LUA([LUA53], [5.3], [lua5.3 lua-5.3 lua53 lua])
-LCG_FIND_LUA([LUA54], [5.4], [lua5.4 lua-5.4 lua54 lua])
-LCG_FIND_LUA([LUA55], [5.5], [lua5.5 lua-5.5 lua55 lua])
+
+dnl A module is built for an ABI. One serves Lua 5.1 and LuaJIT, with the headers of either.
+m4_foreach_w([N], [1 2 3 4 5], [
+  LCG_FIND_LUA([LUA5]N, [5.]N, [lua5.]N[ lua-5.]N[ lua5]N[ lua])
+  headers=$found
+  ABI5[]N[]_CFLAGS=$LUA5[]N[]_CFLAGS
+  m4_if(N, [1], [AS_IF([test $found = no && test -n "$LUAJIT_PACKAGE"],
+    [headers=yes ABI51_CFLAGS=$LUAJIT_CFLAGS])])
+  AC_SUBST([ABI5]N[_CFLAGS])
+  AM_CONDITIONAL([HAVE_ABI5]N, [test $headers = yes])
+])
 AS_IF([test -z "$found_luas"],
   [AC_MSG_ERROR([pkg-config finds no Lua: install the headers of LuaJIT 2.1 or Lua 5.1 to 5.5])])
 
-dnl One module serves Lua 5.1 and LuaJIT, and either one's headers will build it.
-AS_IF([test -z "$HAVE_LUA51_TRUE"], [ABI51_CFLAGS=$LUA51_CFLAGS], [ABI51_CFLAGS=$LUAJIT_CFLAGS])
-AC_SUBST([ABI51_CFLAGS])
-AM_CONDITIONAL([HAVE_ABI51], [test -z "$HAVE_LUA51_TRUE" || test -z "$HAVE_LUAJIT_TRUE"])
-
 AC_SEARCH_LIBS([dlopen], [dl])
 
-dnl Only the command links zlib, so it stays out of LIBS.
-AC_CHECK_HEADER([zlib.h], [AC_CHECK_LIB([z], [inflate], [ZLIB_LIBS=-lz])])
-AS_IF([test -z "$ZLIB_LIBS"],
+dnl Only the command links these, so they stay out of LIBS.
+module_libs=$LIBS
+AC_CHECK_HEADER([zlib.h], [AC_CHECK_LIB([z], [gzread])])
+AS_IF([test "x$ac_cv_lib_z_gzread" != xyes],
   [AC_MSG_ERROR([the command needs zlib: install its headers (zlib1g-dev on Debian)])])
-AC_SUBST([ZLIB_LIBS])
+AC_SEARCH_LIBS([iconv_open], [iconv], [], [AC_MSG_ERROR([the command needs iconv])])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SUBST([CLI_LIBS], [$LIBS])
+LIBS=$module_libs
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])

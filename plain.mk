@@ -1,39 +1,47 @@
-# Builds for one Lua, without autotools. The rockspec and tools/platforms use this.
+# Builds for one Lua, without autotools. The rockspec, tools/platforms and tools/windows use this.
 #
 #   make -f plain.mk LUA_INCDIR=/usr/include/lua5.4 [OUT=folder] [module] [command]
 
 top := $(dir $(lastword $(MAKEFILE_LIST)))
+include $(top)sources.mk
+
 OUT = build/plain
 CFLAGS = -O2
 LIB_EXTENSION = so
-ZLIB_LIBS = $(addprefix -L,$(ZLIB_LIBDIR)) -lz
+COMMAND_NAME = lua-callgrind
+CLI_LIBS = $(addprefix -L,$(ZLIB_LIBDIR)) -lz -pthread
 
 SYSTEM := $(shell uname)
 ifeq ($(SYSTEM),Darwin)
 LIBFLAG = -bundle -undefined dynamic_lookup
+CLI_LIBS += -liconv
+else ifeq ($(SYSTEM),Windows)
+LIBFLAG = -shared -static-libgcc
+LIB_EXTENSION = dll
+COMMAND_NAME = lua-callgrind.exe
+CLI_LIBS = -static -lz -lpthread
 else
 LIBFLAG = -shared
 # A hook calls into Lua many times for each event.
 tuning = -fno-plt
 endif
 
-objects_of = $(patsubst $(top)%.c,$(OUT)/%.o,$(wildcard $(foreach folder,$1,$(top)$(folder)/*.c)))
-core = $(call objects_of,src/base src/os src/model src/source src/format src/report)
-bound = $(call objects_of,src/vm src/vm/private src/record src/module)
-cli = $(call objects_of,tools/cli)
+core = $(core_sources:%.c=$(OUT)/%.o)
+for_lua = $(lua_sources:%.c=$(OUT)/%.o)
+cli = $(cli_sources:%.c=$(OUT)/%.o)
 headers = $(wildcard $(addprefix $(top),include/*.h src/*/*.h src/*/*/*.h tools/cli/*.h))
 
 .PHONY: all module command support clean
 all: module command
 module: $(OUT)/callgrind.$(LIB_EXTENSION)
-command: $(OUT)/lua-callgrind
+command: $(OUT)/$(COMMAND_NAME)
 support: $(OUT)/support.so
 
-$(OUT)/callgrind.$(LIB_EXTENSION): $(bound) $(core)
-	$(CC) $(LIBFLAG) -o $@ $^ $(LUA_LIBS)
+$(OUT)/callgrind.$(LIB_EXTENSION): $(for_lua) $(core)
+	$(CC) $(LDFLAGS) $(LIBFLAG) -o $@ $^ $(LUA_LIBS)
 
-$(OUT)/lua-callgrind: $(cli) $(core)
-	$(CC) -o $@ $^ $(ZLIB_LIBS)
+$(OUT)/$(COMMAND_NAME): $(cli) $(core)
+	$(CC) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
 # The tests' own Lua module.
 $(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o support.o walk.o)

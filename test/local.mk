@@ -5,41 +5,6 @@ support_sources = test/support/faults.c test/support/host.c test/support/support
     test/support/walk.c test/support/walk.h
 support_ldflags = -module -avoid-version -shared -rpath /nowhere -pthread
 
-if HAVE_ABI51
-check_LTLIBRARIES += test/support/5.1/support.la
-test_support_5_1_support_la_SOURCES = $(support_sources)
-test_support_5_1_support_la_CPPFLAGS = $(ABI51_CFLAGS)
-test_support_5_1_support_la_LDFLAGS = $(support_ldflags)
-endif
-
-if HAVE_LUA52
-check_LTLIBRARIES += test/support/5.2/support.la
-test_support_5_2_support_la_SOURCES = $(support_sources)
-test_support_5_2_support_la_CPPFLAGS = $(LUA52_CFLAGS)
-test_support_5_2_support_la_LDFLAGS = $(support_ldflags)
-endif
-
-if HAVE_LUA53
-check_LTLIBRARIES += test/support/5.3/support.la
-test_support_5_3_support_la_SOURCES = $(support_sources)
-test_support_5_3_support_la_CPPFLAGS = $(LUA53_CFLAGS)
-test_support_5_3_support_la_LDFLAGS = $(support_ldflags)
-endif
-
-if HAVE_LUA54
-check_LTLIBRARIES += test/support/5.4/support.la
-test_support_5_4_support_la_SOURCES = $(support_sources)
-test_support_5_4_support_la_CPPFLAGS = $(LUA54_CFLAGS)
-test_support_5_4_support_la_LDFLAGS = $(support_ldflags)
-endif
-
-if HAVE_LUA55
-check_LTLIBRARIES += test/support/5.5/support.la
-test_support_5_5_support_la_SOURCES = $(support_sources)
-test_support_5_5_support_la_CPPFLAGS = $(LUA55_CFLAGS)
-test_support_5_5_support_la_LDFLAGS = $(support_ldflags)
-endif
-
 include test/unit/local.mk
 include test/programs/local.mk
 

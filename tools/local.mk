@@ -1,18 +1,10 @@
 EXTRA_DIST += tools/quickstart tools/lint tools/platforms tools/manual tools/bench
 EXTRA_DIST += tools/windows test/windows
 
-cli_sources = \
-	tools/cli/annotate.c tools/cli/arguments.c tools/cli/bytes.c tools/cli/bytes.h \
-	tools/cli/cli.h tools/cli/convert.c tools/cli/diff.c tools/cli/input.c tools/cli/main.c \
-	tools/cli/merge.c tools/cli/output.c tools/cli/process.c tools/cli/process.h \
-	tools/cli/process_windows.c tools/cli/protect.c tools/cli/report.c tools/cli/run.c \
-	tools/cli/run_handover.c tools/cli/run_handover.h tools/cli/scratch.c tools/cli/scratch.h \
-	tools/cli/view.c
-
 bin_PROGRAMS = lua-callgrind
 lua_callgrind_SOURCES = $(cli_sources)
 lua_callgrind_CPPFLAGS = $(AM_CPPFLAGS) -DLCG_LIBDIR='"$(libdir)"'
-lua_callgrind_LDADD = libcore.la $(ZLIB_LIBS)
+lua_callgrind_LDADD = libcore.la $(CLI_LIBS)
 
 dist_man1_MANS = tools/cli/lua-callgrind.1
 
@@ -28,36 +20,6 @@ bench_ldflags = -module -avoid-version -shared -rpath $(abs_builddir)
 
 if HAVE_LUAJIT
 bench_vms += luajit
-endif
-if HAVE_LUA51
-bench_vms += lua5.1
-endif
-if HAVE_ABI51
-bench_modules += mod/5.1/probe.la
-mod_5_1_probe_la_SOURCES = tools/bench/probe.c
-mod_5_1_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(ABI51_CFLAGS)
-mod_5_1_probe_la_LDFLAGS = $(bench_ldflags)
-endif
-if HAVE_LUA52
-bench_vms += lua5.2
-bench_modules += mod/5.2/probe.la
-mod_5_2_probe_la_SOURCES = tools/bench/probe.c
-mod_5_2_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA52_CFLAGS)
-mod_5_2_probe_la_LDFLAGS = $(bench_ldflags)
-endif
-if HAVE_LUA53
-bench_vms += lua5.3
-bench_modules += mod/5.3/probe.la
-mod_5_3_probe_la_SOURCES = tools/bench/probe.c
-mod_5_3_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA53_CFLAGS)
-mod_5_3_probe_la_LDFLAGS = $(bench_ldflags)
-endif
-if HAVE_LUA54
-bench_vms += lua5.4
-bench_modules += mod/5.4/probe.la
-mod_5_4_probe_la_SOURCES = tools/bench/probe.c
-mod_5_4_probe_la_CPPFLAGS = $(AM_CPPFLAGS) $(LUA54_CFLAGS)
-mod_5_4_probe_la_LDFLAGS = $(bench_ldflags)
 endif
 
 EXTRA_LTLIBRARIES = $(bench_modules)

@@ -1,9 +1,9 @@
 # For tools/fuzz, which sets `top`. The fuzzers need clang, whatever built the rest.
 flags = -std=c11 -g -O1 -D_GNU_SOURCE -I. -I$(top)/src -I$(top)/include \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-sources = $(wildcard $(foreach layer,base model format report source,$(top)/src/$(layer)/*.c)) \
-	$(top)/src/os/file.c $(top)/tools/cli/bytes.c $(top)/test/fuzz/exercise.c
-objects = $(sources:$(top)/%.c=objects/%.o)
+include $(top)/sources.mk
+sources = $(core_sources) $(addprefix tools/cli/,bytes.c counted_pipe.c utf16.c) test/fuzz/exercise.c
+objects = $(sources:%.c=objects/%.o)
 
 callgrind folded: %: objects/test/fuzz/%.o $(objects)
 	clang $(flags) -o $@ $^ -lz

@@ -1,6 +1,8 @@
 #include "exercise.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "../../tools/cli/bytes.h"
 #include "format/read.h"
@@ -29,8 +31,9 @@ static void require(bool holds, const char *promise, const char *detail) {
 
 /* Free the profile either way. */
 static bool load(struct profile *profile, const void *data, size_t size, struct error *error) {
-    FILE *file = fmemopen((void *)data, size, "rb");
-    struct lines lines = {.read = cli_bytes_read, .context = file ? cli_bytes_new(file) : NULL};
+    int file = memfd_create("input", 0);
+    require(pwrite(file, data, size, 0) == (ssize_t)size, "there is memory", "");
+    struct lines lines = {.read = cli_bytes_read, .context = cli_bytes_open(file)};
     require(lines.context != NULL, "there is memory", "");
     bool may_be_cut;
     lcg_profile_init(profile);
@@ -38,8 +41,8 @@ static bool load(struct profile *profile, const void *data, size_t size, struct 
     require(ok || *lines.error.message, "a refusal names its cause", "");
     *error = lines.error;
     lcg_lines_free(&lines);
-    cli_bytes_free(lines.context);
-    fclose(file);
+    cli_bytes_close(lines.context);
+    close(file);
     return ok;
 }
 

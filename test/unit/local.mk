@@ -7,32 +7,26 @@ unit_cppflags = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 unit_libraries = test/unit/libmain.la libcore.la $(CHECK_LIBS)
 
 check_PROGRAMS += test/unit/base_test
-test_unit_base_test_SOURCES = test/unit/base_test.c
 test_unit_base_test_CPPFLAGS = $(unit_cppflags)
 test_unit_base_test_LDADD = $(unit_libraries)
 
 check_PROGRAMS += test/unit/draft_test
-test_unit_draft_test_SOURCES = test/unit/draft_test.c
 test_unit_draft_test_CPPFLAGS = $(unit_cppflags)
 test_unit_draft_test_LDADD = $(unit_libraries)
 
 check_PROGRAMS += test/unit/format_test
-test_unit_format_test_SOURCES = test/unit/format_test.c
 test_unit_format_test_CPPFLAGS = $(unit_cppflags)
 test_unit_format_test_LDADD = $(unit_libraries)
 
 check_PROGRAMS += test/unit/model_test
-test_unit_model_test_SOURCES = test/unit/model_test.c
 test_unit_model_test_CPPFLAGS = $(unit_cppflags)
 test_unit_model_test_LDADD = $(unit_libraries)
 
 check_PROGRAMS += test/unit/os_test
-test_unit_os_test_SOURCES = test/unit/os_test.c
 test_unit_os_test_CPPFLAGS = $(unit_cppflags)
 test_unit_os_test_LDADD = $(unit_libraries)
 
 check_PROGRAMS += test/unit/source_test
-test_unit_source_test_SOURCES = test/unit/source_test.c
 test_unit_source_test_CPPFLAGS = $(unit_cppflags)
 test_unit_source_test_LDADD = $(unit_libraries)
 endif

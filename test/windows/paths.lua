@@ -30,8 +30,8 @@ end
 
 t.test("both files need only system DLLs, and the module lua51.dll", function()
   for file, expected in pairs {
-    ["callgrind.dll"] = { "kernel32.dll", "lua51.dll", "msvcrt.dll" },
-    ["lua-callgrind.exe"] = { "kernel32.dll", "msvcrt.dll", "shell32.dll" },
+    ["callgrind.dll"] = { "advapi32.dll", "kernel32.dll", "lua51.dll", "msvcrt.dll" },
+    ["lua-callgrind.exe"] = { "advapi32.dll", "kernel32.dll", "msvcrt.dll", "shell32.dll" },
   } do
     local needs, dump = {}, t.run { "x86_64-w64-mingw32-objdump", "-p", BUILD .. "/dist/" .. file }
     for name in dump.stdout:gmatch "DLL Name: (%S+)" do needs[#needs + 1] = name:lower() end
@@ -129,6 +129,17 @@ t.test("run, report, diff, merge and convert work with such names", function()
   local piped = t.run(("gzip <後.out | %s report -"):format(t.quote(COMMAND)), options)
   t.equal(piped.stdout, command(0, "report", "後.out").stdout)
   t.contains(command(2, "report", "无").stderr, "cannot read '无': No such file")
+end)
+
+t.test("UTF-16 of either order is read, and a broken pair is refused", function()
+  local function convert(path) return t.run { COMMAND, "convert", "-o", "-", path } end
+  local clean = convert(t.write("clean", ("main;é日😀 1\n"):rep(20000))).stdout
+  t.contains(clean, "é日😀")
+  for order, mark in pairs { LE = "\255\254", BE = "\254\255" } do
+    local wide = t.run { "iconv", "-f", "UTF-8", "-t", "UTF-16" .. order, "clean" }.raw
+    t.equal(convert(t.write("wide", mark .. wide)).stdout, clean, order)
+  end
+  t.contains(convert(t.write("bad", "\255\254\0\216a\0")).stderr, "not valid UTF-16")
 end)
 
 t.test("run finds the module beside it, in a folder beyond the ANSI code page", function()

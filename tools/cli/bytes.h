@@ -2,15 +2,13 @@
 #ifndef LCG_CLI_BYTES_H
 #define LCG_CLI_BYTES_H
 
-#include <stdio.h>
-
 #include "format/lines.h"
 
 struct bytes;
 
-/* NULL when memory runs out. The file stays the caller's. */
-struct bytes *cli_bytes_new(FILE *file);
-void cli_bytes_free(struct bytes *bytes);
+/* NULL on failure, with errno set. The descriptor stays the caller's. */
+struct bytes *cli_bytes_open(int descriptor);
+void cli_bytes_close(struct bytes *bytes);
 
 /* A byte_source, whose context is a struct bytes. */
 ptrdiff_t cli_bytes_read(void *context, char *buffer, size_t size, struct error *error);

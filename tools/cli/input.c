@@ -33,9 +33,10 @@ void cli_load(struct profile *profile, const char *path) {
     if (S_ISDIR(status.st_mode)) {
         cli_die("cannot read '%s': %s", name, strerror(EISDIR));
     }
-    struct input input = {cli_bytes_new(file), S_ISREG(status.st_mode) ? status.st_size : 0};
+    struct input input = {cli_bytes_open(fileno(file)),
+                          S_ISREG(status.st_mode) ? status.st_size : 0};
     if (!input.bytes) {
-        cli_die(OUT_OF_MEMORY);
+        cli_die("cannot read '%s': %s", name, strerror(errno));
     }
     struct lines lines = {.read = read_with_progress, .context = &input};
     bool may_be_cut;
@@ -49,7 +50,7 @@ void cli_load(struct profile *profile, const char *path) {
                    name);
     }
     lcg_lines_free(&lines);
-    cli_bytes_free(input.bytes);
+    cli_bytes_close(input.bytes);
     if (!is_stdin) {
         fclose(file);
     }
