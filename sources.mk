@@ -34,18 +34,23 @@ core_sources = \
 	src/os/ticker.c \
 	src/os/wide_windows.c \
 	src/model/census.c \
+	src/model/compatibility.c \
 	src/model/cycles.c \
 	src/model/diff.c \
 	src/model/diff_lines.c \
 	src/model/diff_profile.c \
+	src/model/events.c \
+	src/model/header.c \
 	src/model/labels.c \
 	src/model/match.c \
 	src/model/match_files.c \
 	src/model/merge.c \
+	src/model/packing.c \
 	src/model/profile.c \
 	src/model/redaction.c \
 	src/model/stacks.c \
 	src/model/summary.c \
+	src/model/warnings.c \
 	src/source/definitions.c \
 	src/source/kind.c \
 	src/source/source.c \
@@ -59,6 +64,7 @@ core_sources = \
 	src/format/folded_read.c \
 	src/format/folded_write.c \
 	src/format/lines.c \
+	src/format/notes.c \
 	src/format/pprof.c \
 	src/format/read.c \
 	src/format/samples.c \

@@ -7,7 +7,8 @@
 /* Strings with equal hashes take successive keys. On a miss, *key is the first free one. */
 static uint32_t find(const struct strings *strings, const void *bytes, size_t length,
                      struct key *key) {
-    for (*key = lcg_key_of_words(lcg_hash_bytes(0, bytes, length), 0);; key->c++) {
+    for (uint64_t hash = lcg_hash_bytes(0, bytes, length), turn = 0;; turn++) {
+        *key = lcg_key_of_words(hash, turn);
         uint32_t id = lcg_table_find(&strings->index, *key);
         if (id == NONE || (strings->all.items[id].length == length &&
                            memcmp(lcg_string(strings, id), bytes, length) == 0)) {

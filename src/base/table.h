@@ -1,4 +1,6 @@
-/* A hash table from four integers to a row of 64-bit values. Rows are numbered as they are added.
+/*
+ * A hash table from a key of 128 bits to a row of 64-bit values. Rows are numbered as they are
+ * added, and are never removed.
  */
 #ifndef LCG_BASE_TABLE_H
 #define LCG_BASE_TABLE_H
@@ -6,8 +8,19 @@
 #include "base/hash.h"
 
 struct key {
-    uint32_t a, b, c, d;
+    uint32_t parts[4];
 };
+
+/* A key of up to four integers, for a table whose keys are only looked up. */
+#define KEY(...) ((struct key){{__VA_ARGS__}})
+
+/*
+ * A table whose keys are read back names their parts in a struct of up to 16 bytes with no padding.
+ * The first makes a key of such a struct, which must be an lvalue; the second gives a row's.
+ */
+#define NAMED_KEY(...)                                                                             \
+    (*(struct key *)memcpy(&(struct key){{0}}, &(__VA_ARGS__), sizeof(__VA_ARGS__)))
+#define KEY_AT(type, table, row) (*(type *)memcpy(&(type){0}, &(table)->keys[row], sizeof(type)))
 
 /* Set `width` and zero the rest to make an empty table. */
 struct table {
@@ -20,20 +33,30 @@ struct table {
 };
 
 static inline struct key lcg_key_of_words(uint64_t first, uint64_t second) {
-    return (struct key){(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)second,
-                        (uint32_t)(second >> 32)};
+    return KEY((uint32_t)first, (uint32_t)(first >> 32), (uint32_t)second,
+               (uint32_t)(second >> 32));
+}
+
+static inline struct key lcg_key_of_pointer(const void *pointer) {
+    return lcg_key_of_words((uintptr_t)pointer, 0);
+}
+
+/* The first word of a key that one of the two above has made. */
+static inline uint64_t lcg_first_word(struct key key) {
+    return (uint64_t)key.parts[1] << 32 | key.parts[0];
 }
 
 static inline uint32_t *lcg_table_slot(const struct table *table, struct key key) {
-    uint64_t hash = lcg_hash_word(lcg_hash_word(0, (uint64_t)key.b << 32 | key.a),
-                                  (uint64_t)key.d << 32 | key.c);
+    uint64_t hash = lcg_hash_word(lcg_hash_word(0, lcg_first_word(key)),
+                                  (uint64_t)key.parts[3] << 32 | key.parts[2]);
     for (;; hash++) {
         uint32_t *slot = &table->slots[hash & (table->slot_count - 1)];
         if (*slot == 0) {
             return slot;
         }
-        const struct key *held = &table->keys[*slot - 1];
-        if (held->a == key.a && held->b == key.b && held->c == key.c && held->d == key.d) {
+        const uint32_t *held = table->keys[*slot - 1].parts;
+        if (held[0] == key.parts[0] && held[1] == key.parts[1] && held[2] == key.parts[2] &&
+            held[3] == key.parts[3]) {
             return slot;
         }
     }

@@ -33,7 +33,7 @@ ALWAYS_INLINE bool lcg_read_costs(struct callgrind_reader *reader, char *text, u
         }
         if (is_negative) {
             costs[reader->part.events[column]] = 0;
-            lcg_profile_add_note(reader->profile, NOTE_WARNING, "negative costs were taken as 0");
+            lcg_profile_warn(reader->profile, WARNING_NEGATIVE_COSTS);
         }
     }
     return reader->derived_count == 0 || lcg_derive_costs(reader, costs);

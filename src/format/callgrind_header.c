@@ -33,7 +33,7 @@ static bool read_description(struct callgrind_reader *reader, char *text) {
         lcg_unescape(text);
         lcg_unescape(value);
     }
-    lcg_profile_add_note(profile, text, value);
+    lcg_read_note(profile, text, value, &reader->part.clock);
     return true;
 }
 
@@ -254,6 +254,8 @@ bool lcg_end_part(struct callgrind_reader *reader) {
                                    (unsigned long long)part->claimed[column]);
         }
     }
+    lcg_profile_add_clock(reader->profile, part->clock);
+    part->clock = BY_NO_CLOCK;
     reader->some_part_lacks_stacks |= !part->has_stacks;
     part->in_body = part->has_totals = part->has_summary = part->has_stacks = false;
     return true;

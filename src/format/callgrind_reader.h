@@ -3,6 +3,7 @@
 #define LCG_FORMAT_CALLGRIND_READER_H
 
 #include "format/callgrind.h"
+#include "format/notes.h"
 #include "format/numbers.h"
 
 enum { MAX_POSITIONS = 3 };
@@ -21,6 +22,7 @@ struct derived_event {
 /* A file has one or more parts, each with a header of its own. */
 struct part {
     bool in_body, has_totals, has_summary, has_stacks;
+    enum sample_clock clock;
     uint32_t column_count;
     uint32_t names[MAX_EVENTS], events[MAX_EVENTS]; /* by column */
     uint64_t sums_before[MAX_EVENTS];               /* by event */

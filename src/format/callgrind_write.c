@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "format/notes.h"
 #include "model/labels.h"
 #include "model/stacks.h"
 
@@ -23,33 +24,32 @@ struct writer {
     uint32_t file, object; /* where a reader now takes costs to be */
 };
 
-struct row_order {
-    const struct writer *writer;
-    const struct table *table;
-    bool by_callee;
-};
-
-static int compare_rows(const void *context, uint32_t a, uint32_t b) {
-    const struct row_order *order = context;
-    const struct profile *profile = order->writer->profile;
-    const uint32_t *rank = order->writer->labels.rank;
-    struct key x = order->table->keys[a], y = order->table->keys[b];
-    if (x.a != y.a) {
-        return COMPARE(rank[x.a], rank[y.a]);
+/* By function, and within it the function's own file first. */
+static int compare_places(const struct writer *writer, struct place x, struct place y) {
+    const struct profile *profile = writer->profile;
+    if (x.function != y.function) {
+        return COMPARE(writer->labels.rank[x.function], writer->labels.rank[y.function]);
     }
-    if (x.b != y.b) {
-        uint32_t own_file = profile->functions.items[x.a].file;
-        if (x.b == own_file || y.b == own_file) {
-            return x.b == own_file ? -1 : 1;
+    if (x.file != y.file) {
+        uint32_t own_file = profile->functions.items[x.function].file;
+        if (x.file == own_file || y.file == own_file) {
+            return x.file == own_file ? -1 : 1;
         }
-        return strcmp(lcg_text(profile, x.b), lcg_text(profile, y.b));
+        return strcmp(lcg_text(profile, x.file), lcg_text(profile, y.file));
     }
-    return x.c != y.c || !order->by_callee ? COMPARE(x.c, y.c) : COMPARE(rank[x.d], rank[y.d]);
+    return COMPARE(x.line, y.line);
 }
 
-static uint32_t *sorted_rows(const struct writer *writer, const struct table *table) {
-    struct row_order order = {writer, table, table == &writer->profile->edges};
-    return lcg_sorted_ids(table->count, compare_rows, &order);
+static int compare_lines(const void *context, uint32_t a, uint32_t b) {
+    const struct writer *writer = context;
+    return compare_places(writer, lcg_line_at(writer->profile, a), lcg_line_at(writer->profile, b));
+}
+
+static int compare_edges(const void *context, uint32_t a, uint32_t b) {
+    const struct writer *writer = context;
+    struct call x = lcg_edge_at(writer->profile, a), y = lcg_edge_at(writer->profile, b);
+    int order = compare_places(writer, lcg_call_site(x), lcg_call_site(y));
+    return order ? order : COMPARE(writer->labels.rank[x.callee], writer->labels.rank[y.callee]);
 }
 
 /* Numbers the functions in order. A plain one that only stands for its nodes is left out. */
@@ -68,13 +68,13 @@ static void number_functions(struct writer *writer) {
         }
     }
     for (uint32_t row = 0; row < profile->lines.count; row++) {
-        numbers[profile->lines.keys[row].a] = 1;
+        numbers[lcg_line_at(profile, row).function] = 1;
     }
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        numbers[profile->edges.keys[row].a] = numbers[profile->edges.keys[row].d] = 1;
+        numbers[lcg_edge_at(profile, row).caller] = numbers[lcg_edge_at(profile, row).callee] = 1;
     }
     for (uint32_t row = 0; row < profile->stacks.count; row++) {
-        numbers[profile->stacks.keys[row].b] = 1;
+        numbers[lcg_stack_at(profile, row).function] = 1;
     }
     for (uint32_t at = 0, last = 0; at < profile->functions.count; at++) {
         uint32_t id = writer->labels.order[at];
@@ -96,6 +96,12 @@ static void put_line(struct output *out, const char *start, const char *text) {
     lcg_put_char(out, '\n');
 }
 
+static void put_note(void *out, const char *key, const char *value) {
+    lcg_put(out, "desc: ");
+    lcg_put_escaped_also(out, key, ":");
+    put_line(out, *value ? ": " : ":", value);
+}
+
 /* The order is the one that KCachegrind, callgrind_annotate and speedscope all accept. */
 static void put_header(const struct writer *writer) {
     struct output *out = writer->out;
@@ -106,12 +112,7 @@ static void put_header(const struct writer *writer) {
     if (profile->command) {
         put_line(out, "cmd: ", lcg_text(profile, profile->command));
     }
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        lcg_put(out, "desc: ");
-        lcg_put_escaped_also(out, lcg_text(profile, profile->notes.items[at].key), ":");
-        const char *value = lcg_text(profile, profile->notes.items[at].value);
-        put_line(out, *value ? ": " : ":", value);
-    }
+    lcg_list_notes(profile, put_note, out);
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
         if (profile->figures[figure] > 0) {
             lcg_printf(out, "desc: %s: ", lcg_figure_names[figure]);
@@ -209,23 +210,24 @@ static bool introduce_contexts(struct writer *writer, uint32_t id) {
 
 static void put_edge(struct writer *writer, uint32_t row) {
     const struct profile *profile = writer->profile;
-    struct key key = profile->edges.keys[row];
-    const struct function *callee = &profile->functions.items[key.d];
+    struct call edge = lcg_edge_at(profile, row);
+    const struct function *callee = &profile->functions.items[edge.callee];
     const uint64_t *values = lcg_table_row(&profile->edges, row);
-    move_to_file(writer, key.b);
-    bool strayed = introduce_contexts(writer, key.d);
+    move_to_file(writer, edge.file);
+    bool strayed = introduce_contexts(writer, edge.callee);
     if (strayed || callee->object != writer->object) {
         put_path(writer, "cob", &writer->objects, callee->object);
     }
     /* Only where needed: callgrind_annotate shortens absolute paths in fl= but not in cfi=. */
-    if (strayed || callee->file != key.b || callee->file != profile->functions.items[key.a].file) {
+    if (strayed || callee->file != edge.file ||
+        callee->file != profile->functions.items[edge.caller].file) {
         put_path(writer, "cfi", &writer->files, callee->file);
     }
-    put_function(writer, "cfn", key.d);
+    put_function(writer, "cfn", edge.callee);
     /* After calls=0, callgrind_annotate takes the cost for the caller's own. */
     lcg_put(writer->out, "calls=");
     lcg_put_number(writer->out, MAX(values[EDGE_CALLS], 1));
-    lcg_printf(writer->out, " %u\n%u", callee->line, key.c);
+    lcg_printf(writer->out, " %u\n%u", callee->line, edge.line);
     put_costs(writer, values + EDGE_COSTS);
 }
 
@@ -238,21 +240,24 @@ static void put_body(struct writer *writer, const uint32_t *lines, const uint32_
             continue;
         }
         begin_function(writer, id);
-        for (; line < profile->lines.count && profile->lines.keys[lines[line]].a == id; line++) {
-            move_to_file(writer, profile->lines.keys[lines[line]].b);
-            lcg_put_number(writer->out, profile->lines.keys[lines[line]].c);
+        for (; line < profile->lines.count && lcg_line_at(profile, lines[line]).function == id;
+             line++) {
+            move_to_file(writer, lcg_line_at(profile, lines[line]).file);
+            lcg_put_number(writer->out, lcg_line_at(profile, lines[line]).line);
             put_costs(writer, lcg_table_row(&profile->lines, lines[line]));
         }
-        bool has_edge = edge < profile->edges.count && profile->edges.keys[edges[edge]].a == id;
+        bool has_edge =
+            edge < profile->edges.count && lcg_edge_at(profile, edges[edge]).caller == id;
         if (line == first_line) { /* Viewers expect every function to have a cost line. */
-            lcg_put_number(writer->out, has_edge ? profile->edges.keys[edges[edge]].c
+            lcg_put_number(writer->out, has_edge ? lcg_edge_at(profile, edges[edge]).line
                                                  : profile->functions.items[id].line);
             put_costs(writer, NULL);
         }
-        for (; edge < profile->edges.count && profile->edges.keys[edges[edge]].a == id; edge++) {
+        for (; edge < profile->edges.count && lcg_edge_at(profile, edges[edge]).caller == id;
+             edge++) {
             put_edge(writer, edges[edge]);
         }
-        uint32_t nested = lcg_table_find(&profile->nested, (struct key){.a = id});
+        uint32_t nested = lcg_table_find(&profile->nested, KEY(id));
         if (nested != NONE) {
             lcg_printf(writer->out, "#lcg nested %u", writer->numbers[id]);
             put_costs(writer, lcg_table_row(&profile->nested, nested));
@@ -282,11 +287,12 @@ static void put_stacks(struct writer *writer) {
     lcg_put(writer->out, profile->stacks_by_line ? "\n#lcg stacks lines\n" : "\n#lcg stacks\n");
     for (struct stack_walk walk = {profile, links, NONE, false};
          links && numbers && lcg_walk_stacks(&walk);) {
-        struct key frame = profile->stacks.keys[walk.node];
+        struct stack_node frame = lcg_stack_at(profile, walk.node);
         if (!walk.leaving) {
             numbers[walk.node] = ++last;
-            lcg_printf(writer->out, "#lcg stack %u %u %u", frame.a == NONE ? 0 : numbers[frame.a],
-                       writer->numbers[frame.b], frame.c);
+            lcg_printf(writer->out, "#lcg stack %u %u %u",
+                       frame.parent == NONE ? 0 : numbers[frame.parent],
+                       writer->numbers[frame.function], frame.line);
             put_costs(writer, lcg_table_row(&profile->stacks, walk.node));
         }
     }
@@ -301,8 +307,8 @@ void lcg_write_callgrind(struct output *out, const struct profile *profile) {
     struct writer writer = {.out = out, .profile = profile};
     uint32_t *lines = NULL, *edges = NULL;
     if (lcg_labels_make(&writer.labels, profile, LABEL_WITH_FILE)) {
-        lines = sorted_rows(&writer, &profile->lines);
-        edges = sorted_rows(&writer, &profile->edges);
+        lines = lcg_sorted_ids(profile->lines.count, compare_lines, &writer);
+        edges = lcg_sorted_ids(profile->edges.count, compare_edges, &writer);
     }
     writer.numbers = lcg_array_new(profile->functions.count, sizeof(uint32_t));
     writer.spelt = lcg_array_new(profile->functions.count, sizeof(bool));

@@ -1,5 +1,6 @@
 #include "format/folded.h"
 #include "format/numbers.h"
+#include "model/header.h"
 #include "model/stacks.h"
 
 static bool read_stack(struct lines *lines, struct profile *profile, char *line) {
@@ -33,7 +34,7 @@ static bool read_stack(struct lines *lines, struct profile *profile, char *line)
 
 bool lcg_read_folded(struct lines *lines, struct profile *profile) {
     lcg_profile_add_event(profile, EVENT_SAMPLES, "The counts of folded stacks");
-    lcg_profile_add_note(profile, NOTE_MODE, "sample");
+    lcg_profile_set_mode(profile, MODE_SAMPLE);
     profile->has_stacks = true;
     for (char *line; !profile->failure && (line = lcg_next_line(lines));) {
         if (*line != '#' && !read_stack(lines, profile, line)) {

@@ -1,3 +1,4 @@
+/* Writes folded stacks, sorted, without holding the text of more than one. */
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -7,13 +8,21 @@
 /* Stacks that read the same are one line, whatever told their frames apart. */
 struct folding {
     struct strings names;
-    struct table tree; /* parent, name: own cost */
+    struct table tree; /* by struct named_node: own cost */
 };
 
+struct named_node {
+    uint32_t parent, name;
+};
+
+static struct named_node node_at(const struct folding *folding, uint32_t row) {
+    return KEY_AT(struct named_node, &folding->tree, row);
+}
+
 static uint32_t frame_name(struct folding *folding, const struct profile *profile,
-                           const struct labels *labels, struct key frame) {
-    const struct function *function = &profile->functions.items[frame.b];
-    bool has_line = profile->stacks_by_line && frame.c > 0;
+                           const struct labels *labels, struct stack_node frame) {
+    const struct function *function = &profile->functions.items[frame.function];
+    bool has_line = profile->stacks_by_line && frame.line > 0;
     const char *label =
         has_line ? lcg_text(profile, function->name) : labels->text[function->plain];
     struct output name = {0};
@@ -22,7 +31,7 @@ static uint32_t frame_name(struct folding *folding, const struct profile *profil
     if (has_line) {
         lcg_put(&name, " at ");
         lcg_put_escaped_also(&name, lcg_text(profile, function->file), ";");
-        lcg_printf(&name, ":%u", frame.c);
+        lcg_printf(&name, ":%u", frame.line);
     }
     /* flamegraph.pl takes a last word that is a number for a second count. */
     char *space = name.error || !name.data ? NULL : strrchr(name.data, ' ');
@@ -39,10 +48,11 @@ static bool fold(struct folding *folding, const struct profile *profile, uint32_
     uint32_t *rows = lcg_array_new(profile->stacks.count, sizeof *rows);
     bool ok = lcg_labels_make(&labels, profile, LABEL_ALONE) && rows;
     for (uint32_t node = 0; ok && node < profile->stacks.count; node++) {
-        struct key frame = profile->stacks.keys[node];
-        struct key key = {frame.a == NONE ? NONE : rows[frame.a],
-                          frame_name(folding, profile, &labels, frame), 0, 0};
-        if ((ok = key.b != NONE && (rows[node] = lcg_table_add(&folding->tree, key)) != NONE)) {
+        struct stack_node frame = lcg_stack_at(profile, node);
+        struct named_node named = {frame.parent == NONE ? NONE : rows[frame.parent],
+                                   frame_name(folding, profile, &labels, frame)};
+        if ((ok = named.name != NONE &&
+                  (rows[node] = lcg_table_add(&folding->tree, NAMED_KEY(named))) != NONE)) {
             *lcg_table_row(&folding->tree, rows[node]) +=
                 lcg_table_row(&profile->stacks, node)[event];
         }
@@ -58,11 +68,12 @@ static bool fold(struct folding *folding, const struct profile *profile, uint32_
  */
 static int compare_entries(const void *context, uint32_t a, uint32_t b) {
     const struct folding *folding = context;
-    struct key x = folding->tree.keys[a / 2], y = folding->tree.keys[b / 2];
-    if (x.a != y.a) {
-        return COMPARE(x.a + 1, y.a + 1);
+    struct named_node x = node_at(folding, a / 2), y = node_at(folding, b / 2);
+    if (x.parent != y.parent) {
+        return COMPARE(x.parent + 1, y.parent + 1);
     }
-    const char *texts[2] = {lcg_string(&folding->names, x.b), lcg_string(&folding->names, y.b)};
+    const char *texts[2] = {lcg_string(&folding->names, x.name),
+                            lcg_string(&folding->names, y.name)};
     for (; *texts[0] && *texts[0] == *texts[1]; texts[0]++, texts[1]++) {
     }
     char ends[2][24];
@@ -83,20 +94,20 @@ static void put_lines(struct output *out, const struct folding *folding, const u
     const struct table *tree = &folding->tree;
     struct output path = {0};
     for (uint32_t at = 2 * tree->count; at-- > 0;) {
-        next[tree->keys[order[at] / 2].a + 1] = at;
+        next[node_at(folding, order[at] / 2).parent + 1] = at;
     }
     for (uint32_t parent = NONE; !path.error;) {
         uint32_t at = next[parent + 1]++;
-        if (at >= 2 * tree->count || tree->keys[order[at] / 2].a != parent) {
+        if (at >= 2 * tree->count || node_at(folding, order[at] / 2).parent != parent) {
             if (parent == NONE) {
                 break;
             }
-            path.length -= folding->names.all.items[tree->keys[parent].b].length + 1;
-            parent = tree->keys[parent].a;
+            path.length -= folding->names.all.items[node_at(folding, parent).name].length + 1;
+            parent = node_at(folding, parent).parent;
             continue;
         }
         uint32_t node = order[at] / 2;
-        const char *name = lcg_string(&folding->names, tree->keys[node].b);
+        const char *name = lcg_string(&folding->names, node_at(folding, node).name);
         if (order[at] % 2) {
             lcg_printf(&path, "%s;", name);
             parent = node;

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "model/summary.h"
+#include "format/notes.h"
+#include "model/labels.h"
 
 /* The numbers of the fields, by message. */
 enum {
@@ -22,11 +23,15 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_LINE };
 
+struct location {
+    uint32_t function, line;
+};
+
 struct writer {
     struct output *out;
     const struct profile *profile;
     struct strings strings;
-    struct table locations; /* function, line */
+    struct table locations; /* by struct location; its row n is location n + 1 */
     struct output message, inner;
 };
 
@@ -65,10 +70,11 @@ static void put_types(struct writer *writer, uint32_t chosen) {
     const struct profile *profile = writer->profile;
     for (uint32_t event = 0; event < profile->event_count; event++) {
         uint32_t name = string_number(writer, lcg_text(profile, profile->events[event].name));
-        const char *unit = lcg_event_unit(profile, event);
-        bool is_known = lcg_equal(unit, "bytes") || lcg_equal(unit, "nanoseconds");
+        enum unit unit = profile->events[event].unit;
+        bool is_known = unit == UNIT_BYTES || unit == UNIT_NANOSECONDS;
         put_integer(&writer->message, TYPE_NAME, name);
-        put_integer(&writer->message, TYPE_UNIT, string_number(writer, is_known ? unit : "count"));
+        put_integer(&writer->message, TYPE_UNIT,
+                    string_number(writer, is_known ? lcg_unit_name(unit) : "count"));
         put_nested(writer->out, SAMPLE_TYPE, &writer->message);
         if (event == chosen) {
             put_integer(writer->out, DEFAULT_TYPE, name);
@@ -86,12 +92,11 @@ static void put_sample(struct writer *writer, uint32_t node) {
     if (!any) {
         return;
     }
-    for (; node != NONE; node = profile->stacks.keys[node].a) {
-        struct key frame = profile->stacks.keys[node];
-        const struct function *function = &profile->functions.items[frame.b];
-        uint32_t row =
-            lcg_table_add(&writer->locations,
-                          (struct key){function->plain, frame.c ? frame.c : function->line, 0, 0});
+    for (; node != NONE; node = lcg_stack_at(profile, node).parent) {
+        struct stack_node frame = lcg_stack_at(profile, node);
+        const struct function *function = &profile->functions.items[frame.function];
+        struct location location = {function->plain, frame.line ? frame.line : function->line};
+        uint32_t row = lcg_table_add(&writer->locations, NAMED_KEY(location));
         if (row == NONE) {
             lcg_output_fail(writer->out);
         }
@@ -115,10 +120,11 @@ static void put_locations(struct writer *writer) {
     }
     put_nested(writer->out, MAPPING, message);
     for (uint32_t row = 0; row < writer->locations.count; row++) {
+        struct location location = KEY_AT(struct location, &writer->locations, row);
         put_integer(message, LOCATION_ID, row + 1);
         put_integer(message, LOCATION_MAPPING, 1);
-        put_integer(&writer->inner, LINE_FUNCTION, writer->locations.keys[row].a + 1);
-        put_integer(&writer->inner, LINE_NUMBER, writer->locations.keys[row].b);
+        put_integer(&writer->inner, LINE_FUNCTION, location.function + 1);
+        put_integer(&writer->inner, LINE_NUMBER, location.line);
         put_nested(message, LOCATION_LINE, &writer->inner);
         put_nested(writer->out, LOCATION, message);
     }
@@ -141,15 +147,11 @@ static void put_functions(struct writer *writer, const struct labels *labels) {
     }
 }
 
-static void put_comments(struct writer *writer) {
-    const struct profile *profile = writer->profile;
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        struct note note = profile->notes.items[at];
-        lcg_printf(&writer->inner, "%s: %s", lcg_text(profile, note.key),
-                   lcg_text(profile, note.value));
-        put_integer(writer->out, COMMENT, string_number(writer, lcg_output_text(&writer->inner)));
-        lcg_output_rewind(&writer->inner);
-    }
+static void put_comment(void *context, const char *key, const char *value) {
+    struct writer *writer = context;
+    lcg_printf(&writer->inner, "%s: %s", key, value);
+    put_integer(writer->out, COMMENT, string_number(writer, lcg_output_text(&writer->inner)));
+    lcg_output_rewind(&writer->inner);
 }
 
 void lcg_write_pprof(struct output *out, const struct export *export) {
@@ -163,7 +165,7 @@ void lcg_write_pprof(struct output *out, const struct export *export) {
         }
         put_locations(&writer);
         put_functions(&writer, &labels);
-        put_comments(&writer);
+        lcg_list_notes(writer.profile, put_comment, &writer);
     } else {
         lcg_output_fail(out);
     }

@@ -1,6 +1,7 @@
 #include "format/samples.h"
 
 #include "base/text.h"
+#include "format/notes.h"
 
 static void put_figure(struct output *out, const char *name, uint64_t figure) {
     lcg_printf(out, "# %s: ", name);
@@ -8,15 +9,17 @@ static void put_figure(struct output *out, const char *name, uint64_t figure) {
     lcg_put_char(out, '\n');
 }
 
+static void put_note(void *out, const char *key, const char *value) {
+    lcg_put(out, "# ");
+    lcg_put_escaped_also(out, key, ":");
+    lcg_put(out, ": ");
+    lcg_put_escaped(out, value);
+    lcg_put_char(out, '\n');
+}
+
 static void put_header(struct output *out, const struct profile *profile) {
     lcg_put(out, "# lua-callgrind samples\n");
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        lcg_put(out, "# ");
-        lcg_put_escaped_also(out, lcg_text(profile, profile->notes.items[at].key), ":");
-        lcg_put(out, ": ");
-        lcg_put_escaped(out, lcg_text(profile, profile->notes.items[at].value));
-        lcg_put_char(out, '\n');
-    }
+    lcg_list_notes(profile, put_note, out);
     put_figure(out, "Records", profile->samples.count);
     for (int figure = FIGURE_CPU_MICROSECONDS; figure < FIGURE_STATES; figure++) {
         put_figure(out, lcg_figure_names[figure], profile->figures[figure]);
@@ -41,14 +44,14 @@ static const char *kind_of(const char *name, const char *file) {
 }
 
 static void put_frame(struct output *out, const struct profile *profile, uint32_t depth,
-                      struct key frame) {
-    const struct function *function = &profile->functions.items[frame.b];
+                      struct stack_node frame) {
+    const struct function *function = &profile->functions.items[frame.function];
     const char *name = lcg_text(profile, function->name), *file = lcg_text(profile, function->file);
     lcg_printf(out, "\t%u\t%s\t", depth, kind_of(name, file));
     lcg_put_escaped(out, *name ? name : NAME_ANONYMOUS);
     lcg_put_char(out, '\t');
     lcg_put_escaped(out, *file ? file : FILE_UNKNOWN);
-    lcg_printf(out, "\t%u\n", frame.c);
+    lcg_printf(out, "\t%u\n", frame.line);
 }
 
 void lcg_write_samples(struct output *out, const struct profile *profile) {
@@ -63,8 +66,9 @@ void lcg_write_samples(struct output *out, const struct profile *profile) {
             lcg_put_char(out, '\n');
         }
         uint32_t depth = 0;
-        for (uint32_t node = sample->stack; node != NONE; node = profile->stacks.keys[node].a) {
-            put_frame(out, profile, depth++, profile->stacks.keys[node]);
+        for (uint32_t node = sample->stack; node != NONE;
+             node = lcg_stack_at(profile, node).parent) {
+            put_frame(out, profile, depth++, lcg_stack_at(profile, node));
         }
     }
 }

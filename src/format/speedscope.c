@@ -52,7 +52,8 @@ static void put_list(struct writer *writer, uint32_t event, bool of_weights) {
             continue;
         }
         writer->path[depth++] =
-            writer->frames[profile->functions.items[profile->stacks.keys[walk.node].b].plain];
+            writer
+                ->frames[profile->functions.items[lcg_stack_at(profile, walk.node).function].plain];
         if (cost > 0 && of_weights) {
             lcg_json_count(json, NULL, cost);
         } else if (cost > 0) {
@@ -69,12 +70,12 @@ static void put_list(struct writer *writer, uint32_t event, bool of_weights) {
 static void put_event(struct writer *writer, uint32_t event) {
     struct json *json = &writer->json;
     const struct profile *profile = writer->profile;
-    const char *unit = lcg_event_unit(profile, event);
+    enum unit unit = profile->events[event].unit;
     lcg_json_open(json, NULL, '{');
     lcg_json_text(json, "type", "sampled");
     lcg_json_text(json, "name", lcg_text(profile, profile->events[event].name));
     lcg_json_text(json, "unit",
-                  lcg_equal(unit, "bytes") || lcg_equal(unit, "nanoseconds") ? unit : "none");
+                  unit == UNIT_BYTES || unit == UNIT_NANOSECONDS ? lcg_unit_name(unit) : "none");
     lcg_json_count(json, "startValue", 0);
     lcg_json_count(json, "endValue", profile->totals[event]);
     put_list(writer, event, false);

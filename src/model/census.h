@@ -6,6 +6,11 @@
 
 enum side { OLD, NEW, SIDES };
 
+/* The key of a table that holds something for one thing of each side. */
+struct pair {
+    uint32_t ids[SIDES];
+};
+
 /* All zeroes is an empty census. */
 struct census {
     struct table table;

@@ -29,7 +29,7 @@ static void search_from(struct search *search, uint32_t id) {
     for (enter(search, id, NONE); id != NONE;) {
         struct vertex *vertex = &search->vertices[id];
         if (vertex->next_edge) {
-            uint32_t callee = search->profile->edges.keys[vertex->next_edge - 1].d;
+            uint32_t callee = lcg_edge_at(search->profile, vertex->next_edge - 1).callee;
             vertex->next_edge = search->sibling_edges[vertex->next_edge - 1];
             if (!search->vertices[callee].number) {
                 enter(search, callee, id);
@@ -59,7 +59,7 @@ uint32_t *lcg_find_cycles(const struct profile *profile) {
                             NONE};
     if (search.vertices && search.sibling_edges && search.groups) {
         for (uint32_t row = 0; row < profile->edges.count; row++) {
-            struct vertex *caller = &search.vertices[profile->edges.keys[row].a];
+            struct vertex *caller = &search.vertices[lcg_edge_at(profile, row).caller];
             search.sibling_edges[row] = caller->next_edge;
             caller->next_edge = row + 1;
         }

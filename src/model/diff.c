@@ -89,7 +89,7 @@ const char *lcg_diff(struct diff *diff, const struct profile profiles[SIDES],
             return OUT_OF_MEMORY;
         }
     }
-    diff->counts_calls = diff->summaries[OLD].counts_calls && diff->summaries[NEW].counts_calls;
+    diff->counts_calls = profiles[OLD].counts_calls && profiles[NEW].counts_calls;
     if (!choose_scales(diff) ||
         __builtin_mul_overflow(diff->summaries[OLD].total, diff->scales[OLD], &diff->total[OLD]) ||
         __builtin_mul_overflow(diff->summaries[NEW].total, diff->scales[NEW], &diff->total[NEW])) {

@@ -40,7 +40,7 @@ static void gather(struct aligner *aligner, enum side side) {
     const struct diff *diff = aligner->diff;
     const struct profile *profile = diff->summaries[side].profile;
     uint32_t *owners = lcg_array_new(profile->functions.count, sizeof *owners); /* plus one */
-    struct table sums = {.width = 1};
+    struct table sums = {.width = 1}; /* by struct place, whose function is one of the diff's */
     aligner->failed |= !owners;
     for (uint32_t at = 0; owners && at < diff->functions.count; at++) {
         if (diff->functions.items[at].ids[side] != NONE) {
@@ -48,22 +48,23 @@ static void gather(struct aligner *aligner, enum side side) {
         }
     }
     for (uint32_t row = 0; owners && row < profile->lines.count && !aligner->failed; row++) {
-        struct key key = profile->lines.keys[row];
+        struct place place = lcg_line_at(profile, row);
         uint64_t cost = lcg_table_row(&profile->lines, row)[diff->summaries[side].event];
-        key.a = owners[profile->functions.items[key.a].plain];
-        if (key.a == 0 || cost == 0) {
+        uint32_t owner = owners[profile->functions.items[place.function].plain];
+        if (owner == 0 || cost == 0) {
             continue;
         }
-        uint64_t *sum = lcg_table_values(&sums, key);
+        place.function = owner - 1;
+        uint64_t *sum = lcg_table_values(&sums, NAMED_KEY(place));
         aligner->failed |= !sum;
         if (sum) {
             *sum += cost * diff->scales[side];
         }
     }
     for (uint32_t row = 0; row < sums.count && !aligner->failed; row++) {
-        struct key key = sums.keys[row];
-        struct line line = {key.a - 1, lcg_match_file_key(&diff->match, side, key.b), key.b, key.c,
-                            *lcg_table_row(&sums, row)};
+        struct place place = KEY_AT(struct place, &sums, row);
+        struct line line = {place.function, lcg_match_file_key(&diff->match, side, place.file),
+                            place.file, place.line, *lcg_table_row(&sums, row)};
         aligner->failed = !ARRAY_PUSH(aligner->lines[side], line);
     }
     if (aligner->lines[side].count > 0) {

@@ -49,7 +49,7 @@ static void copy_header(struct profile *profile, const struct diff *diff) {
     lcg_profile_add_event(profile, "Worse", "Net growth of a function's own cost");
     lcg_profile_add_event(profile, "Better", "Net fall of a function's own cost");
     profile->command = lcg_profile_string(profile, lcg_text(latest, latest->command));
-    lcg_profile_add_note(profile, NOTE_MODE, "diff");
+    lcg_profile_set_mode(profile, MODE_DIFF);
     lcg_profile_add_note(profile, "Compared",
                          lcg_text(latest, latest->events[diff->summaries[NEW].event].name));
     if (root) {

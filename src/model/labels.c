@@ -45,15 +45,17 @@ static uint32_t *hash_base_names(const struct profile *profile) {
     return hashes;
 }
 
+/* What a viewer compares beside the label: the file's base name and the object, or nothing. */
+static uint64_t scope_of(const uint32_t *bases, const struct function *function,
+                         enum label_scope scope) {
+    return scope == LABEL_WITH_FILE ? (uint64_t)bases[function->file] << 32 | function->object : 0;
+}
+
 /* The functions that a viewer would take for one, and those among them that share a file. */
 static struct key namesakes(const uint32_t *bases, const struct function *function,
                             enum label_scope scope, bool same_file) {
-    struct key key = {.a = function->name, .d = same_file ? function->file : NONE};
-    if (scope == LABEL_WITH_FILE) {
-        key.b = bases[function->file];
-        key.c = function->object;
-    }
-    return key;
+    uint64_t file = same_file ? function->file : NONE;
+    return lcg_key_of_words(file << 32 | function->name, scope_of(bases, function, scope));
 }
 
 static bool count_namesakes(struct table *counts, const struct profile *profile,
@@ -102,12 +104,11 @@ static void put_plain_label(struct output *out, const struct profile *profile,
 }
 
 /* Numbers a label that is still not unique, as when a name imitates a suffix. */
-static bool make_unique(struct output *label, struct table *seen, struct key key) {
+static bool make_unique(struct output *label, struct table *seen, uint64_t scope) {
     size_t length = label->length;
     for (uint64_t *first = NULL;;) {
         uint64_t hash = lcg_hash_bytes(0, lcg_output_text(label), label->error ? 0 : label->length);
-        key.a = (uint32_t)hash;
-        key.d = (uint32_t)(hash >> 32);
+        struct key key = lcg_key_of_words(hash, scope);
         uint32_t row = lcg_table_find(seen, key);
         if (row == NONE || label->error) {
             return lcg_table_add(seen, key) != NONE;
@@ -132,7 +133,7 @@ static bool make_text(char **text, char *const *contexts, const struct profile *
         } else {
             lcg_printf(&label, "%s <%s>", text[function->plain], contexts[function->context]);
         }
-        made = make_unique(&label, &seen, namesakes(bases, function, scope, false));
+        made = make_unique(&label, &seen, scope_of(bases, function, scope));
         text[order[at]] = lcg_output_take(&label);
         made = made && text[order[at]];
     }

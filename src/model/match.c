@@ -69,9 +69,9 @@ static uint64_t hash_node(const struct profile *profile, uint32_t id) {
 static void describe_lines(struct traits *traits, const struct summary *summary) {
     const struct profile *profile = summary->profile;
     for (uint32_t row = 0; row < profile->lines.count; row++) {
-        struct key key = profile->lines.keys[row];
-        const struct function *function = &profile->functions.items[key.a];
-        uint32_t id = function->plain, offset = key.c - function->line;
+        struct place place = lcg_line_at(profile, row);
+        const struct function *function = &profile->functions.items[place.function];
+        uint32_t id = function->plain, offset = place.line - function->line;
         double each = (double)lcg_table_row(&profile->lines, row)[summary->event] /
                       (double)MAX(summary->totals[id].calls, 1);
         traits[id].clues[CLUE_BEHAVIOUR] += lcg_hash_bytes(offset, &each, sizeof each);
@@ -93,7 +93,8 @@ static void describe(struct matcher *matcher, enum side side) {
     struct table seen = {.width = 1};
     describe_lines(matcher->traits[side], &matcher->summaries[side]);
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        uint32_t caller = profile->edges.keys[row].a, callee = profile->edges.keys[row].d;
+        uint32_t caller = lcg_edge_at(profile, row).caller,
+                 callee = lcg_edge_at(profile, row).callee;
         add_neighbour(matcher, &seen, side, functions[callee].plain,
                       hash_pair(hash_node(profile, caller), 1));
         add_neighbour(matcher, &seen, side, functions[caller].plain,
@@ -211,7 +212,7 @@ static void score_clue(struct matcher *matcher, enum clue clue, struct table *sc
     }
     for (uint32_t row = 0, ids[SIDES]; row < census.table.count; row++) {
         if (lcg_census_pair(&census, row, ids)) {
-            uint64_t *score = lcg_table_values(scores, (struct key){.a = ids[OLD], .b = ids[NEW]});
+            uint64_t *score = lcg_table_values(scores, KEY(ids[OLD], ids[NEW]));
             matcher->failed |= !score;
             if (score) {
                 *score += weights[clue];
@@ -242,11 +243,13 @@ static void pair_by_clues(struct matcher *matcher, uint32_t least_lead, bool may
     }
     for (uint32_t row = 0; row < scores.count; row++) {
         uint32_t score = (uint32_t)*lcg_table_row(&scores, row);
-        note_candidate(&matcher->traits[OLD][scores.keys[row].a], score);
-        note_candidate(&matcher->traits[NEW][scores.keys[row].b], score);
+        struct pair candidates = KEY_AT(struct pair, &scores, row);
+        note_candidate(&matcher->traits[OLD][candidates.ids[OLD]], score);
+        note_candidate(&matcher->traits[NEW][candidates.ids[NEW]], score);
     }
     for (uint32_t row = 0; row < scores.count; row++) {
-        uint32_t ids[SIDES] = {scores.keys[row].a, scores.keys[row].b};
+        struct pair candidates = KEY_AT(struct pair, &scores, row);
+        const uint32_t *ids = candidates.ids;
         uint32_t score = (uint32_t)*lcg_table_row(&scores, row);
         uint32_t rival =
             MAX(matcher->traits[OLD][ids[OLD]].rival, matcher->traits[NEW][ids[NEW]].rival);

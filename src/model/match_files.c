@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/header.h"
 
 enum spelling { ABSOLUTE, AS_RECORDED, FROM_ROOT, SPELLINGS };
 
@@ -87,7 +88,7 @@ static void list_files(struct matcher *matcher, enum side side) {
         used[profile->functions.items[id].file] = true;
     }
     for (uint32_t row = 0; row < profile->lines.count; row++) {
-        used[profile->lines.keys[row].b] = true;
+        used[lcg_line_at(profile, row).file] = true;
     }
     for (uint32_t id = 0; id < profile->strings.all.count; id++) {
         if (used[id]) {
@@ -146,7 +147,7 @@ static void vote(struct matcher *matcher, const uint32_t files[SIDES], uint32_t 
         matcher->failed |= move.folders[side] == NONE;
         file->proposed = true;
     }
-    struct key key = {.a = move.folders[OLD], .b = move.folders[NEW]};
+    struct key key = KEY(move.folders[OLD], move.folders[NEW]);
     uint32_t at = matcher->failed ? NONE : lcg_table_add(&matcher->move_index, key);
     if (at < matcher->moves.count) {
         matcher->moves.items[at].votes++;
@@ -252,20 +253,21 @@ static void guess_renames(struct matcher *matcher) {
             const char *name = lcg_text(profile, function->name);
             if (function->plain == id && *name != '(' && is_free(matcher, side, function->file)) {
                 lcg_census_add(&census, key_of_text(name), side, function->file);
-                tally(matcher, &sizes, (struct key){.a = side, .b = function->file});
+                tally(matcher, &sizes, KEY(side, function->file));
             }
         }
     }
     for (uint32_t row = 0, ids[SIDES]; row < census.table.count; row++) {
         if (lcg_census_pair(&census, row, ids)) {
-            tally(matcher, &shared, (struct key){.a = ids[OLD], .b = ids[NEW]});
+            tally(matcher, &shared, KEY(ids[OLD], ids[NEW]));
         }
     }
     for (uint32_t row = 0; row < shared.count && !matcher->failed; row++) {
-        uint32_t ids[SIDES] = {shared.keys[row].a, shared.keys[row].b};
+        struct pair files = KEY_AT(struct pair, &shared, row);
+        const uint32_t *ids = files.ids;
         bool most = true;
         for (enum side side = OLD; side < SIDES; side++) {
-            uint32_t size = lcg_table_find(&sizes, (struct key){.a = side, .b = ids[side]});
+            uint32_t size = lcg_table_find(&sizes, KEY(side, ids[side]));
             most = most && *lcg_table_row(&shared, row) * 2 > *lcg_table_row(&sizes, size);
         }
         if (most) {

@@ -1,8 +1,10 @@
+/* Adds one profile to another: its header, functions, graph, stacks and samples in turn. */
 #include "model/merge.h"
 
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "model/compatibility.h"
+#include "model/header.h"
 #include "model/stacks.h"
 
 struct merge {
@@ -10,59 +12,91 @@ struct merge {
     const struct profile *part;
     uint32_t events[MAX_EVENTS]; /* these all turn the part's numbers into the sum's */
     uint32_t *strings, *functions, *stacks;
+    bool is_left_out[MAX_EVENTS]; /* by the part's event: the sum has a greater one */
     uint64_t costs[MAX_EVENTS];
 };
 
-static bool match_events(struct merge *merge, struct error *error) {
-    struct profile *sum = merge->sum;
-    const struct profile *part = merge->part;
-    bool is_first = sum->event_count == 0;
-    for (uint32_t event = 0; event < part->event_count; event++) {
-        const char *name = lcg_text(part, part->events[event].name);
-        if (is_first) {
-            lcg_profile_add_event(sum, name, lcg_text(part, part->events[event].description));
-        }
-        if ((merge->events[event] = lcg_profile_find_event(sum, name)) == NONE && !sum->failure) {
-            return lcg_fail(error, "it has the event %s, which the earlier files lack", name);
-        }
+/* Refuses a part whose costs cannot be added, and warns of one that should not be. */
+static bool check(struct profile *sum, const struct profile *part, struct error *error) {
+    struct compatibility found = lcg_check_compatibility(sum, part);
+    if (found.lone_events[NEW]) {
+        return lcg_fail(error, "it has the event %s, which the earlier files lack",
+                        found.lone_events[NEW]);
     }
-    for (uint32_t event = 0; event < sum->event_count && !sum->failure; event++) {
-        const char *name = lcg_text(sum, sum->events[event].name);
-        if (lcg_profile_find_event(part, name) == NONE) {
-            return lcg_fail(error, "it lacks the event %s, which the earlier files have", name);
-        }
+    if (found.lone_events[OLD]) {
+        return lcg_fail(error, "it lacks the event %s, which the earlier files have",
+                        found.lone_events[OLD]);
     }
-    if (!is_first && lcg_profile_has_root(sum) != lcg_profile_has_root(part)) {
+    if (found.recursion_differs) {
         return lcg_fail(error, "it counts recursion in another way than the earlier files, as only "
                                "one side was made by lua-callgrind");
     }
-    return !sum->failure || lcg_fail(error, "%s", sum->failure);
+    if (found.vm == DIFFER) {
+        lcg_profile_warn(sum, WARNING_MIXED_VMS);
+    }
+    if (found.period != AGREE) {
+        lcg_profile_warn(sum, WARNING_MIXED_PERIODS);
+    }
+    return true; /* lcg_profile_add_clock warns of two clocks, here as for joined files. */
+}
+
+static void copy_events(struct profile *sum, const struct profile *part) {
+    for (uint32_t at = 0; at < part->event_count; at++) {
+        const struct event *event = &part->events[at];
+        lcg_profile_add_event(sum, lcg_text(part, event->name), lcg_text(part, event->description));
+        sum->events[at].unit = event->unit;
+        sum->events[at].combination = event->combination;
+    }
+}
+
+static void clear_column(struct table *table, uint32_t column) {
+    for (uint32_t row = 0; row < table->count; row++) {
+        lcg_table_row(table, row)[column] = 0;
+    }
+}
+
+/* Of an event that does not add up, only one side's costs stay, so they still make its total. */
+static void match_events(struct merge *merge) {
+    struct profile *sum = merge->sum;
+    const struct profile *part = merge->part;
+    for (uint32_t at = 0; at < part->event_count; at++) {
+        uint32_t event = lcg_profile_find_event(sum, lcg_text(part, part->events[at].name));
+        merge->events[at] = event;
+        if (sum->events[event].combination == COMBINE_BY_GREATEST &&
+            !(merge->is_left_out[at] = part->totals[at] <= sum->totals[event])) {
+            sum->totals[event] = 0;
+            clear_column(&sum->lines, event);
+            clear_column(&sum->edges, EDGE_COSTS + event);
+            clear_column(&sum->nested, event);
+            clear_column(&sum->stacks, event);
+        }
+    }
 }
 
 static const uint64_t *reorder(struct merge *merge, const uint64_t *costs) {
     for (uint32_t event = 0; event < merge->part->event_count; event++) {
-        merge->costs[merge->events[event]] = costs[event];
+        merge->costs[merge->events[event]] = merge->is_left_out[event] ? 0 : costs[event];
     }
     return merge->costs;
 }
 
-static const char *interval_of(const struct profile *profile) {
-    const char *interval = lcg_profile_note(profile, NOTE_INTERVAL);
-    return interval ? interval : "";
-}
-
-static void merge_header(struct profile *sum, const struct profile *part, bool is_first) {
-    const char *vm = lcg_profile_note(sum, NOTE_VM), *other_vm = lcg_profile_note(part, NOTE_VM);
-    if (vm && other_vm && !lcg_equal(vm, other_vm)) {
-        lcg_profile_add_note(sum, NOTE_WARNING, "this adds up profiles from different VMs");
-    }
-    if (!is_first && !lcg_equal(interval_of(sum), interval_of(part))) {
-        lcg_profile_add_note(
-            sum, NOTE_WARNING,
-            "this adds up samples of different intervals, so their shares are not shares of time");
-    }
+static void merge_header(struct profile *sum, const struct profile *part) {
     sum->command =
         sum->command ? sum->command : lcg_profile_string(sum, lcg_text(part, part->command));
+    sum->mode = sum->mode ? sum->mode : part->mode;
+    sum->counts_calls &= part->counts_calls;
+    lcg_profile_add_clock(sum, part->clock);
+    if (!sum->recorded.began ||
+        (part->recorded.began && part->recorded.began < sum->recorded.began)) {
+        sum->recorded.began = part->recorded.began;
+    }
+    sum->recorded.ended = MAX(sum->recorded.ended, part->recorded.ended);
+    for (uint32_t at = 0; at < part->periods.count; at++) {
+        lcg_profile_add_period(sum, part->periods.items[at]);
+    }
+    for (uint32_t at = 0; at < part->warnings.count; at++) {
+        lcg_profile_add_warning(sum, lcg_warning_text(part, at));
+    }
     for (uint32_t at = 0; at < part->notes.count; at++) {
         lcg_profile_add_note(sum, lcg_text(part, part->notes.items[at].key),
                              lcg_text(part, part->notes.items[at].value));
@@ -85,24 +119,24 @@ static void merge_functions(struct merge *merge) {
     }
 }
 
-static struct place place_of(const struct merge *merge, struct key key) {
-    return (struct place){merge->functions[key.a], merge->strings[key.b], key.c};
+static struct place place_of(const struct merge *merge, struct place place) {
+    return (struct place){merge->functions[place.function], merge->strings[place.file], place.line};
 }
 
 static void merge_graph(struct merge *merge) {
     const struct profile *part = merge->part;
     for (uint32_t row = 0; row < part->lines.count; row++) {
-        lcg_profile_add_cost(merge->sum, place_of(merge, part->lines.keys[row]),
+        lcg_profile_add_cost(merge->sum, place_of(merge, lcg_line_at(part, row)),
                              reorder(merge, lcg_table_row(&part->lines, row)));
     }
     for (uint32_t row = 0; row < part->edges.count; row++) {
         const uint64_t *values = lcg_table_row(&part->edges, row);
-        lcg_profile_add_call(merge->sum, place_of(merge, part->edges.keys[row]),
-                             merge->functions[part->edges.keys[row].d], values[EDGE_CALLS],
+        lcg_profile_add_call(merge->sum, place_of(merge, lcg_call_site(lcg_edge_at(part, row))),
+                             merge->functions[lcg_edge_at(part, row).callee], values[EDGE_CALLS],
                              reorder(merge, values + EDGE_COSTS));
     }
     for (uint32_t row = 0; row < part->nested.count; row++) {
-        lcg_profile_add_nested(merge->sum, merge->functions[part->nested.keys[row].a],
+        lcg_profile_add_nested(merge->sum, merge->functions[lcg_nested_at(part, row)],
                                reorder(merge, lcg_table_row(&part->nested, row)));
     }
 }
@@ -116,10 +150,11 @@ static void merge_stacks(struct merge *merge, bool is_first) {
     sum->stacks_by_line |= part->stacks_by_line;
     sum->has_stacks = part->has_stacks && (is_first || sum->has_stacks);
     for (uint32_t node = 0; sum->has_stacks && node < part->stacks.count; node++) {
-        struct key key = part->stacks.keys[node];
-        merge->stacks[node] = lcg_profile_add_stack(
-            sum, key.a == NONE ? NONE : merge->stacks[key.a], merge->functions[key.b], key.c,
-            reorder(merge, lcg_table_row(&part->stacks, node)));
+        struct stack_node frame = lcg_stack_at(part, node);
+        merge->stacks[node] =
+            lcg_profile_add_stack(sum, frame.parent == NONE ? NONE : merge->stacks[frame.parent],
+                                  merge->functions[frame.function], frame.line,
+                                  reorder(merge, lcg_table_row(&part->stacks, node)));
     }
 }
 
@@ -149,14 +184,17 @@ static void merge_samples(struct merge *merge) {
 bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct error *error) {
     struct merge merge = {.sum = sum, .part = part};
     bool is_first = sum->event_count == 0;
-    if (!match_events(&merge, error)) {
+    if (is_first) {
+        copy_events(sum, part);
+    } else if (!check(sum, part, error)) {
         return false;
     }
     merge.strings = lcg_array_new(part->strings.all.count, sizeof(uint32_t));
     merge.functions = lcg_array_new(part->functions.count, sizeof(uint32_t));
     merge.stacks = lcg_array_new(part->stacks.count, sizeof(uint32_t));
-    if (merge.strings && merge.functions && merge.stacks) {
-        merge_header(sum, part, is_first);
+    if (merge.strings && merge.functions && merge.stacks && !sum->failure) {
+        match_events(&merge);
+        merge_header(sum, part);
         merge_functions(&merge);
         merge_graph(&merge);
         merge_stacks(&merge, is_first);

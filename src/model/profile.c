@@ -1,11 +1,9 @@
+/* Adds to a profile, with every sum checked for overflow. */
 #include "model/profile.h"
 
 #include <stdlib.h>
 
 #include "base/text.h"
-
-/* More would only slow the search for repeats, as when thousands of files are merged. */
-enum { MAX_NOTES = 256 };
 
 const char *const lcg_state_names[STATE_COUNT] = {
     [STATE_COMPILED] = "compiled",   [STATE_INTERPRETER] = "interpreter", [STATE_C] = "C",
@@ -25,23 +23,16 @@ const char *const lcg_figure_names[FIGURE_COUNT] = {
     [FIGURE_STATES + STATE_COMPILER] = "Samples in the compiler",
 };
 
-static const struct {
-    const char *name, *description;
-} own_events[] = {
-    {EVENT_INSTRUCTIONS, "Lua VM instructions"},
-    {EVENT_ALLOCATED, "Bytes requested from the allocator"},
-    {EVENT_NATIVE_TIME, "Nanoseconds inside C functions"},
-    {EVENT_SAMPLES, "Samples of CPU time"},
-};
-
 void lcg_profile_init(struct profile *profile) {
-    *profile = (struct profile){0};
+    *profile = (struct profile){.counts_calls = true};
     lcg_profile_string(profile, "");
 }
 
 void lcg_profile_free(struct profile *profile) {
     lcg_strings_free(&profile->strings);
     lcg_strings_free(&profile->function_index);
+    free(profile->periods.items);
+    free(profile->warnings.items);
     free(profile->notes.items);
     free(profile->samples.items);
     free(profile->functions.items);
@@ -72,14 +63,13 @@ void lcg_profile_add_event(struct profile *profile, const char *name, const char
         lcg_profile_fail(profile, "more than 32 events");
         return;
     }
-    for (size_t own = 0; own < COUNT_OF(own_events) && !description; own++) {
-        if (lcg_equal(name, own_events[own].name)) {
-            description = own_events[own].description;
-        }
-    }
+    struct event_type type = lcg_event_type(name);
+    description = description ? description : type.description;
     struct event *event = &profile->events[profile->event_count++];
     event->name = lcg_profile_string(profile, name);
     event->description = description ? lcg_profile_string(profile, description) : 0;
+    event->unit = type.unit;
+    event->combination = type.combination;
     profile->lines.width = profile->nested.width = profile->stacks.width = profile->event_count;
     profile->edges.width = EDGE_COSTS + profile->event_count;
 }
@@ -96,36 +86,6 @@ uint32_t lcg_profile_find_event(const struct profile *profile, const char *name)
         }
     }
     return found;
-}
-
-void lcg_profile_add_note(struct profile *profile, const char *key, const char *value) {
-    if (profile->notes.count == MAX_NOTES) {
-        return;
-    }
-    struct note note = {lcg_profile_string(profile, key), lcg_profile_string(profile, value)};
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        if (memcmp(&profile->notes.items[at], &note, sizeof note) == 0) {
-            return;
-        }
-    }
-    if (!ARRAY_PUSH(profile->notes, note)) {
-        lcg_profile_fail(profile, OUT_OF_MEMORY);
-    }
-}
-
-const char *lcg_profile_note(const struct profile *profile, const char *key) {
-    for (uint32_t at = 0; at < profile->notes.count && !profile->failure; at++) {
-        if (lcg_equal(lcg_text(profile, profile->notes.items[at].key), key)) {
-            return lcg_text(profile, profile->notes.items[at].value);
-        }
-    }
-    return NULL;
-}
-
-const char *lcg_warning_at(const struct profile *profile, uint32_t at) {
-    struct note note = profile->notes.items[at];
-    return lcg_equal(lcg_text(profile, note.key), NOTE_WARNING) ? lcg_text(profile, note.value)
-                                                                : NULL;
 }
 
 static uint32_t add_function(struct profile *profile, struct function function) {
@@ -200,8 +160,7 @@ static void add_row(struct profile *profile, struct table *table, struct key key
 }
 
 void lcg_profile_add_cost(struct profile *profile, struct place place, const uint64_t *costs) {
-    add_row(profile, &profile->lines, (struct key){place.function, place.file, place.line, 0},
-            costs);
+    add_row(profile, &profile->lines, NAMED_KEY(place), costs);
     lcg_profile_sum(profile, profile->totals, costs, profile->event_count);
 }
 
@@ -210,19 +169,18 @@ void lcg_profile_add_call(struct profile *profile, struct place site, uint32_t c
     uint64_t values[EDGE_COSTS + MAX_EVENTS];
     values[EDGE_CALLS] = calls;
     memcpy(values + EDGE_COSTS, costs, profile->event_count * sizeof *costs);
-    add_row(profile, &profile->edges, (struct key){site.function, site.file, site.line, callee},
-            values);
+    struct call call = {site.function, site.file, site.line, callee};
+    add_row(profile, &profile->edges, NAMED_KEY(call), values);
 }
 
 void lcg_profile_add_nested(struct profile *profile, uint32_t function, const uint64_t *costs) {
-    add_row(profile, &profile->nested, (struct key){.a = function}, costs);
+    add_row(profile, &profile->nested, KEY(function), costs);
 }
 
 uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_t function,
                                uint32_t line, const uint64_t *costs) {
-    uint32_t node = profile->failure
-                        ? NONE
-                        : lcg_table_add(&profile->stacks, (struct key){parent, function, line, 0});
+    struct stack_node frame = {parent, function, line};
+    uint32_t node = profile->failure ? NONE : lcg_table_add(&profile->stacks, NAMED_KEY(frame));
     lcg_profile_sum(profile, node == NONE ? NULL : lcg_table_row(&profile->stacks, node), costs,
                     profile->event_count);
     return node;

@@ -8,16 +8,12 @@
 #define LCG_MODEL_PROFILE_H
 
 #include "base/strings.h"
+#include "model/events.h"
 
 enum { MAX_EVENTS = 32 };
 
 /* C may call C without end, as in pcall(pcall, pcall, ...). Deeper calls share a context. */
 enum { MAX_CONTEXT_DEPTH = 4 };
-
-#define EVENT_INSTRUCTIONS "Instructions"
-#define EVENT_ALLOCATED "Allocated"
-#define EVENT_NATIVE_TIME "NativeTime"
-#define EVENT_SAMPLES "Samples"
 
 #define NAME_ROOT "(root)" /* costs nothing, and calls whatever has no caller */
 #define NAME_MAIN "(main)"
@@ -30,13 +26,15 @@ enum { MAX_CONTEXT_DEPTH = 4 };
 #define FILE_NATIVE "[C]"
 #define FILE_UNKNOWN "???"
 
+/* The keys of the notes that the code looks at. */
 #define NOTE_VM "VM"
-#define NOTE_MODE "Mode"
 #define NOTE_ROOT "Root" /* the folder that paths are relative to */
-#define NOTE_WARNING "Warning"
 
-#define NOTE_INTERVAL "Interval"
-#define NOTE_CLOCK "Clock" /* what the samples measure, unless it is CPU time */
+/* How a profile was made. */
+enum mode { MODE_UNKNOWN, MODE_TRACE, MODE_SAMPLE, MODE_DIFF, MODE_COUNT };
+
+/* The time that samples follow. They are bits, as a merge may mix the two. */
+enum sample_clock { BY_NO_CLOCK, BY_CPU_CLOCK, BY_WALL_CLOCK, BY_BOTH_CLOCKS };
 
 /* What the VM was doing when it was sampled. */
 enum vm_state {
@@ -64,10 +62,23 @@ extern const char *const lcg_figure_names[FIGURE_COUNT];
 /* Text is held as ids in the profile's `strings`, where 0 is "". */
 struct event {
     uint32_t name, description;
+    enum unit unit;
+    enum combination combination;
 };
 
+/* Something for people to read, such as "JIT" and "off". */
 struct note {
     uint32_t key, value;
+};
+
+struct warning {
+    uint32_t text;
+    bool work_is_missing;
+};
+
+/* In nanoseconds since 1970, or zeroes if it is unknown. Version 1 files do not hold it. */
+struct time_span {
+    uint64_t began, ended;
 };
 
 struct function {
@@ -83,6 +94,18 @@ struct place {
     uint32_t function, file, line;
 };
 
+/* The calls of one function from one line. */
+struct call {
+    uint32_t caller, file, line, callee;
+};
+
+/* A node in the tree of whole call stacks: its parent's stack, with one more frame. */
+struct stack_node {
+    uint32_t parent; /* NONE for an outermost frame */
+    uint32_t function;
+    uint32_t line; /* the one that the frame was at, or 0 */
+};
+
 /* One reading of the stack. */
 struct sample {
     uint32_t stack; /* its innermost node */
@@ -96,24 +119,28 @@ struct profile {
     uint32_t event_count;
     struct event events[MAX_EVENTS];
     uint64_t totals[MAX_EVENTS];
+
+    /* The header, which header.h fills. */
     uint32_t command;
+    enum mode mode;
+    bool counts_calls; /* false for samples and diffs, whose numbers of calls mean nothing */
+    enum sample_clock clock;
+    ARRAY(uint64_t) periods; /* nanoseconds between samples; several only after a merge */
+    struct time_span recorded;
+    ARRAY(struct warning) warnings;
     ARRAY(struct note) notes;
     uint64_t figures[FIGURE_COUNT];
 
     ARRAY(struct function) functions;
     struct strings function_index;
 
-    struct table lines; /* function, file, line: own costs */
-    struct table edges; /* caller, file, line, callee: calls, then inclusive costs */
+    struct table lines; /* by struct place: own costs */
+    struct table edges; /* by struct call: calls, then inclusive costs */
 
-    /* Function: cost into that node while another node of the same function was active. */
+    /* By function: cost into that node while another node of the same function was active. */
     struct table nested;
 
-    /*
-     * Parent or NONE, function, line: own costs. Each row is a node in the tree of whole call
-     * stacks, and comes after its parent. The line is the one that the frame was at, or 0.
-     */
-    struct table stacks;
+    struct table stacks; /* by struct stack_node: own costs. A node comes after its parent. */
     bool has_stacks;
     bool stacks_by_line; /* the names of frames should show their lines */
 
@@ -124,6 +151,26 @@ struct profile {
 };
 
 enum { EDGE_CALLS, EDGE_COSTS };
+
+static inline struct place lcg_line_at(const struct profile *profile, uint32_t row) {
+    return KEY_AT(struct place, &profile->lines, row);
+}
+
+static inline struct call lcg_edge_at(const struct profile *profile, uint32_t row) {
+    return KEY_AT(struct call, &profile->edges, row);
+}
+
+static inline struct place lcg_call_site(struct call call) {
+    return (struct place){call.caller, call.file, call.line};
+}
+
+static inline uint32_t lcg_nested_at(const struct profile *profile, uint32_t row) {
+    return KEY_AT(uint32_t, &profile->nested, row);
+}
+
+static inline struct stack_node lcg_stack_at(const struct profile *profile, uint32_t node) {
+    return KEY_AT(struct stack_node, &profile->stacks, node);
+}
 
 /* Add all events before any cost. */
 void lcg_profile_init(struct profile *profile);
@@ -137,20 +184,11 @@ static inline const char *lcg_text(const struct profile *profile, uint32_t id) {
 
 uint32_t lcg_profile_string(struct profile *profile, const char *text);
 
-/* Our own events need no description. */
+/* Takes the unit and the combination from events.h, and the description too if it is NULL. */
 void lcg_profile_add_event(struct profile *profile, const char *name, const char *description);
 
 /* The event's index, in any letter case, or NONE. */
 uint32_t lcg_profile_find_event(const struct profile *profile, const char *name);
-
-/* Does nothing if the same note is there. */
-void lcg_profile_add_note(struct profile *profile, const char *key, const char *value);
-
-/* The first value under this key, or NULL. */
-const char *lcg_profile_note(const struct profile *profile, const char *key);
-
-/* The text of that note if it is a warning, or NULL. */
-const char *lcg_warning_at(const struct profile *profile, uint32_t at);
 
 /* The id of the function, added if it is new. */
 uint32_t lcg_profile_function(struct profile *profile, struct function function);

@@ -2,27 +2,31 @@
 
 #include <stdlib.h>
 
+#include "model/header.h"
+
 struct sibling_order {
-    const struct table *stacks;
+    const struct profile *profile;
     const uint32_t *rank;
 };
 
 static int compare_siblings(const void *context, uint32_t a, uint32_t b) {
     const struct sibling_order *order = context;
-    struct key x = order->stacks->keys[a], y = order->stacks->keys[b];
-    return x.b != y.b && order->rank ? COMPARE(order->rank[x.b], order->rank[y.b])
-                                     : COMPARE(x.c, y.c);
+    struct stack_node x = lcg_stack_at(order->profile, a), y = lcg_stack_at(order->profile, b);
+    return x.function != y.function && order->rank
+               ? COMPARE(order->rank[x.function], order->rank[y.function])
+               : COMPARE(x.line, y.line);
 }
 
 struct stack_links *lcg_link_stacks(const struct profile *profile, const uint32_t *rank) {
     uint32_t count = profile->stacks.count;
     struct stack_links *links = lcg_array_new((size_t)count + 1, sizeof *links);
     uint32_t *order =
-        lcg_sorted_ids(count, compare_siblings, &(struct sibling_order){&profile->stacks, rank});
+        lcg_sorted_ids(count, compare_siblings, &(struct sibling_order){profile, rank});
     if (links && order) {
         memset(links, 0xff, ((size_t)count + 1) * sizeof *links);
         for (uint32_t at = count; at-- > 0;) {
-            struct stack_links *parent = &links[MIN(profile->stacks.keys[order[at]].a, count)];
+            struct stack_links *parent =
+                &links[MIN(lcg_stack_at(profile, order[at]).parent, count)];
             links[order[at]].sibling = parent->child;
             parent->child = order[at];
         }
@@ -40,14 +44,14 @@ bool lcg_walk_stacks(struct stack_walk *walk) {
     if (next != NONE) {
         walk->node = next;
     } else if (walk->leaving) {
-        walk->node = walk->profile->stacks.keys[walk->node].a;
+        walk->node = lcg_stack_at(walk->profile, walk->node).parent;
     }
     walk->leaving = next == NONE;
     return walk->node != NONE;
 }
 
 void lcg_drop_partial_stacks(struct profile *profile) {
-    lcg_profile_add_note(profile, NOTE_WARNING, "stacks were dropped, as only some parts had them");
+    lcg_profile_warn(profile, WARNING_PARTIAL_STACKS);
     lcg_table_free(&profile->stacks);
     profile->samples.count = 0;
     profile->has_stacks = profile->has_samples = false;
@@ -61,22 +65,25 @@ struct activity {
 static void add_frame(struct profile *profile, uint32_t root, uint32_t node, uint64_t *inclusive,
                       bool is_repeat, bool is_nested) {
     static const uint64_t nothing[MAX_EVENTS];
-    struct key frame = profile->stacks.keys[node];
-    struct key caller = frame.a == NONE ? (struct key){.b = root} : profile->stacks.keys[frame.a];
+    struct stack_node frame = lcg_stack_at(profile, node);
+    struct stack_node caller = frame.parent == NONE ? (struct stack_node){.function = root}
+                                                    : lcg_stack_at(profile, frame.parent);
     const struct function *functions = profile->functions.items;
     const uint64_t *own = lcg_table_row(&profile->stacks, node);
     uint64_t *costs = inclusive + (size_t)node * profile->event_count;
 
-    lcg_profile_add_cost(profile, (struct place){frame.b, functions[frame.b].file, frame.c}, own);
+    lcg_profile_add_cost(
+        profile, (struct place){frame.function, functions[frame.function].file, frame.line}, own);
     lcg_profile_sum(profile, costs, own, profile->event_count);
-    if (frame.a != NONE) {
-        lcg_profile_sum(profile, inclusive + (size_t)frame.a * profile->event_count, costs,
+    if (frame.parent != NONE) {
+        lcg_profile_sum(profile, inclusive + (size_t)frame.parent * profile->event_count, costs,
                         profile->event_count);
     }
-    lcg_profile_add_call(profile, (struct place){caller.b, functions[caller.b].file, caller.c},
-                         frame.b, 1, is_repeat ? nothing : costs);
+    lcg_profile_add_call(
+        profile, (struct place){caller.function, functions[caller.function].file, caller.line},
+        frame.function, 1, is_repeat ? nothing : costs);
     if (is_nested && !is_repeat) {
-        lcg_profile_add_nested(profile, frame.b, costs);
+        lcg_profile_add_nested(profile, frame.function, costs);
     }
 }
 
@@ -91,7 +98,8 @@ void lcg_derive_graph(struct profile *profile) {
     }
     for (struct stack_walk walk = {profile, links, NONE, false};
          links && active && inclusive && !profile->failure && lcg_walk_stacks(&walk);) {
-        uint32_t id = profile->stacks.keys[walk.node].b, plain = profile->functions.items[id].plain;
+        uint32_t id = lcg_stack_at(profile, walk.node).function,
+                 plain = profile->functions.items[id].plain;
         active[id].node += walk.leaving ? -1 : 1;
         active[plain].plain += walk.leaving ? -1 : 1;
         if (walk.leaving) {

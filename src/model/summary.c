@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "model/cycles.h"
 
 /* Other tools' edges can hold anything. */
@@ -24,10 +23,11 @@ static uint64_t edge_cost(const struct summary *summary, uint32_t row) {
 static void add_up_calls(struct summary *summary) {
     const struct profile *profile = summary->profile;
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        add(&total_of(summary, profile->edges.keys[row].d)->inclusive, edge_cost(summary, row));
+        add(&total_of(summary, lcg_edge_at(profile, row).callee)->inclusive,
+            edge_cost(summary, row));
     }
     for (uint32_t row = 0; row < profile->nested.count; row++) {
-        struct function_total *total = total_of(summary, profile->nested.keys[row].a);
+        struct function_total *total = total_of(summary, lcg_nested_at(profile, row));
         total->inclusive -=
             MIN(total->inclusive, lcg_table_row(&profile->nested, row)[summary->event]);
     }
@@ -40,10 +40,11 @@ static bool add_up_callees(struct summary *summary) {
     uint64_t *limits = lcg_array_new(profile->functions.count, sizeof *limits);
     bool ok = groups && limits;
     for (uint32_t row = 0; ok && row < profile->edges.count; row++) {
-        struct key edge = profile->edges.keys[row];
-        add(&total_of(summary, edge.a)->inclusive, edge.a != edge.d ? edge_cost(summary, row) : 0);
-        add(&limits[groups[edge.a]],
-            groups[edge.a] != groups[edge.d] ? edge_cost(summary, row) : 0);
+        struct call edge = lcg_edge_at(profile, row);
+        add(&total_of(summary, edge.caller)->inclusive,
+            edge.caller != edge.callee ? edge_cost(summary, row) : 0);
+        add(&limits[groups[edge.caller]],
+            groups[edge.caller] != groups[edge.callee] ? edge_cost(summary, row) : 0);
     }
     for (uint32_t id = 0; ok && id < profile->functions.count; id++) {
         add(&summary->totals[id].inclusive, summary->totals[id].self);
@@ -69,18 +70,16 @@ bool lcg_summarise(struct summary *summary, const struct profile *profile, uint3
     uint32_t count = profile->functions.count;
     *summary =
         (struct summary){.profile = profile, .event = event, .total = profile->totals[event]};
-    summary->counts_calls =
-        !lcg_profile_is_sampled(profile) && !lcg_equal(lcg_profile_mode(profile), "diff");
     summary->totals = lcg_array_new(count, sizeof *summary->totals);
     if (!summary->totals || !lcg_labels_make(&summary->labels, profile, LABEL_WITH_FILE)) {
         return false;
     }
     for (uint32_t row = 0; row < profile->lines.count; row++) {
-        total_of(summary, profile->lines.keys[row].a)->self +=
+        total_of(summary, lcg_line_at(profile, row).function)->self +=
             lcg_table_row(&profile->lines, row)[event];
     }
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        add(&total_of(summary, profile->edges.keys[row].d)->calls,
+        add(&total_of(summary, lcg_edge_at(profile, row).callee)->calls,
             lcg_table_row(&profile->edges, row)[EDGE_CALLS]);
     }
     if (lcg_profile_has_root(profile)) {
@@ -107,37 +106,4 @@ void lcg_summary_free(struct summary *summary) {
     free(summary->order);
     lcg_labels_free(&summary->labels);
     *summary = (struct summary){0};
-}
-
-const char *lcg_event_unit(const struct profile *profile, uint32_t event) {
-    static const char *const units[][2] = {
-        {EVENT_INSTRUCTIONS, "instructions"},
-        {EVENT_ALLOCATED, "bytes"},
-        {EVENT_NATIVE_TIME, "nanoseconds"},
-        {EVENT_SAMPLES, "samples"},
-    };
-    const char *name = lcg_text(profile, profile->events[event].name);
-    for (size_t at = 0; at < COUNT_OF(units); at++) {
-        if (lcg_equal(name, units[at][0])) {
-            return units[at][1];
-        }
-    }
-    return name;
-}
-
-const char *lcg_profile_mode(const struct profile *profile) {
-    const char *mode = lcg_profile_note(profile, NOTE_MODE);
-    return mode ? mode : "unknown";
-}
-
-bool lcg_profile_is_sampled(const struct profile *profile) {
-    return lcg_equal(lcg_profile_mode(profile), "sample");
-}
-
-const char *lcg_profile_interval(const struct profile *profile) {
-    uint32_t count = 0;
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        count += lcg_equal(lcg_text(profile, profile->notes.items[at].key), NOTE_INTERVAL);
-    }
-    return count > 1 ? "mixed" : lcg_profile_note(profile, NOTE_INTERVAL);
 }

@@ -52,7 +52,7 @@ static void push_functions(lua_State *L, struct work *work) {
     lua_createtable(L, (int)summary->count, 0);
     for (uint32_t at = 0; at < summary->count; at++) {
         push_row(L, summary, summary->order[at]);
-        if (summary->counts_calls) {
+        if (profile->counts_calls) {
             set_count(L, "calls", summary->totals[summary->order[at]].calls);
         }
         lua_rawseti(L, -2, (int)at + 1);

@@ -17,6 +17,10 @@ uint64_t lcg_clock(void) {
     return lcg_read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t lcg_time_of_day(void) {
+    return lcg_read_clock(CLOCK_REALTIME);
+}
+
 uint64_t lcg_thread_cpu_time(void) {
     return lcg_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -9,6 +9,9 @@
 /* Monotonic nanoseconds. */
 uint64_t lcg_clock(void);
 
+/* Nanoseconds since 1970. */
+uint64_t lcg_time_of_day(void);
+
 /* Nanoseconds. */
 uint64_t lcg_thread_cpu_time(void);
 

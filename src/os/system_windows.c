@@ -16,6 +16,13 @@ static uint64_t nanoseconds(FILETIME time) {
     return ((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) * 100;
 }
 
+uint64_t lcg_time_of_day(void) {
+    const uint64_t from_1601_to_1970 = UINT64_C(11644473600000000000);
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return nanoseconds(now) - from_1601_to_1970;
+}
+
 uint64_t lcg_thread_cpu_time(void) {
     FILETIME began, ended, kernel = {0}, user = {0};
     GetThreadTimes(GetCurrentThread(), &began, &ended, &kernel, &user);

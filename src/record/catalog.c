@@ -118,7 +118,7 @@ struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L) {
 
 static struct routine *routine_for(struct catalog *catalog, const struct routine *model) {
     uint64_t *first =
-        lcg_table_values(&catalog->places, (struct key){model->chunk, model->line, model->main, 0});
+        lcg_table_values(&catalog->places, KEY(model->chunk, model->line, model->main));
     if (!first) {
         return NULL;
     }
@@ -141,7 +141,7 @@ static struct routine *routine_for(struct catalog *catalog, const struct routine
 }
 
 static struct key code_key(const struct routine *model, uint32_t twin) {
-    return (struct key){model->chunk, twin, (uint32_t)model->rank, (uint32_t)(model->rank >> 32)};
+    return KEY(model->chunk, twin, (uint32_t)model->rank, (uint32_t)(model->rank >> 32));
 }
 
 static struct code *find_code(const struct catalog *catalog, const struct routine *model,

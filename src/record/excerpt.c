@@ -8,18 +8,18 @@ static bool copy_sample(struct recording *part, const struct graph *whole, struc
     struct graph *graph = &part->graph;
     struct node *node = graph->nodes.items[0];
     uint32_t depth = 0, branch = NONE;
-    for (uint32_t at = sample.stack; at != NONE; at = whole->tree.branches.keys[at].a) {
+    for (uint32_t at = sample.stack; at != NONE; at = whole->tree.branches.keys[at].parts[0]) {
         path[depth++] = at;
     }
     while (depth-- > 0) {
         struct key frame = whole->tree.branches.keys[path[depth]];
-        if (frame.b != TREE_OVERFLOW &&
-            !(node = lcg_graph_callee(graph, node, whole->nodes.items[frame.b]->routine))) {
+        if (frame.parts[1] != TREE_OVERFLOW &&
+            !(node = lcg_graph_callee(graph, node, whole->nodes.items[frame.parts[1]]->routine))) {
             return false;
         }
         if ((branch = lcg_tree_child(&graph->tree, branch,
-                                     frame.b == TREE_OVERFLOW ? frame.b : node->id, frame.c)) ==
-            NONE) {
+                                     frame.parts[1] == TREE_OVERFLOW ? frame.parts[1] : node->id,
+                                     frame.parts[2])) == NONE) {
             return false;
         }
     }

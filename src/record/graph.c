@@ -6,7 +6,7 @@
 
 static struct node *find_or_add_node(struct graph *graph, struct routine *routine,
                                      struct node *context) {
-    struct key key = {routine ? routine->id : NONE, context ? context->id : NONE, 0, 0};
+    struct key key = KEY(routine ? routine->id : NONE, context ? context->id : NONE);
     uint32_t row = lcg_table_find(&graph->node_index, key);
     if (row != NONE) {
         return graph->nodes.items[row];
@@ -73,7 +73,7 @@ struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32
         free(edge);
         return NULL;
     }
-    lcg_table_add(&graph->edge_index, (struct key){caller->id, line, callee->id, 0});
+    lcg_table_add(&graph->edge_index, KEY(caller->id, line, callee->id));
     *edge = (struct edge){.caller = caller, .callee = node, .line = line};
     return graph->edges.items[graph->edges.count++] = edge;
 }

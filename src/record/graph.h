@@ -54,8 +54,7 @@ struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32
 /* These two add what is missing, and return NULL when memory runs out. */
 ALWAYS_INLINE struct edge *lcg_graph_edge(struct graph *graph, struct node *caller, uint32_t line,
                                           struct routine *callee) {
-    uint32_t row =
-        lcg_table_find(&graph->edge_index, (struct key){caller->id, line, callee->id, 0});
+    uint32_t row = lcg_table_find(&graph->edge_index, KEY(caller->id, line, callee->id));
     return LIKELY(row != NONE) ? graph->edges.items[row]
                                : lcg_graph_add_edge(graph, caller, line, callee);
 }

@@ -5,10 +5,6 @@
 /* A coroutine that has not begun after so many allocations is checked only at its end. */
 enum { PATIENCE = 256 };
 
-static struct key key_of(const void *thread) {
-    return lcg_key_of_words((uintptr_t)thread, 0);
-}
-
 static void follow(struct lookout *lookout, lua_State *newest) {
     lookout->newest = newest;
     lookout->allocations_since = 0;
@@ -32,8 +28,9 @@ static void look_at_newest(struct lookout *lookout) {
         return;
     }
     uint64_t *lives = NULL;
-    if (age == whole && (!is_our_thread(lookout, thread) ||
-                         !(lives = lcg_table_values(&lookout->living, key_of(thread))))) {
+    if (age == whole &&
+        (!is_our_thread(lookout, thread) ||
+         !(lives = lcg_table_values(&lookout->living, lcg_key_of_pointer(thread))))) {
         follow(lookout, NULL);
         return;
     }
@@ -64,7 +61,7 @@ static void look_at_main(const struct lookout *lookout) {
 }
 
 static void on_death(struct lookout *lookout, lua_State *thread) {
-    uint32_t row = lcg_table_find(&lookout->living, key_of(thread));
+    uint32_t row = lcg_table_find(&lookout->living, lcg_key_of_pointer(thread));
     if (row != NONE && *lcg_table_row(&lookout->living, row)) {
         *lcg_table_row(&lookout->living, row) = false;
         check(lookout, thread);
@@ -120,7 +117,7 @@ void lcg_lookout_check(struct lookout *lookout) {
         struct key key = lookout->living.keys[row];
         if (*lcg_table_row(&lookout->living, row)) {
             /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-            check(lookout, (lua_State *)(uintptr_t)((uint64_t)key.b << 32 | key.a));
+            check(lookout, (lua_State *)(uintptr_t)lcg_first_word(key));
         }
     }
 }

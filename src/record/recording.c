@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/header.h"
 #include "os/system.h"
 #include "os/ticker.h"
 #include "record/naming.h"
@@ -130,7 +131,7 @@ static void describe_tracing(const struct recording *recording, struct profile *
             lcg_profile_add_event(profile, events[counter], NULL);
         }
     }
-    lcg_profile_add_note(profile, NOTE_MODE, "trace");
+    lcg_profile_set_mode(profile, MODE_TRACE);
     lcg_profile_add_note(profile, "Counting", recording->stepped ? "stepping" : "portable");
     if (recording->workshop->vm.luajit) {
         lcg_profile_add_note(profile, "JIT",
@@ -159,29 +160,20 @@ const char *lcg_recording_why_empty(const struct recording *recording) {
 }
 
 static void describe_sampling(const struct recording *recording, struct profile *profile) {
-    unsigned interval = recording->options.interval_microseconds;
-    char text[32];
-    int length = snprintf(text, sizeof text, "%u.%03u", interval / 1000, interval % 1000);
-    for (; text[length - 1] == '0'; length--) {
-    }
-    memcpy(text + length - (text[length - 1] == '.'), " ms", sizeof " ms");
-    lcg_profile_add_event(profile, EVENT_SAMPLES,
-                          TICKS_BY_WALL_CLOCK ? "Samples of wall time" : NULL);
-    lcg_profile_add_note(profile, NOTE_MODE, "sample");
-    lcg_profile_add_note(profile, NOTE_INTERVAL, text);
-    if (TICKS_BY_WALL_CLOCK) {
-        lcg_profile_add_note(profile, NOTE_CLOCK, "wall time, so waiting counts too");
-    }
+    lcg_profile_add_event(profile, EVENT_SAMPLES, NULL);
+    lcg_profile_set_mode(profile, MODE_SAMPLE);
+    lcg_profile_add_period(profile, recording->options.interval_microseconds * UINT64_C(1000));
+    lcg_profile_add_clock(profile, TICKS_BY_WALL_CLOCK ? BY_WALL_CLOCK : BY_CPU_CLOCK);
     if (recording->workshop->vm.luajit) {
         lcg_profile_add_note(profile, "JIT", recording->jit_was_on ? "on" : "off");
     }
     const char *why_empty = lcg_recording_why_empty(recording);
     if (why_empty) {
-        lcg_profile_add_note(profile, NOTE_WARNING, why_empty);
+        lcg_profile_add_warning(profile, why_empty);
     } else if (is_thin(recording)) {
-        lcg_profile_add_note(profile, NOTE_WARNING,
-                             "the samples stand for under three quarters of the CPU time, as the "
-                             "timer's ticks were missed");
+        lcg_profile_add_warning(
+            profile, "the samples stand for under three quarters of the CPU time, as the "
+                     "timer's ticks were missed");
     }
     profile->stacks_by_line = recording->options.lines;
 }
@@ -197,12 +189,12 @@ static void add_header(const struct recording *recording, struct profile *profil
         lcg_profile_add_note(profile, NOTE_ROOT, workshop->catalog.chunks.root);
     }
     if (recording->graph.tree.overflowed) {
-        lcg_profile_add_note(profile, NOTE_WARNING,
-                             "some stacks were too deep or too many, and end in " NAME_DROPPED);
+        lcg_profile_add_warning(profile,
+                                "some stacks were too deep or too many, and end in " NAME_DROPPED);
     }
     for (size_t at = 0; at < COUNT_OF(warnings); at++) {
         if (recording->doubts & warnings[at].doubt) {
-            lcg_profile_add_note(profile, NOTE_WARNING, warnings[at].text);
+            lcg_profile_add_warning(profile, warnings[at].text);
         }
     }
 }

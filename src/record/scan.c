@@ -44,7 +44,7 @@ uint32_t lcg_scan_line(const struct scan *scan, const char *chunk_name, uint32_t
 }
 
 static uint32_t find_table(const struct search *search) {
-    struct key key = lcg_key_of_words((uintptr_t)lua_topointer(search->L, -1), 0);
+    struct key key = lcg_key_of_pointer(lua_topointer(search->L, -1));
     return lcg_table_find(&search->scan->table_index, key);
 }
 
@@ -55,7 +55,7 @@ static uint32_t add_table(struct search *search, uint32_t depth) {
     if (id != NONE) {
         return id;
     }
-    struct key key = lcg_key_of_words((uintptr_t)lua_topointer(search->L, -1), 0);
+    struct key key = lcg_key_of_pointer(lua_topointer(search->L, -1));
     if (!ARRAY_RESERVE(scan->tables, scan->tables.count + 1) ||
         lcg_table_add(&scan->table_index, key) == NONE) {
         scan->failed = true;

@@ -56,7 +56,7 @@ static bool number_twins(struct copy *copy) {
             continue;
         }
         uint32_t place =
-            lcg_table_add(&places, (struct key){function->name, function->file, function->line, 0});
+            lcg_table_add(&places, KEY(function->name, function->file, function->line));
         uint64_t *twin = lcg_table_values(&twins, lcg_key_of_words(place, mark_of(node)));
         if ((ok = place != NONE && twin)) {
             *twin = *twin ? *twin : ++*lcg_table_row(&places, place);
@@ -104,7 +104,7 @@ static void copy_nodes(struct copy *copy, bool needs_branch) {
     const uint32_t wanted = NONE;
     const struct graph *graph = copy->graph;
     for (uint32_t id = 0; needs_branch && id < graph->tree.branches.count; id++) {
-        uint32_t node = graph->tree.branches.keys[id].b;
+        uint32_t node = graph->tree.branches.keys[id].parts[1];
         if (node != TREE_OVERFLOW) {
             copy->ids[node] = wanted;
         }
@@ -143,11 +143,12 @@ static void copy_tree(struct copy *copy, const struct samples *samples) {
     for (uint32_t id = 0; ids && id < tree->branches.count; id++) {
         struct key key = tree->branches.keys[id];
         uint32_t function =
-            key.b == TREE_OVERFLOW
+            key.parts[1] == TREE_OVERFLOW
                 ? lcg_profile_named_function(copy->profile, NAME_DROPPED, FILE_NATIVE, 0)
-                : copy->ids[key.b];
-        ids[id] = lcg_profile_add_stack(copy->profile, key.a == NONE ? NONE : ids[key.a], function,
-                                        key.c, choose(copy, &lcg_branch(tree, id)->own));
+                : copy->ids[key.parts[1]];
+        ids[id] =
+            lcg_profile_add_stack(copy->profile, key.parts[0] == NONE ? NONE : ids[key.parts[0]],
+                                  function, key.parts[2], choose(copy, &lcg_branch(tree, id)->own));
     }
     if (!ids) {
         lcg_profile_fail(copy->profile, OUT_OF_MEMORY);

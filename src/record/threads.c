@@ -19,10 +19,6 @@ static struct saved_frames *saved_at(const struct tracer *tracer, uint32_t row) 
     return (struct saved_frames *)lcg_table_row(&tracer->suspended, row);
 }
 
-static struct key key_of(lua_State *thread) {
-    return lcg_key_of_words((uintptr_t)thread, 0);
-}
-
 static void forget_suspended(struct tracer *tracer) {
     for (uint32_t row = 0; row < tracer->suspended.count; row++) {
         free(saved_at(tracer, row)->all.items);
@@ -80,10 +76,10 @@ static bool make_room(struct saved_frames *saved, uint32_t count) {
 static bool save_frames(struct tracer *tracer, lua_State *thread) {
     const struct frame *frames = tracer->stack.frames + tracer->stack.base + 1;
     uint32_t count = (uint32_t)(tracer->stack.top + 1 - frames);
-    uint32_t row = lcg_table_find(&tracer->suspended, key_of(thread));
+    uint32_t row = lcg_table_find(&tracer->suspended, lcg_key_of_pointer(thread));
     if (UNLIKELY(row == NONE) &&
         (tracer->suspended.count < tracer->next_compaction || compact(tracer))) {
-        row = lcg_table_add(&tracer->suspended, key_of(thread));
+        row = lcg_table_add(&tracer->suspended, lcg_key_of_pointer(thread));
     }
     struct saved_frames *saved = row == NONE ? NULL : saved_at(tracer, row);
     if (!saved || !make_room(saved, count)) {
@@ -118,7 +114,7 @@ static bool still_holds(struct tracer *tracer, lua_State *L, const lua_Debug *ev
 }
 
 static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
-    uint32_t row = lcg_table_find(&tracer->suspended, key_of(L));
+    uint32_t row = lcg_table_find(&tracer->suspended, lcg_key_of_pointer(L));
     struct saved_frames *saved = row == NONE ? NULL : saved_at(tracer, row);
     if (!saved || saved->all.count == 0) {
         return true;

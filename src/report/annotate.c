@@ -43,11 +43,10 @@ static uint32_t file_for(struct annotation *self, uint32_t string) {
     return self->file_of[string] - 1;
 }
 
-/* `place` is a key of the profile's lines or edges. */
-static bool add_mark(struct annotation *self, struct key place, struct mark mark) {
-    mark.file = file_for(self, place.b);
-    mark.line = place.c;
-    struct key key = {mark.file, mark.line, mark.callee, mark.recursive};
+static bool add_mark(struct annotation *self, struct place place, struct mark mark) {
+    mark.file = file_for(self, place.file);
+    mark.line = place.line;
+    struct key key = KEY(mark.file, mark.line, mark.callee, mark.recursive);
     uint32_t at = mark.file == NONE ? NONE : lcg_table_add(&self->index, key);
     if (at == NONE || at == self->marks.count) {
         return at != NONE && ARRAY_PUSH(self->marks, mark);
@@ -65,14 +64,14 @@ static bool add_marks(struct annotation *self) {
     bool added = self->file_of != NULL;
     for (uint32_t at = 0; added && at < profile->lines.count; at++) {
         struct mark mark = {.callee = NONE, .cost = lcg_table_row(&profile->lines, at)[event]};
-        added = add_mark(self, profile->lines.keys[at], mark);
+        added = add_mark(self, lcg_line_at(profile, at), mark);
     }
     for (uint32_t at = 0; added && at < profile->edges.count; at++) {
-        struct key edge = profile->edges.keys[at];
+        struct call edge = lcg_edge_at(profile, at);
         const uint64_t *values = lcg_table_row(&profile->edges, at);
-        bool recursive = edge.a == edge.d;
-        added = add_mark(self, edge,
-                         (struct mark){.callee = edge.d,
+        bool recursive = edge.caller == edge.callee;
+        added = add_mark(self, lcg_call_site(edge),
+                         (struct mark){.callee = edge.callee,
                                        .cost = recursive ? 0 : values[EDGE_COSTS + event],
                                        .calls = values[EDGE_CALLS],
                                        .recursive = recursive});

@@ -22,18 +22,18 @@ static struct tally *tally_of(const struct maker *maker, uint32_t row) {
 }
 
 static uint32_t function_at(const struct profile *profile, uint32_t node) {
-    return profile->functions.items[profile->stacks.keys[node].b].plain;
+    return profile->functions.items[lcg_stack_at(profile, node).function].plain;
 }
 
 static bool add_stack(struct maker *maker, uint32_t node, uint64_t cost) {
     const struct profile *profile = maker->summary->profile;
     uint32_t row = NONE;
     for (uint32_t at = node, depth = 0; at != NONE && depth <= maker->request.depth; depth++) {
-        row = lcg_table_add(&maker->trie, (struct key){.a = row, .b = function_at(profile, at)});
+        row = lcg_table_add(&maker->trie, KEY(row, function_at(profile, at)));
         if (row == NONE) {
             return false;
         }
-        at = profile->stacks.keys[at].a;
+        at = lcg_stack_at(profile, at).parent;
     }
     struct tally *tally = tally_of(maker, row);
     if (tally->cost == 0) {
@@ -55,7 +55,8 @@ static bool add_stacks(struct maker *maker) {
         wanted[maker->request.owners.items[at].function] = true;
     }
     for (struct stack_walk walk = {profile, links, NONE, false}; ok && lcg_walk_stacks(&walk);) {
-        uint32_t id = function_at(profile, walk.node), parent = profile->stacks.keys[walk.node].a;
+        uint32_t id = function_at(profile, walk.node),
+                 parent = lcg_stack_at(profile, walk.node).parent;
         active[id] += walk.leaving ? -1 : 1;
         if (!walk.leaving) {
             continue;
@@ -97,12 +98,12 @@ static bool keep(struct chains *chains, const struct maker *maker, const struct 
     if (chains->all.count - chains->starts[chain.owner] == maker->request.count) {
         return true;
     }
-    for (uint32_t node = profile->stacks.keys[tally->node].a;
+    for (uint32_t node = lcg_stack_at(profile, tally->node).parent;
          node != NONE && chain.length < maker->request.depth; chain.length++) {
         if (!ARRAY_PUSH(chains->callers, function_at(profile, node))) {
             return false;
         }
-        node = profile->stacks.keys[node].a;
+        node = lcg_stack_at(profile, node).parent;
     }
     return ARRAY_PUSH(chains->all, chain);
 }

@@ -25,7 +25,7 @@ static void put_profile(struct report *report, enum side side) {
     const struct summary *summary = &report->diff->summaries[side];
     lcg_json_open(json, side == OLD ? "old" : "new", '{');
     lcg_json_text(json, "path", report->changes->paths[side]);
-    lcg_json_text(json, "mode", lcg_profile_mode(summary->profile));
+    lcg_json_text(json, "mode", lcg_mode_name(summary->profile->mode));
     lcg_json_text(json, "vm", lcg_profile_note(summary->profile, NOTE_VM));
     lcg_json_count(json, "total", summary->total);
     lcg_json_count(json, "recordings", report->diff->recordings[side]);

@@ -90,7 +90,7 @@ static void put_totals(struct report *report) {
         lcg_put_remark(report->out, report->style, TONE_PLAIN, "%s: %s %s%s (%s, mode %s%s%s)",
                        side == OLD ? "Old" : "New", lcg_format_count(summary->total).text,
                        lcg_diff_unit(diff), each, report->changes->paths[side],
-                       lcg_profile_mode(summary->profile), vm ? ", " : "", vm ? vm : "");
+                       lcg_mode_name(summary->profile->mode), vm ? ", " : "", vm ? vm : "");
     }
     lcg_put_remark(report->out, report->style,
                    lcg_change_size(diff->total) ? tone_of(diff->total) : TONE_STRONG,

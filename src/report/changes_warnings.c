@@ -1,6 +1,7 @@
 #include "report/changes_warnings.h"
 
-#include "base/text.h"
+#include "format/notes.h"
+#include "model/compatibility.h"
 #include "report/figures.h"
 
 struct warner {
@@ -24,26 +25,36 @@ static const char *vm_of(const struct profile *profile) {
     return vm ? vm : "unknown";
 }
 
+static const char *clock_of(const struct profile *profile) {
+    return profile->clock == BY_CPU_CLOCK    ? "CPU time"
+           : profile->clock == BY_WALL_CLOCK ? "wall time"
+                                             : "both";
+}
+
 static void compare_methods(struct warner *warner, const struct profile *before,
                             const struct profile *after) {
-    if (!lcg_equal(vm_of(before), vm_of(after))) {
+    struct compatibility found = lcg_check_compatibility(before, after);
+    if (found.vm != AGREE) {
         warn(warner, "the VMs differ (%s, %s), and so does the cost of the same code.",
              vm_of(before), vm_of(after));
     }
-    if (!lcg_equal(lcg_profile_mode(before), lcg_profile_mode(after))) {
+    if (found.mode != AGREE) {
         warn(warner, "the modes differ (%s, %s), so the costs may not be comparable.",
-             lcg_profile_mode(before), lcg_profile_mode(after));
+             lcg_mode_name(before->mode), lcg_mode_name(after->mode));
     }
-    if (lcg_profile_is_sampled(before) && lcg_profile_is_sampled(after)) {
+    if (before->mode == MODE_SAMPLE && after->mode == MODE_SAMPLE) {
         warn(
             warner,
             "samples are noisy: a count of n varies between runs by the square root of n or more.");
     }
-    const char *intervals[SIDES] = {lcg_profile_interval(before), lcg_profile_interval(after)};
-    if (intervals[OLD] && intervals[NEW] && !lcg_equal(intervals[OLD], intervals[NEW])) {
+    if (found.period == DIFFER) {
         warn(warner,
              "the intervals differ (%s, %s), and so does the time that a sample stands for.",
-             intervals[OLD], intervals[NEW]);
+             lcg_interval_text(before).text, lcg_interval_text(after).text);
+    }
+    if (found.clock == DIFFER) {
+        warn(warner, "the clocks differ (%s, %s), and only wall time counts waiting.",
+             clock_of(before), clock_of(after));
     }
 }
 
@@ -58,11 +69,9 @@ bool lcg_give_warnings(const struct diff *diff, const char *advice, warning_take
     }
     for (enum side side = OLD; side < SIDES; side++) {
         const struct profile *profile = diff->summaries[side].profile;
-        for (uint32_t at = 0; at < profile->notes.count; at++) {
-            if (lcg_warning_at(profile, at)) {
-                warn(&warner, "in the %s profile: %s", side == OLD ? "old" : "new",
-                     lcg_warning_at(profile, at));
-            }
+        for (uint32_t at = 0; at < profile->warnings.count; at++) {
+            warn(&warner, "in the %s profile: %s", side == OLD ? "old" : "new",
+                 lcg_warning_text(profile, at));
         }
     }
     return lcg_output_close(&warner.message) == 0;

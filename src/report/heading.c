@@ -1,20 +1,19 @@
 #include "report/heading.h"
 
+#include "format/notes.h"
 #include "report/places.h"
 
 static void put_sampling(struct output *out, struct style style, const struct profile *profile) {
     uint64_t time = profile->figures[FIGURE_CPU_MICROSECONDS],
              reads = profile->figures[FIGURE_STACK_READS];
-    const char *interval = lcg_profile_interval(profile);
-    const char *clock = lcg_profile_note(profile, NOTE_CLOCK);
-    if (interval && clock) {
-        lcg_put_remark(out, style, TONE_PLAIN, "Clock: %s", clock);
+    if (lcg_clock_text(profile)) {
+        lcg_put_remark(out, style, TONE_PLAIN, "Clock: %s", lcg_clock_text(profile));
     }
-    if (interval) {
+    if (profile->periods.count > 0) {
         lcg_put_remark(
             out, style, TONE_PLAIN,
             "CPU time: %s ms; interval asked: %s; reached: %s stack reads per CPU second",
-            lcg_format_ratio(time, 1000).text, interval,
+            lcg_format_ratio(time, 1000).text, lcg_interval_text(profile).text,
             lcg_format_ratio(reads * 1000000, reads > UINT64_MAX / 1000000 ? 0 : time).text);
     }
 }
@@ -36,9 +35,9 @@ static void put_states(struct output *out, struct style style, const struct summ
 
 static void json_sampling(struct json *json, const struct profile *profile) {
     lcg_json_open(json, "sampling", '{');
-    lcg_json_text(json, "interval", lcg_profile_interval(profile));
-    if (lcg_profile_note(profile, NOTE_CLOCK)) {
-        lcg_json_text(json, "clock", lcg_profile_note(profile, NOTE_CLOCK));
+    lcg_json_text(json, "interval", lcg_interval_text(profile).text);
+    if (lcg_clock_text(profile)) {
+        lcg_json_text(json, "clock", lcg_clock_text(profile));
     }
     lcg_json_count(json, "cpu_microseconds", profile->figures[FIGURE_CPU_MICROSECONDS]);
     lcg_json_count(json, "stack_reads", profile->figures[FIGURE_STACK_READS]);
@@ -66,13 +65,11 @@ void lcg_put_profile_heading(struct output *out, struct style style,
     }
     lcg_put_remark(out, style, TONE_PLAIN, "Event: %s; mode: %s; VM: %s",
                    lcg_text(profile, profile->events[summary->event].name),
-                   lcg_profile_mode(profile), vm ? vm : "unknown");
+                   lcg_mode_name(profile->mode), vm ? vm : "unknown");
     put_sampling(out, style, profile);
     put_states(out, style, summary);
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        if (lcg_warning_at(profile, at)) {
-            lcg_put_remark(out, style, TONE_WORSE, "Warning: %s", lcg_warning_at(profile, at));
-        }
+    for (uint32_t at = 0; at < profile->warnings.count; at++) {
+        lcg_put_remark(out, style, TONE_WORSE, "Warning: %s", lcg_warning_text(profile, at));
     }
 }
 
@@ -81,11 +78,11 @@ void lcg_json_profile_heading(struct json *json, const struct summary *summary) 
     lcg_json_text(json, "event", lcg_text(profile, profile->events[summary->event].name));
     lcg_json_text(json, "unit", lcg_event_unit(profile, summary->event));
     lcg_json_count(json, "total", summary->total);
-    lcg_json_text(json, "mode", lcg_profile_mode(profile));
+    lcg_json_text(json, "mode", lcg_mode_name(profile->mode));
     lcg_json_text(json, "vm", lcg_profile_note(profile, NOTE_VM));
     lcg_json_text(json, "command", profile->command ? lcg_text(profile, profile->command) : NULL);
     lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
-    if (lcg_profile_interval(profile)) {
+    if (profile->periods.count > 0) {
         json_sampling(json, profile);
     }
 
@@ -97,10 +94,8 @@ void lcg_json_profile_heading(struct json *json, const struct summary *summary) 
     lcg_json_close(json, '}');
 
     lcg_json_open(json, "warnings", '[');
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        if (lcg_warning_at(profile, at)) {
-            lcg_json_text(json, NULL, lcg_warning_at(profile, at));
-        }
+    for (uint32_t at = 0; at < profile->warnings.count; at++) {
+        lcg_json_text(json, NULL, lcg_warning_text(profile, at));
     }
     lcg_json_close(json, ']');
 }

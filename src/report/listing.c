@@ -57,7 +57,7 @@ static void put_call(struct listing *listing, const struct mark *mark, size_t in
     lcg_output_rewind(text);
     lcg_printf(text, "-> %s (%s):", lcg_spell_function(&listing->name, summary, callee),
                lcg_spell_definition(&listing->place, summary->profile, callee));
-    if (summary->counts_calls) {
+    if (summary->profile->counts_calls) {
         lcg_printf(text, " %s call%s,", lcg_format_count(mark->calls).text,
                    mark->calls == 1 ? "" : "s");
     }

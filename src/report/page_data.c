@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/version.h"
+#include "format/notes.h"
 #include "model/summary.h"
 #include "report/page_source.h"
 
@@ -42,7 +43,7 @@ static bool assign_numbers(struct page *page) {
         numbers->functions[id] = numbers->functions[profile->functions.items[id].plain];
     }
     for (uint32_t row = 0; row < profile->lines.count; row++) {
-        ok &= number_file(page, profile->lines.keys[row].b);
+        ok &= number_file(page, lcg_line_at(profile, row).file);
     }
     return ok;
 }
@@ -57,22 +58,24 @@ static void put_counts(struct json *json, const uint64_t *counts, uint32_t count
     }
 }
 
+static void put_note(void *json, const char *key, const char *value) {
+    lcg_json_open(json, NULL, '[');
+    lcg_json_text(json, NULL, key);
+    lcg_json_text(json, NULL, value);
+    lcg_json_close(json, ']');
+}
+
 static void put_header(const struct page *page) {
     struct json *json = page->json;
     const struct profile *profile = page->profile;
     lcg_json_text(json, "creator", "lua-callgrind " LCG_VERSION);
     lcg_json_text(json, "command", lcg_text(profile, profile->command));
-    lcg_json_text(json, "mode", lcg_profile_mode(profile));
+    lcg_json_text(json, "mode", lcg_mode_name(profile->mode));
     lcg_json_text(json, "vm", lcg_profile_note(profile, NOTE_VM));
     lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
-    lcg_json_literal(json, "countsCalls", page->summaries[0].counts_calls ? "true" : "false");
+    lcg_json_literal(json, "countsCalls", profile->counts_calls ? "true" : "false");
     lcg_json_open(json, "notes", '[');
-    for (uint32_t at = 0; at < profile->notes.count; at++) {
-        lcg_json_open(json, NULL, '[');
-        lcg_json_text(json, NULL, lcg_text(profile, profile->notes.items[at].key));
-        lcg_json_text(json, NULL, lcg_text(profile, profile->notes.items[at].value));
-        lcg_json_close(json, ']');
-    }
+    lcg_list_notes(profile, put_note, json);
     lcg_json_close(json, ']');
     lcg_json_open(json, "figures", '{');
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
@@ -143,19 +146,22 @@ static void put_graph(const struct page *page) {
     const uint32_t *functions = page->numbers->functions;
     lcg_json_open(json, "lines", '[');
     for (uint32_t row = 0; row < profile->lines.count; row++) {
-        struct key key = profile->lines.keys[row];
-        if (functions[key.a] != NONE) {
-            put_counts(json, (uint64_t[]){functions[key.a], page->numbers->files[key.b], key.c}, 3);
+        struct place place = lcg_line_at(profile, row);
+        if (functions[place.function] != NONE) {
+            put_counts(json,
+                       (uint64_t[]){functions[place.function], page->numbers->files[place.file],
+                                    place.line},
+                       3);
             put_counts(json, lcg_table_row(&profile->lines, row), profile->event_count);
         }
     }
     lcg_json_close(json, ']');
     lcg_json_open(json, "edges", '[');
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        struct key key = profile->edges.keys[row];
-        if (functions[key.d] != NONE) {
-            lcg_put_page_number(json, functions[key.a]);
-            put_counts(json, (uint64_t[]){key.c, functions[key.d]}, 2);
+        struct call edge = lcg_edge_at(profile, row);
+        if (functions[edge.callee] != NONE) {
+            lcg_put_page_number(json, functions[edge.caller]);
+            put_counts(json, (uint64_t[]){edge.line, functions[edge.callee]}, 2);
             put_counts(json, lcg_table_row(&profile->edges, row), profile->edges.width);
         }
     }
@@ -170,8 +176,8 @@ static void put_stacks(const struct page *page) {
     }
     lcg_json_open(page->json, "stacks", '[');
     for (uint32_t node = 0; node < profile->stacks.count; node++) {
-        uint32_t function = page->numbers->functions[profile->stacks.keys[node].b];
-        lcg_put_page_number(page->json, profile->stacks.keys[node].a);
+        uint32_t function = page->numbers->functions[lcg_stack_at(profile, node).function];
+        lcg_put_page_number(page->json, lcg_stack_at(profile, node).parent);
         lcg_put_page_number(page->json, function == NONE ? 0 : function);
         put_counts(page->json, lcg_table_row(&profile->stacks, node), profile->event_count);
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/header.h"
 #include "os/file.h"
 #include "report/source_search.h"
 #include "source/kind.h"

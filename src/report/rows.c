@@ -64,7 +64,7 @@ static uint32_t add_path(struct maker *maker, const char *path, size_t length, u
         return NONE;
     }
     struct row row = {.function = NONE, .file = lcg_string(&maker->rows->paths, id), .cost = cost};
-    return add(maker, (struct key){.a = id}, row);
+    return add(maker, KEY(id), row);
 }
 
 /* The index keeps the number of each folder's parent, plus one. */
@@ -129,19 +129,19 @@ static void add_own_costs(struct maker *maker) {
         return;
     }
     for (uint32_t at = 0; at < profile->lines.count; at++) {
-        struct key key = profile->lines.keys[at];
+        struct place place = lcg_line_at(profile, at);
         uint64_t cost = lcg_table_row(&profile->lines, at)[maker->summary->event];
-        key.a = profile->functions.items[key.a].plain;
-        if (cost == 0 || !maker->request.selected[key.a]) {
+        place.function = profile->functions.items[place.function].plain;
+        if (cost == 0 || !maker->request.selected[place.function]) {
             continue;
         }
-        file_costs[key.b] += cost;
+        file_costs[place.file] += cost;
         if (maker->request.kind == ROWS_LINES) {
-            add(maker, key,
-                (struct row){.owner = maker->request.by_owner ? key.a : 0,
-                             .function = key.a,
-                             .file = lcg_text(profile, key.b),
-                             .line = key.c,
+            add(maker, NAMED_KEY(place),
+                (struct row){.owner = maker->request.by_owner ? place.function : 0,
+                             .function = place.function,
+                             .file = lcg_text(profile, place.file),
+                             .line = place.line,
                              .cost = cost});
         }
     }
@@ -156,8 +156,9 @@ static void add_calls(struct maker *maker) {
     const struct function *functions = profile->functions.items;
     bool callers = maker->request.kind == ROWS_CALLERS;
     for (uint32_t at = 0; at < profile->edges.count; at++) {
-        struct key edge = profile->edges.keys[at];
-        uint32_t near = callers ? edge.d : edge.a, far = callers ? edge.a : edge.d;
+        struct call edge = lcg_edge_at(profile, at);
+        uint32_t near = callers ? edge.callee : edge.caller,
+                 far = callers ? edge.caller : edge.callee;
         uint32_t owner = functions[near].plain;
         if (!maker->request.selected[owner]) {
             continue;
@@ -172,10 +173,10 @@ static void add_calls(struct maker *maker) {
         row.calls = values[EDGE_CALLS];
         /* Other tools give a function's calls to itself a cost, which is counted already. */
         row.cost = far == owner ? 0 : values[EDGE_COSTS + maker->summary->event];
-        uint32_t added = add(maker, (struct key){.a = owner, .b = far}, row);
+        uint32_t added = add(maker, KEY(owner, far), row);
         if (added != NONE) {
             struct row *held = &maker->rows->all.items[added];
-            held->cost = lcg_cost_of_calls(maker->summary, edge.d, held->cost);
+            held->cost = lcg_cost_of_calls(maker->summary, edge.callee, held->cost);
         }
     }
 }

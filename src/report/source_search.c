@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/header.h"
 #include "os/file.h"
 
 bool lcg_source_is_absent(const struct source_search *search) {

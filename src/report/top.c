@@ -8,7 +8,7 @@
 enum { TABLE_ROWS = 20, DETAILED_FUNCTIONS = 3 };
 
 const char *lcg_top_settle(struct top_options *options, const struct profile *profile) {
-    bool sampled = lcg_profile_is_sampled(profile);
+    bool sampled = profile->mode == MODE_SAMPLE;
     if (options->limit == NONE && options->threshold < 0 &&
         options->style.notation != NOTATION_JSON) {
         options->limit = sampled ? 0 : TABLE_ROWS;

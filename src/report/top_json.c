@@ -12,7 +12,7 @@ static void put_identity(struct json *json, const struct profile *profile, const
 }
 
 static void put_calls(struct json *json, const struct top *top, uint64_t calls) {
-    if (top->summary.counts_calls) {
+    if (top->summary.profile->counts_calls) {
         lcg_json_count(json, "calls", calls);
     } else {
         lcg_json_literal(json, "calls", "null");

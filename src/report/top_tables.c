@@ -44,7 +44,7 @@ static void cost_cells(struct page *page, uint64_t cost, bool per_recording) {
 }
 
 static void function_columns(struct page *page, const char *title) {
-    if (page->summary->counts_calls) {
+    if (page->summary->profile->counts_calls) {
         column(page, ALIGN_RIGHT, "Calls");
         column(page, ALIGN_RIGHT, "Per call");
     }
@@ -54,7 +54,7 @@ static void function_columns(struct page *page, const char *title) {
 
 /* The cost per call is left out if `inclusive` is NULL. */
 static void function_cells(struct page *page, const struct row *row, const uint64_t *inclusive) {
-    if (page->summary->counts_calls) {
+    if (page->summary->profile->counts_calls) {
         cell(page, TONE_PLAIN, lcg_format_count(row->calls).text);
         cell(page, TONE_PLAIN,
              inclusive && row->calls ? lcg_format_ratio(*inclusive, row->calls).text : "-");

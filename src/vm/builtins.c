@@ -99,7 +99,7 @@ static void learn(struct builtins *builtins, const struct layout *layout, lua_St
         key = key_of_source(info.source);
     }
     const char *known = find(builtins, key).name;
-    if ((key.a == 0 && key.b == 0) || (known && !is_alias(known))) {
+    if (lcg_first_word(key) == 0 || (known && !is_alias(known))) {
         return;
     }
     if (!add(builtins, key, name)) {
@@ -146,8 +146,7 @@ uintptr_t lcg_builtin_code(const struct builtins *builtins, const char *name) {
     uint32_t id = lcg_strings_find(&builtins->names, name, strlen(name));
     for (uint32_t row = 0; row < builtins->by_code.count; row++) {
         if (*lcg_table_row(&builtins->by_code, row) == id) {
-            struct key key = builtins->by_code.keys[row];
-            return (uintptr_t)((uint64_t)key.b << 32 | key.a);
+            return (uintptr_t)lcg_first_word(builtins->by_code.keys[row]);
         }
     }
     return 0;

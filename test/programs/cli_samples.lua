@@ -86,6 +86,24 @@ t.test("merge and diff warn of different intervals, and diff of noise", function
   t.equal(diff:find "Calls", nil)
 end)
 
+t.test("samples of wall time and of CPU time are not added up or compared in silence", function()
+  local wall = variant("wall", "of CPU time", "of wall time",
+    "2 ms\n", "2 ms\ndesc: Clock: wall time, so waiting counts too\n")
+  local MIXED = "this adds up samples of CPU time and of wall time"
+  t.equal(text(merge(wall, wall)):find "Warning", nil)
+  t.contains(text "sum", "Clock: wall time")
+  for _, parts in ipairs { { SAMPLE, wall }, { wall, SAMPLE } } do
+    t.contains(t.run { reports.program, "merge", "-o", "sum", parts[1], parts[2] }.stderr, MIXED)
+    t.contains(t.read "sum", "Samples : Samples of CPU time and of wall time\n")
+    for _, path in ipairs { "sum", t.write("joined", t.read(parts[1]) .. t.read(parts[2])) } do
+      t.contains(text(path), "Warning: " .. MIXED)
+      t.contains(text(path), "Clock: CPU time in some parts, and wall time in others")
+    end
+  end
+  t.contains(t.run { reports.program, "diff", SAMPLE, wall }.stdout,
+    "the clocks differ (CPU time, wall time)")
+end)
+
 t.test("the report has the rate, the states and the functions down to 1%", function()
   local report = text(SAMPLE)
   t.contains(report, "CPU time: 400.0 ms; interval asked: 2 ms; reached: 20.0 stack reads per CPU "

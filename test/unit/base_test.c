@@ -50,7 +50,7 @@ START_TEST(a_table_agrees_with_a_plain_array) {
     uint32_t count = 0;
     for (int step = 0; step < 10000; step++) {
         uint32_t n = random_below(4096);
-        struct key key = {n & 7, n >> 3 & 7, n >> 6 & 7, NONE - (n >> 9)};
+        struct key key = KEY(n & 7, n >> 3 & 7, n >> 6 & 7, NONE - (n >> 9));
         ck_assert_uint_eq(lcg_table_find(&table, key), sums[n] ? rows[n] : NONE);
         rows[n] = sums[n] ? rows[n] : count++;
         uint64_t *values = lcg_table_values(&table, key);

@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "format/callgrind.h"
+#include "format/notes.h"
 
 static struct profile profile;
 

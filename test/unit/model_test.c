@@ -1,7 +1,12 @@
 #include "unit.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
+#include "model/header.h"
 #include "model/labels.h"
+#include "model/merge.h"
+#include "model/packing.h"
 #include "model/redaction.h"
 
 static struct profile profile;
@@ -42,11 +47,11 @@ START_TEST(events_and_notes_are_found) {
     ck_assert_uint_eq(lcg_profile_find_event(&profile, "instructions"), 1);
     ck_assert_uint_eq(lcg_profile_find_event(&profile, "INSTRUCTIONS"), 0);
     ck_assert_uint_eq(lcg_profile_find_event(&profile, EVENT_SAMPLES), NONE);
-    lcg_profile_add_note(&profile, NOTE_WARNING, "one");
-    lcg_profile_add_note(&profile, NOTE_WARNING, "two");
-    lcg_profile_add_note(&profile, NOTE_WARNING, "one");
+    lcg_profile_add_note(&profile, NOTE_ROOT, "one");
+    lcg_profile_add_note(&profile, NOTE_ROOT, "two");
+    lcg_profile_add_note(&profile, NOTE_ROOT, "one");
     ck_assert_uint_eq(profile.notes.count, 2);
-    ck_assert_pstr_eq(lcg_profile_note(&profile, NOTE_WARNING), "one");
+    ck_assert_pstr_eq(lcg_profile_note(&profile, NOTE_ROOT), "one");
     ck_assert_ptr_null(lcg_profile_note(&profile, NOTE_VM));
     lcg_profile_free(&profile);
 }
@@ -70,8 +75,9 @@ START_TEST(own_costs_add_up_to_the_total_and_calls_do_not) {
     uint64_t calls = 0;
     for (uint32_t row = 0; row < 10; row++) {
         const uint64_t *edge = lcg_table_row(&profile.edges, row);
-        ck_assert(lcg_table_row(&profile.lines, row)[1] == by_line[profile.lines.keys[row].c]);
-        ck_assert(edge[EDGE_COSTS + 1] == by_line[profile.edges.keys[row].c]);
+        ck_assert(lcg_table_row(&profile.lines, row)[1] ==
+                  by_line[lcg_line_at(&profile, row).line]);
+        ck_assert(edge[EDGE_COSTS + 1] == by_line[lcg_edge_at(&profile, row).line]);
         calls += edge[EDGE_CALLS];
     }
     ck_assert_uint_eq(calls, 1000);
@@ -197,7 +203,82 @@ START_TEST(redaction_takes_out_chunks_and_homes_and_keeps_texts_apart) {
 }
 END_TEST
 
+START_TEST(events_and_warnings_have_types) {
+    begin();
+    lcg_profile_add_event(&profile, EVENT_ALLOCATED, "in other words");
+    ck_assert_int_eq(profile.events[0].unit, UNIT_INSTRUCTIONS);
+    ck_assert_int_eq(profile.events[1].unit, UNIT_UNKNOWN);
+    ck_assert_str_eq(lcg_event_unit(&profile, 2), "bytes");
+    lcg_profile_add_warning(&profile, "stacks were dropped, as only some parts had them");
+    lcg_profile_add_warning(&profile,
+                            "the profiler ran out of memory; what ran after that is missing");
+    lcg_profile_warn(&profile, WARNING_OUT_OF_MEMORY);
+    ck_assert_uint_eq(profile.warnings.count, 2);
+    ck_assert(!profile.warnings.items[0].work_is_missing);
+    ck_assert(profile.warnings.items[1].work_is_missing);
+    lcg_profile_free(&profile);
+}
+END_TEST
+
+/* Its first event adds up, and its second keeps the greatest. */
+static void merge_costs(struct profile *sum, const char *name, uint64_t cost, uint64_t began) {
+    begin();
+    profile.events[1].combination = COMBINE_BY_GREATEST;
+    profile.recorded = (struct time_span){began, began + 1};
+    struct place place = {.function = add(name, "a.lua", 1)};
+    lcg_profile_add_cost(&profile, place, (uint64_t[]){cost, cost});
+    lcg_profile_add_call(&profile, place, place.function, 1, (uint64_t[]){cost, cost});
+    ck_assert(lcg_profile_merge(sum, &profile, &(struct error){0}));
+    lcg_profile_free(&profile);
+}
+
+START_TEST(a_merge_combines_each_event_in_its_own_way) {
+    struct profile sum;
+    lcg_profile_init(&sum);
+    merge_costs(&sum, "f", 5, 20);
+    merge_costs(&sum, "g", 9, 10);
+    merge_costs(&sum, "h", 7, 30);
+    ck_assert(sum.totals[0] == 21 && sum.totals[1] == 9);
+    for (uint32_t row = 0; row < 3; row++) {
+        ck_assert_uint_eq(lcg_table_row(&sum.lines, row)[1], row == 1 ? 9 : 0);
+        ck_assert_uint_eq(lcg_table_row(&sum.edges, row)[EDGE_COSTS + 1], row == 1 ? 9 : 0);
+    }
+    ck_assert(sum.recorded.began == 10 && sum.recorded.ended == 31);
+    lcg_profile_free(&sum);
+}
+END_TEST
+
+START_TEST(a_packed_profile_outlives_the_original) {
+    begin();
+    uint32_t root = add(NAME_ROOT, FILE_NATIVE, 0), f = add("f", "a.lua", 1);
+    lcg_profile_add_cost(&profile, (struct place){f, 0, 2}, (uint64_t[]){3, 4});
+    lcg_profile_add_call(&profile, (struct place){root, 0, 0}, f, 5, (uint64_t[]){3, 4});
+    lcg_profile_add_nested(&profile, f, (uint64_t[]){1, 0});
+    uint32_t node = lcg_profile_add_stack(&profile, NONE, f, 2, (uint64_t[]){3, 4});
+    lcg_profile_add_sample(&profile, (struct sample){.stack = node, .weight = 6});
+    lcg_profile_add_period(&profile, 7);
+    lcg_profile_add_note(&profile, NOTE_VM, "Lua");
+    lcg_profile_warn(&profile, WARNING_DEADLINE);
+    void *block = malloc(lcg_packed_size(&profile));
+    const struct profile *packed = lcg_pack(block, &profile);
+    lcg_profile_free(&profile);
+
+    ck_assert(lcg_profile_has_root(packed));
+    ck_assert_str_eq(lcg_text(packed, packed->functions.items[f].name), "f");
+    ck_assert(lcg_line_at(packed, 0).line == 2 && lcg_table_row(&packed->lines, 0)[1] == 4);
+    ck_assert(lcg_edge_at(packed, 0).callee == f && *lcg_table_row(&packed->edges, 0) == 5);
+    ck_assert_uint_eq(lcg_table_find(&packed->nested, KEY(f)), 0);
+    ck_assert(lcg_stack_at(packed, 0).function == f && packed->samples.items[0].weight == 6);
+    ck_assert(packed->periods.items[0] == 7 && packed->warnings.items[0].work_is_missing);
+    ck_assert_pstr_eq(lcg_profile_note(packed, NOTE_VM), "Lua");
+    free(block);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, events_and_warnings_have_types);
+    tcase_add_test(tests, a_merge_combines_each_event_in_its_own_way);
+    tcase_add_test(tests, a_packed_profile_outlives_the_original);
     tcase_add_test(tests, redaction_takes_out_chunks_and_homes_and_keeps_texts_apart);
     tcase_add_test(tests, a_function_is_added_once);
     tcase_add_test(tests, events_and_notes_are_found);

@@ -1,6 +1,7 @@
 #include "model/merge.h"
 
 #include "cli.h"
+#include "model/header.h"
 
 static int merge(const struct arguments *arguments) {
     const char *path = cli_value(arguments, "output");
@@ -20,10 +21,8 @@ static int merge(const struct arguments *arguments) {
         lcg_profile_free(&part);
     }
     cli_progress_end();
-    for (uint32_t at = 0; at < sum.notes.count; at++) {
-        if (lcg_warning_at(&sum, at)) {
-            lcg_notice("warning: %s", lcg_warning_at(&sum, at));
-        }
+    for (uint32_t at = 0; at < sum.warnings.count; at++) {
+        lcg_notice("warning: %s", lcg_warning_text(&sum, at));
     }
     cli_write_profile(arguments, path, &sum);
     lcg_profile_free(&sum);

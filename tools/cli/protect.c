@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "model/header.h"
 #include "process.h"
 #include "report/formats.h"
 #include "source/kind.h"

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli.h"
+#include "model/header.h"
 #include "process.h"
 #include "report/formats.h"
 #include "scratch.h"

@@ -1,0 +1,39 @@
+/* Fills in and asks about what a profile says of itself: its mode, clock, warnings and notes. */
+#ifndef LCG_MODEL_HEADER_H
+#define LCG_MODEL_HEADER_H
+
+#include "model/profile.h"
+#include "model/warnings.h"
+
+/* This also settles whether calls were counted. */
+void lcg_profile_set_mode(struct profile *profile, enum mode mode);
+
+/* "trace", "sample", "diff", or for another tool's file "unknown". */
+const char *lcg_mode_name(enum mode mode);
+
+/* MODE_UNKNOWN if no mode has that name, in any letter case. */
+enum mode lcg_mode_named(const char *name);
+
+/* Call it once the events are there. A second clock gives a warning, and rewords the event. */
+void lcg_profile_add_clock(struct profile *profile, enum sample_clock clock);
+
+/* The rest of these do nothing if the profile has the same already. */
+void lcg_profile_add_period(struct profile *profile, uint64_t nanoseconds);
+void lcg_profile_add_note(struct profile *profile, const char *key, const char *value);
+void lcg_profile_add_warning(struct profile *profile, const char *text);
+
+static inline void lcg_profile_warn(struct profile *profile, enum warning_kind kind) {
+    lcg_profile_add_warning(profile, lcg_warning_types[kind].text);
+}
+
+/* The first value under this key, or NULL. */
+const char *lcg_profile_note(const struct profile *profile, const char *key);
+
+static inline const char *lcg_warning_text(const struct profile *profile, uint32_t at) {
+    return lcg_text(profile, profile->warnings.items[at].text);
+}
+
+/* What the event counts, in the plural: "instructions", "bytes", or else its own name. */
+const char *lcg_event_unit(const struct profile *profile, uint32_t event);
+
+#endif
