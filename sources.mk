@@ -90,7 +90,9 @@ core_sources = \
 	src/report/source_search.c \
 	src/report/top.c \
 	src/report/top_json.c \
-	src/report/top_tables.c
+	src/report/top_tables.c \
+	src/options/options.c \
+	src/options/rules.c
 
 # Code that is compiled for each Lua version.
 lua_sources = \
@@ -108,54 +110,67 @@ lua_sources = \
 	src/vm/private/hook_fields.c \
 	src/vm/private/layout.c \
 	src/vm/private/layout_probe.c \
+	src/vm/private/luajit_profiler.c \
 	src/vm/private/opcodes.c \
 	src/vm/private/probe.c \
 	src/vm/private/stepping_probe.c \
-	src/record/catalog.c \
-	src/record/chunks.c \
-	src/record/count_lines.c \
-	src/record/count_runs.c \
-	src/record/debug_hooks.c \
-	src/record/dispatch.c \
-	src/record/excerpt.c \
-	src/record/follow.c \
-	src/record/graph.c \
-	src/record/hooks.c \
-	src/record/host.c \
-	src/record/interrupt.c \
-	src/record/library.c \
-	src/record/lookout.c \
-	src/record/meters.c \
-	src/record/naming.c \
+	src/record/frames.c \
+	src/record/life_cycle.c \
 	src/record/profiler.c \
+	src/record/recorders.c \
 	src/record/recording.c \
-	src/record/relayed.c \
-	src/record/relays.c \
-	src/record/sample_hooks.c \
-	src/record/sample_luajit.c \
-	src/record/sampler.c \
-	src/record/samples.c \
-	src/record/sampling.c \
-	src/record/scan.c \
-	src/record/sharing.c \
-	src/record/snapshot.c \
-	src/record/stack.c \
-	src/record/steps.c \
-	src/record/threads.c \
-	src/record/tracer.c \
-	src/record/tree.c \
+	src/record/results.c \
+	src/record/hook/debug_hooks.c \
+	src/record/hook/hook_watch.c \
+	src/record/hook/hooks.c \
+	src/record/hook/interrupt.c \
+	src/record/hook/relay_events.c \
+	src/record/hook/relays.c \
+	src/record/hook/shared_hook.c \
+	src/record/hook/shortcuts.c \
+	src/record/sample/attribution.c \
+	src/record/sample/capture.c \
+	src/record/sample/sampler.c \
+	src/record/state/call_stack.c \
+	src/record/state/catalog.c \
+	src/record/state/chunks.c \
+	src/record/state/host.c \
+	src/record/state/jit_hold.c \
+	src/record/state/library.c \
+	src/record/state/naming.c \
+	src/record/state/safe_points.c \
+	src/record/state/safe_points_hook.c \
+	src/record/state/safe_points_luajit.c \
+	src/record/state/scan.c \
+	src/record/state/state.c \
+	src/record/store/graph.c \
+	src/record/store/snapshot.c \
+	src/record/store/store.c \
+	src/record/store/tree.c \
+	src/record/trace/count_lines.c \
+	src/record/trace/count_runs.c \
+	src/record/trace/dispatch.c \
+	src/record/trace/follow.c \
+	src/record/trace/meters.c \
+	src/record/trace/shadow_stack.c \
+	src/record/trace/steps.c \
+	src/record/trace/threads.c \
+	src/record/trace/tracer.c \
 	src/module/api.c \
 	src/module/api_message.c \
 	src/module/api_options.c \
 	src/module/api_results.c \
 	src/module/api_state.c \
-	src/module/export.c \
-	src/module/glue.c \
+	src/module/functions.c \
 	src/module/holder.c \
+	src/module/integrations.c \
+	src/module/lua_options.c \
+	src/module/measure.c \
 	src/module/module.c \
-	src/module/options.c \
+	src/module/owner.c \
 	src/module/profile_methods.c \
 	src/module/profile_object.c \
+	src/module/steering.c \
 	src/module/whole_run.c
 
 # The command.
@@ -177,5 +192,6 @@ cli_sources = \
 	tools/cli/run.c \
 	tools/cli/run_handover.c \
 	tools/cli/scratch.c \
+	tools/cli/start_flags.c \
 	tools/cli/utf16.c \
 	tools/cli/view.c

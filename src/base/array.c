@@ -1,3 +1,4 @@
+/* Grows arrays by doubling, and sorts ids with a merge sort, which is stable. */
 #include "base/array.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Formats error messages, and prints notices on stderr. */
 #include "base/error.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* A quick hash of words and bytes, for tables and fingerprints. It is not cryptographic. */
 #ifndef LCG_BASE_HASH_H
 #define LCG_BASE_HASH_H
 

@@ -1,3 +1,4 @@
+/* Writes JSON values, with every text escaped for JSON and for HTML alike. */
 #include "base/json.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Collects output in a buffer, and passes it on to the file if there is one. */
 #include "base/output.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Finds a string's id by its hash, and keeps one copy of each string. */
 #include "base/strings.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Adds rows to a hash table, and grows it. Lookups are inline, in the header. */
 #include "base/table.h"
 
 #include <stdlib.h>

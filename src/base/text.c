@@ -1,3 +1,4 @@
+/* Compares, decodes and escapes text, whatever the host's locale. */
 #include "base/text.h"
 
 #include <stdlib.h>

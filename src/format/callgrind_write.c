@@ -1,3 +1,4 @@
+/* Writes a callgrind file, in an order that depends only on the profile's contents. */
 #include "format/callgrind.h"
 
 #include <stdlib.h>

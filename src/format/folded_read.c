@@ -1,3 +1,4 @@
+/* Reads folded stacks into a profile's stacks, and derives its lines and calls from them. */
 #include "format/folded.h"
 #include "format/numbers.h"
 #include "model/header.h"

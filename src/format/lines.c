@@ -1,3 +1,4 @@
+/* Reads a stream in large blocks, and cuts lines out of them in place. */
 #include "format/lines.h"
 
 #include <stdlib.h>

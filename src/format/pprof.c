@@ -1,3 +1,4 @@
+/* Encodes a profile as protocol buffers, with one sample for each stack that has a cost. */
 #include "format/pprof.h"
 
 #include <stdlib.h>

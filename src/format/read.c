@@ -1,3 +1,4 @@
+/* Tells a callgrind file from folded stacks by its first line, and calls that reader. */
 #include "format/read.h"
 
 #include "format/callgrind.h"

@@ -1,3 +1,4 @@
+/* Writes speedscope's JSON: the shared frames, and then each event's stacks and weights. */
 #include "format/speedscope.h"
 
 #include <stdlib.h>

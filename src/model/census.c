@@ -1,3 +1,4 @@
+/* Counts, for each key, the things that have it on each side. */
 #include "model/census.h"
 
 enum { CENSUS_COUNTS = 0, CENSUS_IDS = SIDES, CENSUS_WIDTH = 2 * SIDES };

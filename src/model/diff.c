@@ -1,3 +1,4 @@
+/* Pairs the functions of two profiles, scales their costs, and sorts them by their change. */
 #include "model/diff.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* Lines up the lines of matched functions. A profile holds no source, so costs stand in for text.
+/*
+ * Lines up the lines of matched functions. A profile holds no source, so costs stand in for text.
  */
 #include <stdlib.h>
 

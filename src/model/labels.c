@@ -1,3 +1,4 @@
+/* Sorts functions, and gives a suffix to each name that another function has too. */
 #include "model/labels.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Pairs files by path, then by folders that have moved, and last by their functions' names. */
 #include "model/match_files.h"
 
 #include <stdlib.h>
@@ -156,7 +157,8 @@ static void vote(struct matcher *matcher, const uint32_t files[SIDES], uint32_t 
     }
 }
 
-/* Two files that alone share the end of their paths suggest that the rest is a folder that moved.
+/*
+ * Two files that alone share the end of their paths suggest that the rest is a folder that moved.
  */
 static void propose_moves(struct matcher *matcher) {
     enum { DEEPEST = 32 };

@@ -1,3 +1,4 @@
+/* Finds string chunks and home folders inside texts, and makes a copy without them. */
 #include "model/redaction.h"
 
 #include <string.h>
@@ -15,7 +16,8 @@ static bool is_letter(char byte) {
     return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
 }
 
-/* Whether the byte at `at` belongs to a file's name. A full stop at the end of a sentence does not.
+/*
+ * Whether the byte at `at` belongs to a file's name. A full stop at the end of a sentence does not.
  */
 static bool is_in_name(const char *at) {
     char byte = at[*at == '.'];

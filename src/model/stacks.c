@@ -1,3 +1,4 @@
+/* Walks the tree of stacks, and derives a call graph from it. */
 #include "model/stacks.h"
 
 #include <stdlib.h>

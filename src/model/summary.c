@@ -1,3 +1,4 @@
+/* Adds up each function's own cost, calls and inclusive cost, with recursion counted once. */
 #include "model/summary.h"
 
 #include <stdlib.h>

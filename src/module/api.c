@@ -1,12 +1,11 @@
 /* The calls of the C API that begin and steer a recording. */
 #include "module/api_state.h"
-#include "module/holder.h"
 #include "module/module.h"
-#include "module/options.h"
+#include "os/destination.h"
 
 static void preload(lua_State *L, struct task *task) {
     (void)task;
-    lcg_api_attach(L);
+    lcg_module_attach(L);
     lua_pushvalue(L, LUA_REGISTRYINDEX);
     for (const char *const *key = (const char *[]){"_LOADED", "package", "preload", NULL}; *key;
          key++) {
@@ -26,41 +25,43 @@ lua_callgrind_status lua_callgrind_preload(lua_State *L) {
 }
 
 int lua_callgrind_running(lua_State *L) {
-    const struct profiler *profiler = lcg_api_find_profiler(L);
-    return profiler && profiler->current;
+    return L && lcg_if_running(L);
 }
 
 static void start(lua_State *L, struct task *task) {
     struct error error;
-    lcg_api_push_options(L, task->options);
-    struct options options = lcg_read_options(L, lua_gettop(L));
-    task->status_of_error = LUA_CALLGRIND_FAILED;
-    lcg_api_attach(L);
-    struct profiler *profiler = lcg_module_profiler(L);
+    lcg_module_attach(L);
+    lcg_holder_profiler(L);
     if (!lcg_api_hide_perform(L)) {
         lcg_raise(L, OUT_OF_MEMORY);
-    } else if (profiler->current) { /* a finalizer has started one meanwhile */
+    } else if (lcg_if_running(L)) { /* a finalizer has started one meanwhile */
         task->status_of_error = LUA_CALLGRIND_ALREADY_STARTED;
         lcg_raise(L, ALREADY_STARTED);
-    } else if (!lcg_module_start(L, &options, &error)) {
+    } else if (!lcg_try_to_start(L, task->options, 0, &error)) {
         lcg_raise(L, error.message);
     }
 }
 
 lua_callgrind_status lua_callgrind_start(lua_State *L, const lua_callgrind_options *options) {
+    struct error error;
+    struct options chosen = {.file = DEFAULT_FILE};
     lua_callgrind_status status = lcg_api_check_thread(L);
-    status = status ? status : lcg_api_check_options(options);
-    if (!status && lua_callgrind_running(L)) {
+    status = status ? status : lcg_api_read_options(options, lcg_start_rules, &chosen);
+    if (status) {
+        return status;
+    }
+    if (lcg_if_running(L)) {
         return lcg_api_fail_with(LUA_CALLGRIND_ALREADY_STARTED, ALREADY_STARTED);
     }
-    return status ? status
-                  : lcg_api_protect(L, &(struct task){start, options, LUA_CALLGRIND_BAD_ARGUMENT});
+    return lcg_check_options(&chosen, &error)
+               ? lcg_api_protect(L, &(struct task){start, &chosen, LUA_CALLGRIND_FAILED})
+               : lcg_api_fail_with(LUA_CALLGRIND_BAD_ARGUMENT, error.message);
 }
 
 lua_callgrind_status lua_callgrind_pause(lua_State *L) {
     lua_callgrind_status status = lcg_api_check_running(L, "pause");
     if (!status) {
-        lcg_profiler_pause(lcg_api_find_profiler(L), L);
+        lcg_profiler_pause(lcg_profiler_find(L), L);
     }
     return status;
 }
@@ -68,14 +69,14 @@ lua_callgrind_status lua_callgrind_pause(lua_State *L) {
 static void resume(lua_State *L, struct task *task) {
     struct error error;
     (void)task;
-    if (lua_callgrind_running(L) && !lcg_profiler_resume(lcg_api_find_profiler(L), L, &error)) {
+    if (lua_callgrind_running(L) && !lcg_profiler_resume(lcg_profiler_find(L), L, &error)) {
         lcg_raise(L, error.message);
     }
 }
 
 lua_callgrind_status lua_callgrind_resume(lua_State *L) {
     lua_callgrind_status status = lcg_api_check_running(L, "resume");
-    return status || !lcg_api_find_profiler(L)->paused
+    return status || !lcg_profiler_is_paused(lcg_profiler_find(L))
                ? status
                : lcg_api_protect(L, &(struct task){resume, NULL, LUA_CALLGRIND_FAILED});
 }
@@ -84,7 +85,7 @@ lua_callgrind_status lua_callgrind_announce(lua_State *coroutine) {
     if (!coroutine) {
         return lcg_api_fail_with(LUA_CALLGRIND_BAD_ARGUMENT, "the coroutine is NULL");
     }
-    struct profiler *profiler = lcg_api_find_profiler(coroutine);
+    struct profiler *profiler = lcg_profiler_find(coroutine);
     return !profiler || lcg_profiler_announce(profiler, coroutine)
                ? LUA_CALLGRIND_OK
                : lcg_api_fail_with(LUA_CALLGRIND_NO_MEMORY, OUT_OF_MEMORY);

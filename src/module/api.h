@@ -2,6 +2,7 @@
 #ifndef LCG_MODULE_API_H
 #define LCG_MODULE_API_H
 
+#include "options/rules.h"
 #include "vm/compat.h"
 
 #pragma GCC visibility push(default)
@@ -15,10 +16,8 @@ lua_callgrind_status lcg_api_fail(lua_callgrind_status status, const char *forma
 /* The same for a message that is ready. A lack of memory gets its own status. */
 lua_callgrind_status lcg_api_fail_with(lua_callgrind_status status, const char *message);
 
-/* Fails if a setter has. */
-lua_callgrind_status lcg_api_check_options(const lua_callgrind_options *options);
-
-/* Pushes the table that Lua code would have given. May raise an error. */
-void lcg_api_push_options(lua_State *L, const lua_callgrind_options *options);
+/* Sets the fields by a table of rules. `options` may be NULL. Texts last until the next setter. */
+lua_callgrind_status lcg_api_read_options(const lua_callgrind_options *options,
+                                          const struct option_rule *rules, void *fields);
 
 #endif

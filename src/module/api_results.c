@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "module/api_state.h"
-#include "module/export.h"
+#include "record/results.h"
+#include "report/formats.h"
 
 static void clear_path(char **path) {
     if (path) {
@@ -24,9 +25,9 @@ lua_callgrind_status lua_callgrind_stop(lua_State *L, char **path) {
     if (status) {
         return status;
     }
-    struct profiler *profiler = lcg_api_find_profiler(L);
+    struct profiler *profiler = lcg_profiler_find(L);
     return lcg_profiler_stop(profiler, L, &error)
-               ? give_path(profiler->last->path, path)
+               ? give_path(lcg_recording_path(lcg_profiler_last(profiler)), path)
                : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
 }
 
@@ -37,24 +38,33 @@ lua_callgrind_status lua_callgrind_dump(lua_State *L, char **path) {
     if (status) {
         return status;
     }
-    struct profiler *profiler = lcg_api_find_profiler(L);
+    struct profiler *profiler = lcg_profiler_find(L);
     status = lcg_profiler_dump(profiler, L, &error)
-                 ? give_path(profiler->current->path, path)
+                 ? give_path(lcg_recording_path(lcg_profiler_current(profiler)), path)
                  : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
-    lcg_api_restart_meters(profiler);
+    lcg_profiler_skip_own_work(profiler, NULL);
     return status;
 }
 
-/* The caller must be inside the gate, and restart the meters. */
-static lua_callgrind_status choose_export(lua_State *L, struct profiler *profiler,
-                                          const struct export_options *options,
-                                          struct export *export) {
+/* The recording under way, or else the last; or NULL. */
+static struct recording *latest_recording(lua_State *L) {
+    const struct profiler *profiler = lcg_profiler_find(L);
+    struct recording *current = lcg_profiler_current(profiler);
+    return current ? current : lcg_profiler_last(profiler);
+}
+
+static lua_callgrind_status check_recorded(lua_State *L) {
+    lua_callgrind_status status = lcg_api_check_thread(L);
+    return status || latest_recording(L) ? status
+                                         : lcg_api_fail_with(LUA_CALLGRIND_NOT_STARTED,
+                                                             "callgrind has recorded nothing yet.");
+}
+
+/* Whatever it returns, end_export must follow. */
+static lua_callgrind_status begin_export(lua_State *L, const struct export_options *options,
+                                         struct export *export) {
     struct error error;
-    if (profiler->current) {
-        lcg_profiler_catch_up(profiler, L);
-    }
-    const struct profile *profile =
-        lcg_recording_profile(profiler->current ? profiler->current : profiler->last);
+    const struct profile *profile = lcg_hold_profile(lcg_profiler_find(L), L, latest_recording(L));
     *export = (struct export){.profile = profile};
     if (profile->failure) {
         return lcg_api_fail_with(LUA_CALLGRIND_FAILED, profile->failure);
@@ -64,13 +74,9 @@ static lua_callgrind_status choose_export(lua_State *L, struct profiler *profile
                : lcg_api_fail_with(LUA_CALLGRIND_BAD_ARGUMENT, error.message);
 }
 
-static lua_callgrind_status check_recorded(lua_State *L) {
-    lua_callgrind_status status = lcg_api_check_thread(L);
-    const struct profiler *profiler = lcg_api_find_profiler(L);
-    return status || (profiler && (profiler->current || profiler->last))
-               ? status
-               : lcg_api_fail_with(LUA_CALLGRIND_NOT_STARTED,
-                                   "callgrind has recorded nothing yet.");
+static void end_export(lua_State *L, const struct export *export) {
+    lcg_release_profile(export->profile);
+    lcg_profiler_skip_own_work(lcg_profiler_find(L), NULL);
 }
 
 lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64_t *total) {
@@ -82,41 +88,23 @@ lua_callgrind_status lua_callgrind_total(lua_State *L, const char *event, uint64
     if (status) {
         return status;
     }
-    struct profiler *profiler = lcg_api_find_profiler(L);
     struct export export;
-    lcg_gate_enter(&profiler->exit_duty);
-    status = choose_export(L, profiler, &(struct export_options){.event = event}, &export);
+    status = begin_export(L, &(struct export_options){.event = event}, &export);
     *total = status ? 0 : export.profile->totals[export.event];
-    lcg_gate_leave(&profiler->exit_duty);
-    lcg_api_restart_meters(profiler);
+    end_export(L, &export);
     return status;
 }
 
-struct write_task {
-    struct task task;
-    struct export_options options;
-};
-
-static void read_write_options(lua_State *scratch, struct task *task) {
-    lcg_api_push_options(scratch, task->options);
-    lcg_read_file_options(scratch, lua_gettop(scratch), &((struct write_task *)task)->options);
-    luaL_ref(scratch, LUA_REGISTRYINDEX); /* keeps the event's name */
-}
-
-static lua_callgrind_status write_file(lua_State *L, struct profiler *profiler, const char *file,
-                                       const struct export_options *options, char **path) {
-    struct export export;
+static lua_callgrind_status write_export(lua_State *L, const struct export *export,
+                                         const char *file, const struct export_options *options,
+                                         char **path) {
     struct error error;
-    lcg_gate_enter(&profiler->exit_duty);
-    lua_callgrind_status status = choose_export(L, profiler, options, &export);
-    if (!status) {
-        char *written = lcg_write_export(profiler, &export, file, options, &error);
-        status = written ? give_path(written, path)
-                         : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
-        free(written);
-    }
-    lcg_gate_leave(&profiler->exit_duty);
-    lcg_api_restart_meters(profiler);
+    char *written = lcg_format_accepts(options->format, export->profile, &error)
+                        ? lcg_write_profile(lcg_profiler_find(L), export, file, options, &error)
+                        : NULL;
+    lua_callgrind_status status =
+        written ? give_path(written, path) : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
+    free(written);
     return status;
 }
 
@@ -126,18 +114,15 @@ lua_callgrind_status lua_callgrind_write(lua_State *L, const char *file,
     if (!file || !*file) {
         return lcg_api_fail_with(LUA_CALLGRIND_BAD_ARGUMENT, "the file has no name");
     }
+    struct export_options chosen = {.format = lcg_format_of_path(file)};
     lua_callgrind_status status = check_recorded(L);
-    status = status ? status : lcg_api_check_options(options);
+    status = status ? status : lcg_api_read_options(options, lcg_write_rules, &chosen);
     if (status) {
         return status;
     }
-    lua_State *scratch = luaL_newstate();
-    if (!scratch) {
-        return lcg_api_fail_with(LUA_CALLGRIND_NO_MEMORY, OUT_OF_MEMORY);
-    }
-    struct write_task task = {.task = {read_write_options, options, LUA_CALLGRIND_BAD_ARGUMENT}};
-    status = lcg_api_protect(scratch, &task.task);
-    status = status ? status : write_file(L, lcg_api_find_profiler(L), file, &task.options, path);
-    lua_close(scratch);
+    struct export export;
+    status = begin_export(L, &chosen, &export);
+    status = status ? status : write_export(L, &export, file, &chosen, path);
+    end_export(L, &export);
     return status;
 }

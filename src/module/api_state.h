@@ -6,13 +6,7 @@
 #define LCG_MODULE_API_STATE_H
 
 #include "module/api.h"
-#include "record/profiler.h"
-
-/* Lets lcg_api_find_profiler find the state's profiler from now on. May raise an error. */
-void lcg_api_attach(lua_State *L);
-
-/* Raises no error. NULL if there is none yet, or no state. */
-struct profiler *lcg_api_find_profiler(lua_State *L);
+#include "module/steering.h"
 
 /* Both fail unless L can run code; the second also unless a recording is under way. */
 lua_callgrind_status lcg_api_check_thread(lua_State *L);
@@ -21,7 +15,7 @@ lua_callgrind_status lcg_api_check_running(lua_State *L, const char *action);
 /* Work that may raise an error. */
 struct task {
     void (*perform)(lua_State *L, struct task *task);
-    const lua_callgrind_options *options;
+    const struct options *options;
     lua_callgrind_status status_of_error;
 };
 
@@ -29,8 +23,5 @@ lua_callgrind_status lcg_api_protect(lua_State *L, struct task *task);
 
 /* Keeps the function that performs tasks out of profiles. False when memory runs out. */
 bool lcg_api_hide_perform(lua_State *L);
-
-/* What the host's function costs from here on is its own again. */
-void lcg_api_restart_meters(struct profiler *profiler);
 
 #endif

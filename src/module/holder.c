@@ -1,70 +1,67 @@
+/* Makes the holder and its profiler, either of which a finalizer may also be making meanwhile. */
 #include "module/holder.h"
 
-#include <stdlib.h>
-
-static const char holder_key;
+/* Not a light userdata, for which LuaJIT may allocate, and not an integer, which luaL_ref owns. */
+static void push_key(lua_State *L) {
+    static const char landmark;
+    lua_pushnumber(L, (lua_Number)(uintptr_t)&landmark + 0.5);
+}
 
 int lcg_raise(lua_State *L, const char *message) {
     lua_pushstring(L, message);
     return lua_error(L);
 }
 
-static void drop(lua_State *L, struct profiler *profiler) {
-    if (profiler) {
-        lcg_profiler_close(profiler, L);
-        free(profiler);
-    }
-}
-
 static int close_holder(lua_State *L) {
     struct holder *holder = lua_touserdata(L, 1);
     struct profiler *profiler = holder->profiler;
-    holder->closed = true;
+    holder->is_closed = true;
     holder->profiler = NULL;
-    drop(L, profiler);
+    lcg_profiler_close(profiler, L);
     return 0;
 }
 
-static struct holder *find_holder(lua_State *L) {
-    lua_pushlightuserdata(L, (void *)&holder_key);
+struct holder *lcg_holder_find(lua_State *L) {
+    push_key(L);
     lua_rawget(L, LUA_REGISTRYINDEX);
     struct holder *holder = lua_touserdata(L, -1);
     lua_pop(L, 1);
     return holder;
 }
 
-/* Any allocation may run a finalizer that comes here too. Whichever holder is ready first stays. */
+struct profiler *lcg_profiler_find(lua_State *L) {
+    const struct holder *holder = lcg_holder_find(L);
+    return holder ? holder->profiler : NULL;
+}
+
 struct holder *lcg_holder(lua_State *L) {
-    struct holder *holder = find_holder(L);
-    if (holder) {
-        return holder;
+    struct holder *holder = lcg_holder_find(L);
+    if (!holder) {
+        lcg_raise(L, "callgrind's entry in the registry has been removed.");
     }
-    lua_pushlightuserdata(L, (void *)&holder_key);
-    *(struct holder *)lua_newuserdata(L, sizeof *holder) = (struct holder){0};
+    return holder;
+}
+
+/* Any allocation may run a finalizer that comes here too. Whichever holder is ready first stays. */
+void lcg_holder_make(lua_State *L, function_hider *hide) {
+    if (lcg_holder_find(L)) {
+        return;
+    }
+    push_key(L);
+    *(struct holder *)lua_newuserdata(L, sizeof(struct holder)) = (struct holder){.hide = hide};
     lua_newtable(L);
     lua_pushcfunction(L, close_holder);
     lua_setfield(L, -2, "__gc");
     lua_setmetatable(L, -2);
-    if (find_holder(L)) {
+    if (lcg_holder_find(L)) {
         lua_pop(L, 2);
     } else {
         lua_rawset(L, LUA_REGISTRYINDEX);
     }
-    return find_holder(L);
-}
-
-static bool hide(struct catalog *catalog, const luaL_Reg *functions) {
-    for (; !functions->func || lcg_catalog_hide(catalog, functions->func); functions++) {
-        if (!functions->name) {
-            return true;
-        }
-    }
-    return false;
 }
 
 struct making {
     struct holder *holder;
-    const luaL_Reg *const *hidden;
     struct profiler *profiler; /* NULL once it is the holder's */
 };
 
@@ -72,15 +69,11 @@ struct making {
 static int make_profiler(lua_State *L) {
     struct making *making = lua_touserdata(L, 1);
     lcg_profiler_prepare(making->profiler, L);
-    for (const luaL_Reg *const *list = making->hidden; *list; list++) {
-        if (!hide(&making->profiler->workshop.catalog, *list)) {
-            lcg_raise(L, OUT_OF_MEMORY);
-        }
-    }
-    if (!lcg_catalog_hide(&making->profiler->workshop.catalog, make_profiler)) {
+    if (!making->holder->hide(making->profiler) ||
+        !lcg_profiler_hide(making->profiler, make_profiler)) {
         lcg_raise(L, OUT_OF_MEMORY);
     }
-    if (!making->holder->profiler && !making->holder->closed) {
+    if (!making->holder->profiler && !making->holder->is_closed) {
         lcg_profiler_register(making->profiler, L);
         making->holder->profiler = making->profiler;
         making->profiler = NULL;
@@ -88,12 +81,12 @@ static int make_profiler(lua_State *L) {
     return 0;
 }
 
-struct profiler *lcg_holder_profiler(lua_State *L, const luaL_Reg *const *hidden) {
+struct profiler *lcg_holder_profiler(lua_State *L) {
     struct holder *holder = lcg_holder(L);
-    if (!holder->profiler && !holder->closed) {
-        struct making making = {holder, hidden, calloc(1, sizeof(struct profiler))};
+    if (!holder->profiler && !holder->is_closed) {
+        struct making making = {holder, lcg_profiler_new()};
         int status = making.profiler ? lcg_protected_call(L, make_profiler, &making) : LUA_ERRMEM;
-        drop(L, making.profiler);
+        lcg_profiler_close(making.profiler, L);
         if (status == LUA_ERRMEM) {
             lcg_raise(L, OUT_OF_MEMORY);
         } else if (status != 0) {
@@ -101,7 +94,7 @@ struct profiler *lcg_holder_profiler(lua_State *L, const luaL_Reg *const *hidden
         }
     }
     /* Checked last: Lua 5.1 may run the holder's finalizer in the middle of another one. */
-    if (holder->closed) {
+    if (holder->is_closed) {
         lcg_raise(L, "callgrind cannot be used as the Lua state is closing.");
     }
     return holder->profiler;

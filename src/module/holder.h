@@ -1,24 +1,38 @@
-/* A Lua state's one profiler, which lives in its registry until it closes. */
+/* What the module keeps in a Lua state's registry until it closes: above all, its profiler. */
 #ifndef LCG_MODULE_HOLDER_H
 #define LCG_MODULE_HOLDER_H
 
 #include "record/profiler.h"
 
+/* Keeps the module's own C functions out of profiles. False when memory runs out. */
+typedef bool function_hider(struct profiler *profiler);
+
 struct holder {
-    struct profiler *profiler; /* made at the first start */
-    bool closed;
+    struct profiler *profiler; /* NULL until it is first needed */
+    function_hider *hide;
+    bool is_closed;
+
+    /* For owner.h. */
     const char *owner; /* who records in the program's place, or NULL */
     bool told_of_owner;
     bool start_ignored;             /* so the stop that goes with it is ignored too, owner or not */
     bool stop_ignored;              /* and no recording of the program's has ended since */
-    struct options ignored_options; /* of that start, without their pointers */
+    struct options ignored_options; /* of that start, without a file */
 };
 
-/* These may raise an error. */
+/* These two allocate nothing and raise no error. They give NULL if there is none. */
+struct holder *lcg_holder_find(lua_State *L);
+struct profiler *lcg_profiler_find(lua_State *L);
+
+/* The rest may raise an error. */
+
+/* Makes the holder, unless there is one. May run finalizers. */
+void lcg_holder_make(lua_State *L, function_hider *hide);
+
 struct holder *lcg_holder(lua_State *L);
 
-/* `hidden` ends in NULL. No profile shows the functions of its lists, even one in a last item. */
-struct profiler *lcg_holder_profiler(lua_State *L, const luaL_Reg *const *hidden);
+/* Makes the profiler, unless there is one. May run finalizers. */
+struct profiler *lcg_holder_profiler(lua_State *L);
 
 /* Raises the message with no position in front. */
 int lcg_raise(lua_State *L, const char *message);

@@ -1,12 +1,13 @@
-/* The methods of a profile in Lua. */
-#include "module/module.h"
-#include "module/profile_object.h"
-#include "module/profile_work.h"
+/* Each method reads its arguments, and then pushes its result from inside lcg_work_on_self. */
+#include "module/profile_methods.h"
+
+#include "module/holder.h"
+#include "module/lua_options.h"
+#include "record/results.h"
 #include "report/formats.h"
 
 static struct export chosen_export(lua_State *L, struct work *work) {
     struct export export;
-    lcg_check_work(L, work->profile->failure);
     if (!lcg_choose_export(&export, work->profile, &work->options, &work->error)) {
         lcg_check_work(L, work->error.message);
     }
@@ -64,24 +65,6 @@ static int functions(lua_State *L) {
         L, &(struct work){push_functions, .options.event = luaL_optstring(L, 2, NULL)});
 }
 
-static const char *read_sort(lua_State *L, void *field) {
-    int choice = lcg_find_choice(L, (const char *[]){"self", "inclusive", NULL});
-    *(bool *)field = choice == 1;
-    return choice < 0 ? "self or inclusive" : NULL;
-}
-
-static const char *read_grouping(lua_State *L, void *field) {
-    int choice = lcg_find_choice(L, (const char *[]){"function", "line", "file", "folder", NULL});
-    *(enum grouping *)field = MAX(choice, 0);
-    return choice < 0 ? "function, line, file or folder" : NULL;
-}
-
-static const char *read_notation(lua_State *L, void *field) {
-    int choice = lcg_find_choice(L, (const char *[]){"text", "markdown", "json", NULL});
-    *(enum notation *)field = MAX(choice, 0);
-    return choice < 0 ? "text, markdown or json" : NULL;
-}
-
 static void push_report(lua_State *L, struct work *work) {
     work->top.event = chosen_export(L, work).event;
     lcg_check_work(L, lcg_top_settle(&work->top, work->profile));
@@ -91,28 +74,51 @@ static void push_report(lua_State *L, struct work *work) {
     push_text(L, work);
 }
 
-static const char *read_chain_depth(lua_State *L, void *field) {
-    return lcg_read_count(L, field) || *(uint32_t *)field == 0 ? "a whole number from 1 up" : NULL;
-}
+/*
+ * The options of `report` and `chains`. A choice is read as its index, which is the enum's value.
+ */
+struct report_options {
+    struct top_options top;
+    const char *event;
+    unsigned by, notation, sort;
+};
 
-enum { OPTIONS_OF_REPORT_ALONE = 3 };
+enum { RULES_FOR_REPORT_ALONE = 3 };
 
-static const struct option top_options[] = {
-    {"by", read_grouping, offsetof(struct work, top.by)},
-    {"function", lcg_read_string, offsetof(struct work, top.function)},
-    {"format", read_notation, offsetof(struct work, top.style.notation)},
-    {"event", lcg_read_string, offsetof(struct work, options.event)},
-    {"sort", read_sort, offsetof(struct work, top.by_inclusive)},
-    {"threshold", lcg_read_amount, offsetof(struct work, top.threshold)},
-    {"limit", lcg_read_count, offsetof(struct work, top.limit)},
-    {"chains", lcg_read_count, offsetof(struct work, top.chains)},
-    {"depth", read_chain_depth, offsetof(struct work, top.chain_depth)},
+#define FIELD(name) offsetof(struct report_options, name)
+#define CHOICES(...)                                                                               \
+    .choices = (const char *const[]) {                                                             \
+        __VA_ARGS__, NULL                                                                          \
+    }
+
+static const struct option_rule report_rules[] = {
+    {"by", OPTION_CHOICE, FIELD(by), "function, line, file or folder",
+     CHOICES("function", "line", "file", "folder")},
+    {"function", OPTION_NAME, .offset = FIELD(top.function)},
+    {"format", OPTION_CHOICE, FIELD(notation), "text, markdown or json",
+     CHOICES("text", "markdown", "json")},
+    {"event", OPTION_NAME, .offset = FIELD(event)},
+    {"sort", OPTION_CHOICE, FIELD(sort), "self or inclusive", CHOICES("self", "inclusive")},
+    {"threshold", OPTION_AMOUNT, .offset = FIELD(top.threshold)},
+    {"limit", OPTION_COUNT, .offset = FIELD(top.limit)},
+    {"chains", OPTION_COUNT, .offset = FIELD(top.chains)},
+    {"depth", OPTION_COUNT, FIELD(top.chain_depth), "a whole number from 1 up", .least = 1},
     {0},
 };
 
+static void read_report_options(lua_State *L, const struct option_rule *rules, struct work *work) {
+    struct report_options options = {.top = work->top};
+    lcg_read_table(L, 2, rules, &options);
+    work->top = options.top;
+    work->top.by = options.by;
+    work->top.style.notation = options.notation;
+    work->top.by_inclusive = options.sort == 1;
+    work->options.event = options.event;
+}
+
 static int report(lua_State *L) {
     struct work work = {push_report, .top = OPEN_TOP_OPTIONS};
-    lcg_read_table(L, 2, top_options, &work);
+    read_report_options(L, report_rules, &work);
     if (work.top.by_inclusive && work.top.by != BY_FUNCTION) {
         luaL_error(L, "callgrind option 'sort' can be inclusive only for functions");
     }
@@ -155,7 +161,7 @@ static int chains(lua_State *L) {
     struct work work = {push_chains, .top = OPEN_TOP_OPTIONS};
     work.top.chains = DEFAULT_CHAINS;
     work.top.brief = true;
-    lcg_read_table(L, 2, top_options + OPTIONS_OF_REPORT_ALONE, &work);
+    read_report_options(L, report_rules + RULES_FOR_REPORT_ALONE, &work);
     return lcg_work_on_self(L, &work);
 }
 
@@ -174,16 +180,16 @@ static void push_formatted(lua_State *L, struct work *work) {
 }
 
 /* Read as options, so that a mistake gets the same message. */
-static const struct option arguments[] = {
-    {"format", lcg_read_format, offsetof(struct work, options.format)},
-    {"file", lcg_read_string, offsetof(struct work, file)},
+static const struct option_rule arguments[] = {
+    {"format", OPTION_FORMAT, .offset = offsetof(struct work, options.format)},
+    {"file", OPTION_NAME, .offset = offsetof(struct work, file)},
     {0},
 };
 
 static int format(lua_State *L) {
     struct work work = {.perform = push_formatted};
     lua_settop(L, 3);
-    lcg_read_text_options(L, 3, &work.options);
+    lcg_read_table(L, 3, lcg_format_rules, &work.options);
     lua_pushvalue(L, 2);
     lcg_read_option(L, "format", arguments, &work);
     return lcg_work_on_self(L, &work);
@@ -191,15 +197,15 @@ static int format(lua_State *L) {
 
 static void push_written(lua_State *L, struct work *work) {
     struct export export = accepted_export(L, work);
-    work->path =
-        lcg_write_export(lcg_module_profiler(L), &export, work->file, &work->options, &work->error);
+    work->path = lcg_write_profile(lcg_holder_profiler(L), &export, work->file, &work->options,
+                                   &work->error);
     lua_pushstring(L, work->path);
 }
 
 static int write_file(lua_State *L) {
     struct work work = {.perform = push_written};
     lua_settop(L, 3);
-    lcg_read_file_options(L, 3, &work.options);
+    lcg_read_table(L, 3, lcg_write_rules, &work.options);
     lua_pushvalue(L, 2);
     lcg_read_option(L, "file", arguments, &work);
     if (!work.options.format) {
@@ -219,7 +225,6 @@ static int to_string(lua_State *L) {
 }
 
 const luaL_Reg lcg_profile_methods[] = {
-    {"total", total},          {"functions", functions}, {"chains", chains},
-    {"report", report},        {"format", format},       {"write", write_file},
-    {"__tostring", to_string}, {NULL, lcg_perform_work},
+    {"total", total},   {"functions", functions}, {"chains", chains},        {"report", report},
+    {"format", format}, {"write", write_file},    {"__tostring", to_string}, {NULL, NULL},
 };

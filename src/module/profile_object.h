@@ -1,25 +1,49 @@
-/* A profile as Lua code sees it. */
+/*
+ * A profile as Lua code sees it. The object of a finished recording owns its profile. A *live* one,
+ * of a recording that accumulates or is the owner's, asks that recording each time.
+ */
 #ifndef LCG_MODULE_PROFILE_OBJECT_H
 #define LCG_MODULE_PROFILE_OBJECT_H
 
-#include "record/profiler.h"
+#include "record/frames.h"
+#include "report/top_layout.h"
 
-/* The list ends in a NULL name, beside the function that does their work. */
-extern const luaL_Reg lcg_profile_methods[];
+/* All of these may raise an error. */
 
-/* Makes what the next needs. May raise an error, and run finalizers. */
-void lcg_prepare_profiles(lua_State *L);
+/* Makes what the rest need, unless it is there. May run finalizers. */
+void lcg_open_profiles(lua_State *L, const luaL_Reg *methods);
 
-/*
- * Pushes the recording's profile as it is now, or a live one if it accumulates. May raise an error.
- * Finalizers, which may free the recording, run only once it has been copied.
- */
+/* Finalizers, which may free the recording, run only once these two have no more use for it. */
 void lcg_push_profile(lua_State *L, struct recording *recording);
+void lcg_push_frame_profile(lua_State *L, const struct recording *recording,
+                            struct frame_span frame);
 
-/*
- * For a recording of the program's that was ignored: pushes a live profile of the `owned` one. If
- * that lacks something which these options ask for, it is an empty profile that has it.
- */
+/* For a recording of the program's that was ignored: see lcg_hold_owned_profile. */
 void lcg_push_owners_profile(lua_State *L, const struct options *asked);
+
+/* What a method holds while it pushes its results. It is freed whatever error that raises. */
+struct work {
+    void (*perform)(lua_State *L, struct work *work); /* pushes one value */
+    const struct profile *profile;
+    struct export_options options; /* every method takes its event from here */
+    struct top_options top;
+    const char *file;
+
+    const struct profile *held;
+    struct summary summary;
+    struct top gathered;
+    struct output text;
+    char *path;
+    struct error error;
+};
+
+/* Does the work on the profile that is the first argument. Returns 1, for the value pushed. */
+int lcg_work_on_self(lua_State *L, struct work *work);
+
+/* The C function that the work runs in, which profiles must hide. */
+int lcg_perform_work(lua_State *L);
+
+/* Raises the failure, unless it is NULL. */
+void lcg_check_work(lua_State *L, const char *failure);
 
 #endif

@@ -1,35 +1,45 @@
 /* The module's side of `lua-callgrind run`: records a script from its first instruction. */
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "module/module.h"
-#include "module/options.h"
+#include "module/owner.h"
+#include "module/steering.h"
+#include "os/destination.h"
 #include "os/handover.h"
 #include "os/signals.h"
 #include "report/top.h"
+#include "vm/vm.h"
+
+#define RUN_KEY "_callgrind.run"
 
 enum { TOP_ROWS = 5 };
 
-/* There is one run in a process. */
-static struct {
-    char *receipt;
+/* A userdata in the registry, as are the texts that it points to. */
+struct run {
+    const char *receipt;
     bool colour;
-    int options;      /* a table in the registry */
+    struct options options;
     struct hook hook; /* the one that the user's LUA_INIT left */
-} run;
+};
+
+struct receipt {
+    const char *path;
+    const struct profile *profile;
+    bool colour;
+};
 
 static void write_receipt(struct output *out, const void *context) {
-    const struct recording *recording = context;
-    struct top_options top = {.style.colour = run.colour, .limit = TOP_ROWS, .brief = true};
-    lcg_put_bytes(out, recording->path, strlen(recording->path) + 1);
-    lcg_report_top(out, &recording->profile, &top);
+    const struct receipt *receipt = context;
+    struct top_options top = {.style.colour = receipt->colour, .limit = TOP_ROWS, .brief = true};
+    lcg_put_bytes(out, receipt->path, strlen(receipt->path) + 1);
+    lcg_report_top(out, receipt->profile, &top);
 }
 
-static void send_receipt(struct recording *recording) {
+static void send_receipt(void *data, const char *path, const struct profile *profile) {
+    const struct run *run = data;
     FILE *file = NULL;
-    if (recording->path && !lcg_recording_profile(recording)->failure &&
-        lcg_open_stream(run.receipt, &file) == 0) {
-        lcg_write_and_close(file, write_receipt, recording);
+    if (lcg_open_stream(run->receipt, &file) == 0) {
+        lcg_write_and_close(file, write_receipt, &(struct receipt){path, profile, run->colour});
     }
 }
 
@@ -45,65 +55,51 @@ static void hide_message_handler(struct profiler *profiler, lua_State *L) {
         lua_pop(L, 1);
     }
     if (handler) {
-        lcg_catalog_hide(&profiler->workshop.catalog, handler);
+        lcg_profiler_hide(profiler, handler);
     }
 }
 
 /* The first call after the bootstrap is the script's. */
 static void on_first_call(lua_State *L, lua_Debug *event) {
-    struct error error;
-    lua_sethook(L, run.hook.function, run.hook.mask, run.hook.count);
-    if (run.hook.mask & LUA_MASKCALL) {
-        run.hook.function(L, event);
-    }
-    struct profiler *profiler = lcg_module_profiler(L);
-    hide_message_handler(profiler, L);
-    lua_rawgeti(L, LUA_REGISTRYINDEX, run.options);
-    struct options options = lcg_read_options(L, lua_gettop(L));
+    lua_getfield(L, LUA_REGISTRYINDEX, RUN_KEY);
+    struct run *run = lua_touserdata(L, -1);
     lua_pop(L, 1);
-    options.watches_names = true;
-    if (!lcg_module_start(L, &options, &error)) {
-        luaL_error(L, "callgrind cannot start: %s", error.message);
+    lua_sethook(L, run->hook.function, run->hook.mask, run->hook.count);
+    if (run->hook.mask & LUA_MASKCALL) {
+        run->hook.function(L, event);
     }
-    lcg_profiler_own(profiler);
-    profiler->after_last_write = send_receipt;
+    struct profiler *profiler = lcg_holder_profiler(L);
+    hide_message_handler(profiler, L);
+    lcg_start(L, &run->options, 0);
+    lcg_profiler_own(profiler, send_receipt, run);
     lcg_signals_note_run();
 }
 
-static void push_value(lua_State *L, enum option_kind kind, const char *text) {
-    if (kind == OPTION_SWITCH || kind == OPTION_SWITCH_OFF) {
-        lua_pushboolean(L, kind == OPTION_SWITCH);
-    } else if (kind == OPTION_LIST) {
-        lua_newtable(L);
-        for (int index = 1; *text; index++) {
-            size_t length = strcspn(text, ",");
-            lua_pushlstring(L, text, length);
-            lua_rawseti(L, -2, index);
-            text += length + (text[length] == ',');
-        }
-    } else {
-        lua_pushstring(L, text);
-        if (kind == OPTION_NUMBER && lua_isnumber(L, -1)) {
-            lua_pushnumber(L, lua_tonumber(L, -1));
-            lua_remove(L, -2);
-        }
-    }
+/* A copy of a variable of the handover, which is about to end; or NULL. */
+static const char *keep_variable(lua_State *L, const char *key) {
+    lua_pushstring(L, lcg_handover_get(key));
+    const char *copy = lua_tostring(L, -1);
+    luaL_ref(L, LUA_REGISTRYINDEX);
+    return copy;
 }
 
-static void push_options(lua_State *L) {
-    lua_newtable(L);
-    for (int index = 0;; index++) {
-        char key[32];
-        snprintf(key, sizeof key, HANDOVER_OPTION "%d", index);
-        const char *option = lcg_handover_get(key);
-        const char *equals = option && *option ? strchr(option + 1, '=') : NULL;
-        if (!equals) {
-            return;
+/* The command has checked them by the same rules, unless it is of another version. */
+static struct options read_options(lua_State *L) {
+    struct options options = {.file = DEFAULT_FILE, .watches_names = true};
+    struct error error;
+    for (const struct option_rule *rule = lcg_start_rules; rule->name; rule++) {
+        char key[64];
+        snprintf(key, sizeof key, HANDOVER_OPTION "%s", rule->name);
+        const char *text = keep_variable(L, key);
+        if (text && !lcg_parse_option(rule, &options, text, &error)) {
+            lcg_refuse_option(rule, text, NULL, &error);
+            lcg_raise(L, error.message);
         }
-        lua_pushlstring(L, option + 1, (size_t)(equals - option - 1));
-        push_value(L, (enum option_kind)option[0], equals + 1);
-        lua_rawset(L, -3);
     }
+    if (!lcg_check_options(&options, &error)) {
+        lcg_raise(L, error.message);
+    }
+    return options;
 }
 
 /* The script's own require then gets this copy of the module, whatever its cpath. */
@@ -134,21 +130,22 @@ static void run_users_init(lua_State *L) {
 EXPORTED int luaopen_callgrind_run(lua_State *L);
 
 int luaopen_callgrind_run(lua_State *L) {
-    const char *receipt = lcg_handover_get(HANDOVER_RECEIPT);
-    if (!receipt || run.receipt) {
+    if (!lcg_handover_get(HANDOVER_RECEIPT)) {
         return luaL_error(L, "callgrind.run is for the command 'lua-callgrind run' alone");
     }
-    run.colour = lcg_handover_get(HANDOVER_COLOUR) != NULL;
-    push_options(L);
-    if (!(run.receipt = lcg_copy_text(receipt)) || !lcg_handover_end()) {
+    struct run *run = lua_newuserdata(L, sizeof *run);
+    lua_setfield(L, LUA_REGISTRYINDEX, RUN_KEY);
+    run->receipt = keep_variable(L, HANDOVER_RECEIPT);
+    run->colour = lcg_handover_get(HANDOVER_COLOUR) != NULL;
+    run->options = read_options(L);
+    if (!lcg_handover_end()) {
         return luaL_error(L, OUT_OF_MEMORY);
     }
-    lcg_read_options(L, lua_gettop(L)); /* A bad one is refused before anything has run. */
-    lcg_module_reserve(L, "lua-callgrind run");
-    run.options = luaL_ref(L, LUA_REGISTRYINDEX);
+    lcg_module_attach(L);
+    lcg_set_owner(L, "lua-callgrind run");
     preload(L);
     run_users_init(L);
-    run.hook = (struct hook){lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)};
+    run->hook = (struct hook){lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)};
     lua_sethook(L, on_first_call, LUA_MASKCALL, 0);
     return 0;
 }

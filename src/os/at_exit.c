@@ -1,3 +1,4 @@
+/* Exit handlers and their gates on POSIX systems, where a gate is a recursive mutex. */
 #include "os/at_exit.h"
 
 #ifndef _WIN32
@@ -8,7 +9,7 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static struct exit_duty *duties;
+static struct exit_handler *handlers;
 
 static void lock(void) {
     pthread_mutex_lock(&mutex);
@@ -19,8 +20,8 @@ static void unlock(void) {
 }
 
 /* In a forked child, a gate may be shut by a thread that is not there. */
-static bool is_of_this_process(const struct exit_duty *duty) {
-    return duty->process == lcg_process_id();
+static bool is_of_this_process(const struct exit_handler *handler) {
+    return handler->process == lcg_process_id();
 }
 
 /*
@@ -42,20 +43,20 @@ static bool await_hook(struct event_gate *events) {
 
 static void perform_all(bool is_exit) {
     lock();
-    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
-        if (!is_of_this_process(duty)) {
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        if (!is_of_this_process(handler)) {
             continue;
         }
-        pthread_mutex_lock(&duty->gate);
-        duty->depth++;
-        if (is_exit && duty->thread == lcg_thread_id()) {
-            duty->prepare(duty->data, AT_EXIT);
-            duty->perform(duty->data, true);
-        } else if (await_hook(duty->events)) {
-            duty->perform(duty->data, false);
+        pthread_mutex_lock(&handler->gate);
+        handler->depth++;
+        if (is_exit && handler->thread == lcg_thread_id()) {
+            handler->prepare(handler->data, AT_EXIT);
+            handler->perform(handler->data, true);
+        } else if (await_hook(handler->events)) {
+            handler->perform(handler->data, false);
         }
-        duty->events->wanted = false;
-        lcg_gate_leave(duty);
+        handler->events->wanted = false;
+        lcg_gate_leave(handler);
     }
     unlock();
 }
@@ -64,46 +65,46 @@ static void on_exit_of_process(void) {
     perform_all(true);
 }
 
-void lcg_duties_perform(void) {
+void lcg_exit_handlers_perform(void) {
     perform_all(false);
 }
 
-void lcg_duties_alert(void) {
+void lcg_exit_handlers_alert(void) {
     if (pthread_mutex_trylock(&mutex) == 0) {
-        for (struct exit_duty *duty = duties; duty; duty = duty->next) {
-            duty->events->wanted = true;
+        for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+            handler->events->wanted = true;
         }
         unlock();
     }
 }
 
-bool lcg_duties_prepare(enum standpoint standpoint, bool is_outside_hooks) {
+bool lcg_exit_handlers_prepare(enum exit_point point, bool is_outside_hooks) {
     if (pthread_mutex_trylock(&mutex) != 0) {
         return false;
     }
     bool is_free = true;
-    for (const struct exit_duty *duty = duties; duty; duty = duty->next) {
+    for (const struct exit_handler *handler = handlers; handler; handler = handler->next) {
         /* A thread that has just locked a gate has yet to note itself, so anyone's counts. */
-        is_free &= !is_of_this_process(duty) ||
-                   (is_outside_hooks ? !duty->depth || duty->thread != lcg_thread_id()
-                                     : !duty->depth && !duty->events->busy);
+        is_free &= !is_of_this_process(handler) ||
+                   (is_outside_hooks ? !handler->depth || handler->thread != lcg_thread_id()
+                                     : !handler->depth && !handler->events->busy);
     }
-    for (struct exit_duty *duty = duties; is_free && duty; duty = duty->next) {
-        if (is_of_this_process(duty) && duty->thread == lcg_thread_id()) {
-            lcg_gate_enter(duty);
-            duty->prepare(duty->data, standpoint);
-            lcg_gate_leave(duty);
+    for (struct exit_handler *handler = handlers; is_free && handler; handler = handler->next) {
+        if (is_of_this_process(handler) && handler->thread == lcg_thread_id()) {
+            lcg_gate_enter(handler);
+            handler->prepare(handler->data, point);
+            lcg_gate_leave(handler);
         }
     }
     unlock();
     return is_free;
 }
 
-bool lcg_duties_are_elsewhere(void) {
+bool lcg_exit_handlers_are_elsewhere(void) {
     bool found = false;
     lock();
-    for (const struct exit_duty *duty = duties; duty; duty = duty->next) {
-        found |= is_of_this_process(duty) && duty->thread != lcg_thread_id();
+    for (const struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        found |= is_of_this_process(handler) && handler->thread != lcg_thread_id();
     }
     unlock();
     return found;
@@ -116,44 +117,44 @@ static void install(void) {
     atexit(on_exit_of_process);
 }
 
-void lcg_at_exit_add(struct exit_duty *duty) {
+void lcg_at_exit_add(struct exit_handler *handler) {
     pthread_mutexattr_t nesting;
     pthread_mutexattr_init(&nesting);
     pthread_mutexattr_settype(&nesting, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&duty->gate, &nesting);
+    pthread_mutex_init(&handler->gate, &nesting);
     pthread_mutexattr_destroy(&nesting);
-    duty->added = true;
+    handler->added = true;
     pthread_once(&once, install);
     lock();
-    duty->next = duties;
-    duties = duty;
+    handler->next = handlers;
+    handlers = handler;
     unlock();
 }
 
-void lcg_at_exit_remove(struct exit_duty *duty) {
+void lcg_at_exit_remove(struct exit_handler *handler) {
     lock();
-    struct exit_duty **link = &duties;
-    for (; *link && *link != duty; link = &(*link)->next) {
+    struct exit_handler **link = &handlers;
+    for (; *link && *link != handler; link = &(*link)->next) {
     }
     if (*link) {
-        *link = duty->next;
+        *link = handler->next;
     }
     unlock();
 }
 
-void lcg_gate_enter(struct exit_duty *duty) {
-    if (duty->added) {
-        duty->depth++;
-        pthread_mutex_lock(&duty->gate);
-        duty->thread = lcg_thread_id();
-        duty->process = lcg_process_id();
+void lcg_gate_enter(struct exit_handler *handler) {
+    if (handler->added) {
+        handler->depth++;
+        pthread_mutex_lock(&handler->gate);
+        handler->thread = lcg_thread_id();
+        handler->process = lcg_process_id();
     }
 }
 
-void lcg_gate_leave(struct exit_duty *duty) {
-    if (duty->added) {
-        pthread_mutex_unlock(&duty->gate);
-        duty->depth--;
+void lcg_gate_leave(struct exit_handler *handler) {
+    if (handler->added) {
+        pthread_mutex_unlock(&handler->gate);
+        handler->depth--;
     }
 }
 

@@ -1,7 +1,9 @@
 /*
- * What must be written before the process ends. os.exit runs no finalizers, and neither does a
- * signal, so each Lua state has a duty that is performed from an exit handler or from signals.c.
- * Other threads run on meanwhile, so each duty has a gate, at which they wait.
+ * Writes what is unwritten before the process ends. os.exit runs no finalizers, and neither does a
+ * signal, so each Lua state has an exit handler, which is run from atexit or from ending.c.
+ *
+ * Other threads run on meanwhile. So each handler has a gate: a lock that is held while the handler
+ * runs, and that the state's own thread holds while it changes what the handler would write.
  */
 #ifndef LCG_OS_AT_EXIT_H
 #define LCG_OS_AT_EXIT_H
@@ -19,16 +21,16 @@ struct event_gate {
     atomic_bool wanted; /* the next one must go through lcg_gate_wait */
 };
 
-/* Where the duty's own thread stands while it prepares. */
-enum standpoint {
+/* Where the state's own thread was stopped, which decides how much it may touch. */
+enum exit_point {
     AT_SAFE_POINT, /* in a hook or a system call, so the Lua state may be read */
     ANYWHERE,      /* and the process is about to die */
     AT_EXIT,
 };
 
-struct exit_duty {
-    /* Both run inside the gate. The first is called only on the duty's own thread. */
-    void (*prepare)(void *data, enum standpoint standpoint);
+struct exit_handler {
+    /* Both run inside the gate. The first is called only on the handler's own thread. */
+    void (*prepare)(void *data, enum exit_point point);
     /* May not use Lua. Unless `is_last_use`, another thread may go on with what it writes. */
     void (*perform)(void *data, bool is_last_use);
     void *data;
@@ -38,19 +40,19 @@ struct exit_duty {
 #ifndef _WIN32
     pthread_mutex_t gate;
 #endif
-    _Atomic(uintptr_t) thread; /* the duty's own: the last to enter the gate */
+    _Atomic(uintptr_t) thread; /* the handler's own: the last to enter the gate */
     _Atomic(long) process;
     atomic_uint depth;
-    struct exit_duty *next;
+    struct exit_handler *next;
 };
 
 /* Set the first four fields and zero the rest. */
-void lcg_at_exit_add(struct exit_duty *duty);
-void lcg_at_exit_remove(struct exit_duty *duty);
+void lcg_at_exit_add(struct exit_handler *handler);
+void lcg_at_exit_remove(struct exit_handler *handler);
 
-/* Around work on what the duty writes. They nest. */
-void lcg_gate_enter(struct exit_duty *duty);
-void lcg_gate_leave(struct exit_duty *duty);
+/* Around work on what the handler writes. They nest. */
+void lcg_gate_enter(struct exit_handler *handler);
+void lcg_gate_leave(struct exit_handler *handler);
 
 /* Around a hook's work. If the first returns false, lcg_gate_wait must follow it. */
 ALWAYS_INLINE bool lcg_event_begin(struct event_gate *gate) {
@@ -63,29 +65,30 @@ ALWAYS_INLINE void lcg_event_end(struct event_gate *gate) {
     atomic_store_explicit(&gate->busy, false, memory_order_release);
 }
 
-/* Waits while the duty is being performed, and then begins the event. */
-static inline void lcg_gate_wait(struct exit_duty *duty) {
-    lcg_event_end(duty->events);
-    lcg_gate_enter(duty);
-    duty->events->busy = true;
-    lcg_gate_leave(duty);
+/* Waits while the handler runs, and then begins the event. */
+static inline void lcg_gate_wait(struct exit_handler *handler) {
+    lcg_event_end(handler->events);
+    lcg_gate_enter(handler);
+    handler->events->busy = true;
+    lcg_gate_leave(handler);
 }
 
-/* The rest are for a signal that ends the process. A handler may call the first two. */
+/* The rest are for a signal that ends the process. A signal handler may call the first two. */
 
 /* Sends every hook's next event through lcg_gate_wait. */
-void lcg_duties_alert(void);
+void lcg_exit_handlers_alert(void);
 
 /*
- * Prepares this thread's duties. False, with nothing done, if it may be in the middle of work on
- * one. Only a thread that is known to be outside the hooks need not mind the events of others.
+ * Prepares the exit handlers of this thread. False, with nothing done, if it may be in the middle
+ * of work on one. Only a thread that is known to be outside the hooks need not mind the events of
+ * others.
  */
-bool lcg_duties_prepare(enum standpoint standpoint, bool is_outside_hooks);
+bool lcg_exit_handlers_prepare(enum exit_point point, bool is_outside_hooks);
 
 /* Whether any is of another thread. */
-bool lcg_duties_are_elsewhere(void);
+bool lcg_exit_handlers_are_elsewhere(void);
 
-/* Performs them all, and leaves every recording running. */
-void lcg_duties_perform(void);
+/* Runs them all, and leaves every recording running. */
+void lcg_exit_handlers_perform(void);
 
 #endif

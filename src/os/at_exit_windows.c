@@ -14,24 +14,24 @@
 static SRWLOCK lock = SRWLOCK_INIT;
 static bool is_installed;
 static atomic_ulong closed_by; /* the thread that is ending the process, or 0 */
-static _Atomic(struct exit_duty *) duties;
+static _Atomic(struct exit_handler *) handlers;
 
 /* The list is whole after each store, so it is read without the lock, whose holder may be dead. */
 static void perform_all(void) {
-    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
-        if (duty->thread == GetCurrentThreadId()) {
-            duty->prepare(duty->data, AT_EXIT);
-            duty->perform(duty->data, true);
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        if (handler->thread == GetCurrentThreadId()) {
+            handler->prepare(handler->data, AT_EXIT);
+            handler->perform(handler->data, true);
         }
     }
 }
 
-void lcg_at_exit_add(struct exit_duty *duty) {
+void lcg_at_exit_add(struct exit_handler *handler) {
     AcquireSRWLockExclusive(&lock);
     bool is_first = !is_installed;
-    is_installed = duty->added = true;
-    duty->next = duties;
-    duties = duty;
+    is_installed = handler->added = true;
+    handler->next = handlers;
+    handlers = handler;
     ReleaseSRWLockExclusive(&lock);
     if (is_first) {
         lcg_pin_module();
@@ -39,60 +39,60 @@ void lcg_at_exit_add(struct exit_duty *duty) {
     }
 }
 
-void lcg_at_exit_remove(struct exit_duty *duty) {
+void lcg_at_exit_remove(struct exit_handler *handler) {
     AcquireSRWLockExclusive(&lock);
-    if (duties == duty) {
-        duties = duty->next;
+    if (handlers == handler) {
+        handlers = handler->next;
     }
-    for (struct exit_duty *before = duties; before; before = before->next) {
-        if (before->next == duty) {
-            before->next = duty->next;
+    for (struct exit_handler *before = handlers; before; before = before->next) {
+        if (before->next == handler) {
+            before->next = handler->next;
         }
     }
     ReleaseSRWLockExclusive(&lock);
 }
 
-void lcg_gate_enter(struct exit_duty *duty) {
-    if (duty->depth++ == 0 && closed_by && closed_by != GetCurrentThreadId()) {
-        duty->depth--;
+void lcg_gate_enter(struct exit_handler *handler) {
+    if (handler->depth++ == 0 && closed_by && closed_by != GetCurrentThreadId()) {
+        handler->depth--;
         Sleep(INFINITE);
     }
-    duty->thread = GetCurrentThreadId();
+    handler->thread = GetCurrentThreadId();
 }
 
-void lcg_gate_leave(struct exit_duty *duty) {
-    duty->depth--;
+void lcg_gate_leave(struct exit_handler *handler) {
+    handler->depth--;
 }
 
-void lcg_duties_alert(void) {
-    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
-        duty->events->wanted = true;
+void lcg_exit_handlers_alert(void) {
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        handler->events->wanted = true;
     }
 }
 
-bool lcg_duties_prepare(enum standpoint standpoint, bool is_outside_hooks) {
+bool lcg_exit_handlers_prepare(enum exit_point point, bool is_outside_hooks) {
     (void)is_outside_hooks;
-    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
-        if (duty->thread == GetCurrentThreadId() && duty->depth) {
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        if (handler->thread == GetCurrentThreadId() && handler->depth) {
             return false;
         }
-        if (duty->thread == GetCurrentThreadId()) {
-            duty->prepare(duty->data, standpoint);
+        if (handler->thread == GetCurrentThreadId()) {
+            handler->prepare(handler->data, point);
         }
     }
     return true;
 }
 
 /* Other threads stop for good at their gates, since the process is about to end. */
-void lcg_duties_perform(void) {
+void lcg_exit_handlers_perform(void) {
     enum { PATIENCE_MILLISECONDS = 2000 };
     closed_by = GetCurrentThreadId();
-    lcg_duties_alert();
-    for (struct exit_duty *duty = duties; duty; duty = duty->next) {
+    lcg_exit_handlers_alert();
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
         for (int waited = 0; waited < PATIENCE_MILLISECONDS; waited++) {
             Sleep(1);
-            if (!duty->depth && !duty->events->busy) {
-                duty->perform(duty->data, false);
+            if (!handler->depth && !handler->events->busy) {
+                handler->perform(handler->data, false);
                 break;
             }
         }

@@ -1,3 +1,4 @@
+/* Expands %n and %p, finds a free name, and claims it by writing the file. */
 #include "os/destination.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Writes a draft, and then moves it into place, or writes in place where it cannot. */
 #include "os/draft.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Keeps the list of named drafts, under a lock that a signal handler may try. */
 #include "os/draft_names.h"
 
 #include <errno.h>

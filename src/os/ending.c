@@ -1,3 +1,4 @@
+/* Waits, after a fatal signal, for a moment at which profiles can be written, and then dies. */
 #include "os/ending.h"
 
 #ifndef _WIN32
@@ -66,7 +67,7 @@ static void die(void) {
 }
 
 static void *write_all(void *unused) {
-    lcg_duties_perform();
+    lcg_exit_handlers_perform();
     ending.is_written = true;
     return unused;
 }
@@ -86,9 +87,9 @@ static void write_and_die(void) {
     pthread_t writer;
     ending.is_written = false;
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL); /* It would wake other threads. */
-    if (lcg_duties_are_elsewhere()) { /* Their threads get a moment to prepare. */
+    if (lcg_exit_handlers_are_elsewhere()) { /* Their threads get a moment to prepare. */
         ending.is_gathering = true;
-        lcg_duties_alert();
+        lcg_exit_handlers_alert();
         lcg_sleep(AWAIT_SAFE_POINT);
         ending.is_gathering = false;
     }
@@ -111,9 +112,9 @@ static void await_end(void) {
     }
 }
 
-static void try_to_end(enum standpoint standpoint, bool is_outside_hooks) {
+static void try_to_end(enum exit_point point, bool is_outside_hooks) {
     if (atomic_exchange(&ending.is_writing, true)) {
-        if (ending.is_gathering && lcg_duties_prepare(standpoint, is_outside_hooks)) {
+        if (ending.is_gathering && lcg_exit_handlers_prepare(point, is_outside_hooks)) {
             await_end();
         }
         return;
@@ -124,7 +125,7 @@ static void try_to_end(enum standpoint standpoint, bool is_outside_hooks) {
         sigdelset(&all_but_faults, borrowed[at]);
     }
     pthread_sigmask(SIG_SETMASK, &all_but_faults, &mask);
-    if (lcg_duties_prepare(standpoint, is_outside_hooks)) {
+    if (lcg_exit_handlers_prepare(point, is_outside_hooks)) {
         write_and_die();
     }
     ending.is_writing = false;
@@ -155,7 +156,7 @@ static bool is_in_library(struct interruption at) {
 
 void lcg_ending_on_tick(void *context) {
     if (ending.is_gathering && is_asked_for() && !is_in_library(interruption_of(context)) &&
-        lcg_duties_prepare(ANYWHERE, false)) {
+        lcg_exit_handlers_prepare(ANYWHERE, false)) {
         await_end();
     }
 }
@@ -176,7 +177,7 @@ static void look_for_moment(void *context, bool is_from_itself) {
         die();
     }
     if (is_asked_for()) {
-        lcg_duties_alert();
+        lcg_exit_handlers_alert();
         sigdelset(&((ucontext_t *)context)->uc_sigmask, SIGALRM);
     }
 }
@@ -210,13 +211,13 @@ void lcg_ending_begin(int number, const siginfo_t *info, void *context) {
     look_for_moment(context, info->si_pid == getpid());
 }
 
-void lcg_ending_at(enum standpoint standpoint) {
+void lcg_ending_at(enum exit_point point) {
     if (is_asked_for()) {
-        try_to_end(standpoint, true);
+        try_to_end(point, true);
     }
 }
 
-void lcg_ending_without_duties(void) {
+void lcg_ending_without_handlers(void) {
     if (is_asked_for() && !atomic_exchange(&ending.is_writing, true)) {
         die();
     }

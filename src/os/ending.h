@@ -1,9 +1,11 @@
 /*
- * From a signal that would have killed the process to its death, with the duties performed between.
+ * From a signal that would have killed the process to its death, with the exit handlers run
+ * between.
  *
- * A handler may not write a profile, as it may have interrupted malloc or a hook. So it looks for a
- * moment at which it has not, in this order: a system call that the thread was waiting in, a hook's
- * next event, and any code outside the C library. A timer brings it back until it finds one.
+ * A signal handler may not write a profile, as it may have interrupted malloc or a hook. So it
+ * looks for a moment at which it has not, in this order: a system call that the thread was waiting
+ * in, a hook's next event, and any code outside the C library. A timer brings it back until it
+ * finds one.
  */
 #ifndef LCG_OS_ENDING_H
 #define LCG_OS_ENDING_H
@@ -24,8 +26,8 @@ void lcg_ending_begin(int number, const siginfo_t *info, void *context);
 void lcg_ending_on_tick(void *context);
 
 /* These do nothing unless a signal has asked for the end. The first is for outside the hooks. */
-void lcg_ending_at(enum standpoint standpoint);
-void lcg_ending_without_duties(void);
+void lcg_ending_at(enum exit_point point);
+void lcg_ending_without_handlers(void);
 
 #endif
 

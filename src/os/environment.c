@@ -1,3 +1,4 @@
+/* Reads and sets environment variables on POSIX systems. */
 #include "os/environment.h"
 
 #ifndef _WIN32

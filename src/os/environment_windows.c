@@ -1,3 +1,4 @@
+/* Reads and sets environment variables on Windows, where each C runtime has a copy of them. */
 #include "os/environment.h"
 
 #ifdef _WIN32

@@ -1,3 +1,4 @@
+/* Paths and files on POSIX systems. */
 #include "os/file.h"
 
 #ifndef _WIN32

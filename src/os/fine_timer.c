@@ -1,3 +1,4 @@
+/* A timer made of a perf event, which is finer than the kernel's tick. */
 #include "os/fine_timer.h"
 
 #ifdef __linux__

@@ -1,3 +1,4 @@
+/* Moves LUA_INIT aside and back, and keeps the handover's own variables under one prefix. */
 #include "os/handover.h"
 
 #include <string.h>

@@ -13,16 +13,8 @@
 #define HANDOVER_RECEIPT "RECEIPT"
 #define HANDOVER_COLOUR "COLOUR"
 
-/* Followed by 0, 1 and so on. Each is an option of `start`: its kind, its name, "=" and a value. */
+/* Followed by the name of an option of `start`. Its value is as lcg_parse_option takes it. */
 #define HANDOVER_OPTION "OPTION_"
-
-enum option_kind {
-    OPTION_SWITCH = 'b',
-    OPTION_SWITCH_OFF = 'f', /* its flag is "no-" and the name */
-    OPTION_TEXT = 's',
-    OPTION_NUMBER = 'n',
-    OPTION_LIST = 'l', /* with commas between the items */
-};
 
 /* These return false when memory runs out. */
 

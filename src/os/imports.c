@@ -1,3 +1,4 @@
+/* Finds a function's slots through each loaded object's ELF relocations, and rewrites them. */
 #include "os/imports.h"
 
 #if CAN_REDIRECT_IMPORTS
@@ -113,7 +114,8 @@ static int search_object(struct dl_phdr_info *file, size_t size, void *data) {
     return 0;
 }
 
-/* A process may have two copies of a library. A slot that is not bound yet leads into its object.
+/*
+ * A process may have two copies of a library. A slot that is not bound yet leads into its object.
  */
 static bool leads_to_original(const struct slot *slot, void *handle) {
     uintptr_t target = *(const uintptr_t *)slot->address, original = slot->import->original;

@@ -19,7 +19,8 @@ struct import {
     uintptr_t original, replacement;
 };
 
-/* The list must be the same at each call. Returns at once unless an object has been loaded since.
+/*
+ * The list must be the same at each call. Returns at once unless an object has been loaded since.
  */
 void lcg_redirect_imports(const struct import *imports, size_t count);
 

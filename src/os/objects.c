@@ -1,3 +1,4 @@
+/* Finds the loaded object that holds an address, from the dynamic linker's list. */
 #include "os/objects.h"
 
 #ifdef __linux__

@@ -1,3 +1,4 @@
+/* Makes a file with another's owner and permissions, or overwrites one, on POSIX systems. */
 #include "os/replacement.h"
 
 #ifndef _WIN32

@@ -140,7 +140,7 @@ void lcg_signals_claim(struct signal_claim *claim, struct signal_claim wanted) {
     *claim = wanted;
     unlock();
     if (is_all_written) {
-        lcg_ending_without_duties();
+        lcg_ending_without_handlers();
     }
 }
 

@@ -1,5 +1,5 @@
 /*
- * Has the duties of at_exit.h performed before a signal ends the process. Only signals for which
+ * Has the exit handlers of at_exit.h run before a signal ends the process. Only signals for which
  * the host has no handler are caught, and the process still ends by that signal.
  */
 #ifndef LCG_OS_SIGNALS_H

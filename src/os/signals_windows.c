@@ -21,7 +21,7 @@ static void write_and_die(void) {
     if (atomic_exchange(&is_ending, true)) {
         Sleep(INFINITE);
     }
-    lcg_duties_perform();
+    lcg_exit_handlers_perform();
     lcg_remove_drafts();
     TerminateProcess(GetCurrentProcess(), CONTROL_C_EXIT);
 }
@@ -43,7 +43,7 @@ static BOOL WINAPI on_event(DWORD event) {
         return TRUE;
     }
     must_end = true;
-    lcg_duties_alert();
+    lcg_exit_handlers_alert();
     Sleep(AWAIT_SAFE_POINT_MILLISECONDS);
     write_and_die();
     return TRUE;
@@ -61,7 +61,7 @@ void lcg_signals_renew(bool urgent) {
 }
 
 void lcg_signals_at_safe_point(void) {
-    if (must_end && !is_ending && lcg_duties_prepare(AT_SAFE_POINT, true)) {
+    if (must_end && !is_ending && lcg_exit_handlers_prepare(AT_SAFE_POINT, true)) {
         write_and_die();
     }
 }

@@ -1,3 +1,4 @@
+/* Searches a loaded object's writable segments for two adjacent words. */
 #include "os/static_data.h"
 
 #ifdef __linux__

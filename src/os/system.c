@@ -1,3 +1,4 @@
+/* Clocks, ids and the pinning of the module on POSIX systems. */
 #include "os/system.h"
 
 #ifndef _WIN32

@@ -1,3 +1,4 @@
+/* Clocks, ids and the pinning of the module on Windows. */
 #include "os/system.h"
 
 #ifdef _WIN32

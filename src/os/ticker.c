@@ -1,3 +1,4 @@
+/* Turns two timers of a thread's CPU time into ticks, and shares SIGPROF with the host. */
 #include "os/ticker.h"
 
 #include <signal.h>
@@ -52,7 +53,8 @@ static struct {
     int64_t lag, greatest_lag; /* the CPU time that neither timer has accounted for */
     uint64_t surplus;          /* fine ticks to leave out, since they are that far ahead */
     struct times seen;
-    uint64_t first_tick; /* what it counts at least, which makes up for the time after the last */
+    /* The least time that the first tick counts, which makes up for the time after the last one. */
+    uint64_t first_tick;
     timer_t timer;
     struct fine_timer fine_timer;
     long process;
@@ -193,7 +195,8 @@ bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct e
     ticker.lag = 0;
     ticker.surplus = 0;
     ticker.greatest_lag = 2 * (int64_t)kernel_tick.tv_nsec;
-    struct timespec period = {.tv_nsec = 100000}; /* every tick */
+    /* A period below the kernel's tick makes the timer fire at each of those. */
+    struct timespec period = {.tv_nsec = 100000};
     timer_settime(ticker.timer, 0, &(struct itimerspec){period, period}, NULL);
     change_mask(SIG_UNBLOCK);
     return true;

@@ -1,3 +1,4 @@
+/* Converts between UTF-8 and the wide text of Windows, and from its errors to errno. */
 #include "os/wide_windows.h"
 
 #ifdef _WIN32

@@ -1,74 +1,105 @@
-/* The life cycle of recordings in one Lua state. */
+/*
+ * The profiler of one Lua state, as the module sees it: the life cycle of its recordings. What they
+ * have gathered is read through results.h, and the frames of a game are marked through frames.h.
+ */
 #ifndef LCG_RECORD_PROFILER_H
 #define LCG_RECORD_PROFILER_H
 
-#include "os/at_exit.h"
-#include "os/signals.h"
-#include "record/recording.h"
-#include "record/sampler.h"
-#include "record/tracer.h"
+#include "base/error.h"
+#include "options/options.h"
+#include "vm/compat.h"
 
-struct profiler {
-    struct recording *current;
-    struct recording *last;         /* that has been stopped; it lasts until another one is */
-    struct recording *accumulating; /* a list; these last as long as the state */
-    struct recording *excerpt;      /* the latest, which someone may still be copying */
-    bool paused;
-    struct recording *aside; /* stopped for a while, to let another one run */
-    bool aside_was_paused;
-    struct recording *owned; /* the latest that a command or a key has made; it outlasts `last` */
-    void (*after_last_write)(struct recording *owned); /* or NULL; it may not use Lua */
-    unsigned changes; /* under way, which may run the program's formatters and hooks */
-    bool formatting;
-    struct signal_claim signals;
-    bool warned_of_write, warned_of_no_samples;
-    struct exit_duty exit_duty;
-    struct tracer tracer;
-    struct sampler sampler;
-    struct workshop workshop;
-};
+struct profiler;
+struct recording;
+
+/* profiler.c */
+
+/* NULL when memory runs out. */
+struct profiler *lcg_profiler_new(void);
 
 /*
- * The profiler must be all zeroes. Both may raise an error, after which it can only be closed. The
- * first may run finalizers, and the second makes it the state's one profiler.
+ * Both may raise an error, after which the profiler can only be closed. The first may run
+ * finalizers, and the second makes it the state's one profiler.
  */
 void lcg_profiler_prepare(struct profiler *profiler, lua_State *L);
 void lcg_profiler_register(struct profiler *profiler, lua_State *L);
 
+/* Ends its recordings, writes all that is unwritten, and frees it. It may be NULL. */
+void lcg_profiler_close(struct profiler *profiler, lua_State *L);
+
+/* These three return false when memory runs out. */
+
+/* Keeps a C function out of every profile. */
+bool lcg_profiler_hide(struct profiler *profiler, lua_CFunction function);
+
+/* Sets the folder in which the source of relative chunk names is. */
+bool lcg_profiler_set_root(struct profiler *profiler, const char *folder);
+
+/* For a coroutine that is older than the recording, and that the host will resume from C. */
+bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread);
+
+/* life_cycle.c. Those that only ask also take NULL, for a profiler that has not been made. */
+
+/* The recording under way, paused or not; the last that was stopped; and the one that is owned. */
+struct recording *lcg_profiler_current(const struct profiler *profiler);
+struct recording *lcg_profiler_last(const struct profiler *profiler);
+struct recording *lcg_profiler_owned(const struct profiler *profiler);
+
+bool lcg_profiler_is_paused(const struct profiler *profiler);
+
 /* Why it cannot be started, stopped or steered just now, as the end of a sentence; or NULL. */
 const char *lcg_profiler_why_busy(const struct profiler *profiler);
 
-/* Ends the recording, if there is one, and writes all that is unwritten. */
-void lcg_profiler_close(struct profiler *profiler, lua_State *L);
+/* Why a recording in that mode could not start, or NULL. */
+const char *lcg_profiler_obstacle(struct profiler *profiler, enum mode mode);
+
+/* Pushes what a start with these options needs. May raise an error, and run finalizers. */
+void lcg_profiler_prepare_start(lua_State *L, const struct options *options, int table);
 
 /*
- * It must be idle and not busy. With `capture`, the tables of lcg_samples_push_tables are on top of
- * the stack, and are popped. After a failure nothing has changed.
+ * Starts a recording, and pops what lcg_profiler_prepare_start pushed. A failure may leave some of
+ * that, and changes nothing else. The profiler must not be busy, and no recording under way.
  */
 bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
                         struct error *error);
 
 /* The rest need a recording under way, and a profiler that is not busy. */
 
-/* Makes the current recording the `owned` one. */
-void lcg_profiler_own(struct profiler *profiler);
-
-/* Ends it, whatever else fails. It is then `last`, and its `path` is the file, if it has one. */
+/* Ends it, whatever else fails. It is then the last one. */
 bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *error);
 
+/*
+ * Brings it up to this moment, which may run the program's formatters. The second also writes it.
+ */
+void lcg_profiler_flush(struct profiler *profiler, lua_State *L);
 bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *error);
-
-/* Brings the current recording up to this moment. */
-void lcg_profiler_catch_up(struct profiler *profiler, lua_State *L);
 
 void lcg_profiler_pause(struct profiler *profiler, lua_State *L);
 bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error);
 
-/* Lets other recordings start and stop, until lcg_profiler_take_up, which needs none under way. */
-void lcg_profiler_set_aside(struct profiler *profiler, lua_State *L);
-void lcg_profiler_take_up(struct profiler *profiler, lua_State *L);
+/*
+ * Told of a recording's file for the last time, perhaps from an exit handler. It may not use Lua.
+ */
+typedef void last_write_listener(void *data, const char *path, const struct profile *profile);
 
-/* For a coroutine that is older than the recording, and that the host will resume from C. */
-bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread);
+/*
+ * Marks the recording under way as a command's or a key's. It then outlasts its stop, until another
+ * one is so marked. The listener may be NULL.
+ */
+void lcg_profiler_own(struct profiler *profiler, last_write_listener *listener, void *data);
+
+/* Lets other recordings start and stop. None is then under way, until the next call. */
+void lcg_profiler_suspend(struct profiler *profiler, lua_State *L);
+
+/* These two may be called at any time. */
+
+/* Goes on with the recording that was last suspended, unless another one is under way. */
+void lcg_profiler_continue(struct profiler *profiler, lua_State *L);
+
+/*
+ * For the C API, which works in a frame of the host's: what has been spent since the last event was
+ * the profiler's own. L is the thread if that work has made a call in it, and else NULL.
+ */
+void lcg_profiler_skip_own_work(struct profiler *profiler, lua_State *L);
 
 #endif

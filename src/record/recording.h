@@ -1,52 +1,53 @@
-/* What has been gathered for one profile, and where it goes. */
+/* One recording: its options, what it has gathered, its profile and its file. */
 #ifndef LCG_RECORD_RECORDING_H
 #define LCG_RECORD_RECORDING_H
 
-#include "record/graph.h"
-#include "record/options.h"
-#include "record/samples.h"
-#include "record/workshop.h"
+#include "record/recorder.h"
 
 struct recording {
-    struct workshop *workshop;
+    struct state *state;
     struct options options; /* its file is the destination's pattern */
-    struct graph graph;
-    struct samples samples;
-    uint32_t named_nodes;
-    unsigned doubts;
-    bool jit_was_on, stepped;
+    struct store store;
+    const struct recorder_ops *ops;
 
-    struct profile profile; /* a copy of the graph, made when it is needed */
-    bool has_profile;
+    /* From its start to its stop, it is on the profiler's stack and has a recorder. */
+    struct recorder *recorder;
+    struct recording *below;
+    bool is_paused;    /* as the program sees it */
+    bool is_suspended; /* to let the recordings above it run; its recorder is released */
+
+    uint32_t named_nodes;
+    const struct profile *profile; /* of the store as it is, or NULL until that is needed */
 
     struct destination destination;
     long process;        /* the one that last added to it */
-    bool unwritten;      /* it has something that its file lacks */
+    bool is_unwritten;   /* it has something that its file lacks */
     uint64_t written_at; /* the time of the last try, or 0 */
     long written_by;     /* the process; a forked child cannot rely on its parent's write */
     char *path;          /* from that try; NULL if it failed, and then `failure` says why */
     struct error failure;
 
-    struct recording *next; /* among those that accumulate */
+    struct recording *next_accumulating;
 };
 
 /* NULL on failure, such as a file that could not be written. */
-struct recording *lcg_recording_new(struct workshop *workshop, const struct options *options,
+struct recording *lcg_recording_new(struct state *state, const struct options *options,
                                     struct error *error);
 void lcg_recording_free(struct recording *recording);
 
-/* Whether more may be added with these options. */
-bool lcg_recording_fits(const struct recording *recording, const struct options *options,
-                        struct error *error);
-
-/* To be called when the graph has grown. With `may_scan` it looks for names in the Lua state. */
+/* To be called when the store has grown. With `may_scan` it looks for names in the Lua state. */
 void lcg_recording_changed(struct recording *recording, bool may_scan);
 
-/* Why a sampled recording has no samples, or NULL if it has some. */
-const char *lcg_recording_why_empty(const struct recording *recording);
+/* The rest use no Lua state. */
 
-/* These two use no Lua state. Check the profile's `failure`; it lasts until the next change. */
-const struct profile *lcg_recording_profile(struct recording *recording);
+/*
+ * The profile never changes, and lasts until it is released, whatever becomes of the recording.
+ * Check its `failure` first. For a NULL recording, that is a lack of memory.
+ */
+const struct profile *lcg_recording_hold_profile(struct recording *recording);
+void lcg_recording_release_profile(const struct profile *profile);
+
+/* Does nothing if it has no file. */
 void lcg_recording_write(struct recording *recording);
 
 #endif

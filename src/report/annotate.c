@@ -1,3 +1,4 @@
+/* Gathers each file's costs and calls by line, and chooses the files to list. */
 #include "report/annotate.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Adds up the stacks that end in the same few callers, and keeps the costliest of them. */
 #include "report/chains.h"
 
 #include <stdlib.h>

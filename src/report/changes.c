@@ -1,3 +1,4 @@
+/* What the layouts of a diff share: which rows are listed, and how they are named. */
 #include "report/changes.h"
 
 #include "report/changes_layout.h"

@@ -1,3 +1,4 @@
+/* Words the warnings of a diff: how the profiles differ in method, and their own. */
 #include "report/changes_warnings.h"
 
 #include "format/notes.h"

@@ -1,3 +1,4 @@
+/* Spells counts, shares and ratios, whatever the host's locale. */
 #include "report/figures.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* The table of the formats that we write, and what each needs of a profile. */
 #include "report/formats.h"
 
 #include "base/text.h"
@@ -82,6 +83,10 @@ bool lcg_has_signature(const char *text) {
         }
     }
     return false;
+}
+
+const struct format *lcg_format_at(size_t index) {
+    return index < COUNT_OF(formats) ? &formats[index] : NULL;
 }
 
 const struct format *lcg_format_named(const char *name) {

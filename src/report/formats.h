@@ -7,7 +7,10 @@
 
 #define FORMAT_NAMES "callgrind, folded, samples, html, speedscope or pprof"
 
-/* NULL if there is none. */
+#define NO_SOURCE_HELP "leave out source, string chunks' text and the home folder"
+
+/* These two give NULL if there is none. */
+const struct format *lcg_format_at(size_t index);
 const struct format *lcg_format_named(const char *name);
 
 /* By the ending, and else callgrind. The path may be NULL. */

@@ -1,3 +1,4 @@
+/* Writes a report's heading, as text and as JSON. */
 #include "report/heading.h"
 
 #include "format/notes.h"

@@ -1,3 +1,4 @@
+/* Lists a file's costly lines with some context, and the calls under each. */
 #include "report/listing.h"
 
 #include "base/text.h"

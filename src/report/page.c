@@ -1,3 +1,4 @@
+/* Fills the page's template with the viewer and the data, for a profile or a diff. */
 #include "report/page.h"
 
 #include <stdlib.h>

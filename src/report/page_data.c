@@ -1,3 +1,4 @@
+/* Writes a profile as JSON, with its large tables as flat lists of numbers. */
 #include "report/page_data.h"
 
 #include <stdlib.h>

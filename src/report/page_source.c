@@ -1,3 +1,4 @@
+/* Decides whether a source file may go in a page, and embeds its lines. */
 #include "report/page_source.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Tidies paths, and spells a function with its place. */
 #include "report/places.h"
 
 #include "base/text.h"

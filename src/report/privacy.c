@@ -1,3 +1,4 @@
+/* Makes copies of profiles without the user's home folder and the text of string chunks. */
 #include "report/privacy.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Adds costs up by function, line, file, folder, caller or callee, and sorts the rows. */
 #include "report/rows.h"
 
 #include <stdlib.h>

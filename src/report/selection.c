@@ -1,3 +1,4 @@
+/* Matches functions against the patterns of --function, --focus and --ignore. */
 #include "report/selection.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Collects cells, and writes them as a table with aligned columns or in Markdown. */
 #include "report/sheet.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Tries each folder in which a profile's source may be, in order. */
 #include "report/source_search.h"
 
 #include <errno.h>

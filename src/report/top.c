@@ -1,3 +1,4 @@
+/* Gathers what a top list shows, for top_tables.c or top_json.c to lay out. */
 #include "report/top.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Lays out a top list as JSON. */
 #include "report/heading.h"
 #include "report/top_layout.h"
 

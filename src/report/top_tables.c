@@ -1,3 +1,4 @@
+/* Lays out a top list as tables, in text or Markdown. */
 #include "report/heading.h"
 #include "report/places.h"
 #include "report/top_layout.h"

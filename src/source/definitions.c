@@ -1,3 +1,4 @@
+/* Splits a line into tokens, and reads each `function` on it with the name before or after. */
 #include "source/definitions.h"
 
 #include "base/hash.h"

@@ -1,3 +1,4 @@
+/* Judges a file by its ending, its #! line and its syntax. */
 #include "source/kind.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Reads a source file, and notes where its lines begin. */
 #include "source/source.h"
 
 #include <errno.h>

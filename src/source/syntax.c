@@ -1,3 +1,4 @@
+/* A recursive-descent parser of Lua that builds nothing, and only accepts or rejects. */
 #include "source/syntax.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Skips one token of Lua at a time. */
 #include "source/tokens.h"
 
 #include <string.h>

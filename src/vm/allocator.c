@@ -1,3 +1,4 @@
+/* A fixed pool of allocator functions, each of which wraps the allocator of one state. */
 #include "vm/allocator.h"
 
 #include <stdalign.h>
@@ -158,8 +159,10 @@ void lcg_allocator_unwatch(lua_State *L, const struct allocations *allocations) 
     lcg_allocator_unwrap(L, allocations);
 }
 
-size_t lcg_last_stack_growth(const struct allocations *allocations, lua_State *L) {
-    return lcg_thread_points_into(L, allocations->last_block, allocations->last_size)
+size_t lcg_last_stack_growth(const struct allocations *allocations, const struct layout *layout,
+                             lua_State *L) {
+    return layout->stack_pointers &&
+                   lcg_thread_points_into(L, allocations->last_block, allocations->last_size)
                ? allocations->last_growth
                : 0;
 }

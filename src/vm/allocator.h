@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "vm/compat.h"
+#include "vm/private/layout.h"
 
 struct allocations {
     _Atomic(uint64_t) bytes; /* an exit handler may read it from another thread */
@@ -42,6 +42,7 @@ const struct allocations *lcg_allocator_watch(lua_State *L, struct allocation_wa
 void lcg_allocator_unwatch(lua_State *L, const struct allocations *allocations);
 
 /* How much the thread's stack grew, if that was the last allocation. Hooks need stack room. */
-size_t lcg_last_stack_growth(const struct allocations *allocations, lua_State *L);
+size_t lcg_last_stack_growth(const struct allocations *allocations, const struct layout *layout,
+                             lua_State *L);
 
 #endif

@@ -1,3 +1,4 @@
+/* Makes the helper thread and the values on its stack. */
 #include "vm/anchors.h"
 
 /* LuaJIT never shrinks a stack below this, and the others remember the request. */
@@ -13,7 +14,7 @@ lua_State *lcg_anchors_new(const struct vm *vm, lua_State *L) {
     if (!lua_checkstack(helper, HELPER_STACK)) {
         luaL_error(L, OUT_OF_MEMORY);
     }
-    lua_createtable(L, MAX_WITNESSES, 0);
+    lua_createtable(L, MAX_WEAK_REFS, 0);
     lua_createtable(L, 0, 1);
     lua_pushliteral(L, "v");
     lua_setfield(L, -2, "__mode");

@@ -7,11 +7,11 @@
 
 #include "vm/vm.h"
 
-enum { MAX_WITNESSES = 8192, MAX_HELD_THREADS = 256 };
+enum { MAX_WEAK_REFS = 8192, MAX_HELD_THREADS = 256 };
 
 /* The stack indices of the helper thread, which holds these values and runs no Lua. */
 enum anchor {
-    ANCHOR_WITNESSES = 1, /* weak: while a closure is here, its prototype's address is its own */
+    ANCHOR_WEAK_REFS = 1, /* to closures; while one lives, its prototype's address is not reused */
     ANCHOR_THREADS,       /* the running coroutine and those that wait for it */
     KEY_CALL,
     KEY_INDEX,
@@ -36,8 +36,8 @@ ALWAYS_INLINE void lcg_anchor_release_thread(lua_State *helper, uint32_t slot) {
     lua_rawseti(helper, ANCHOR_THREADS, (int)slot + 1);
 }
 
-ALWAYS_INLINE bool lcg_witness_lives(lua_State *helper, uint32_t slot) {
-    lua_rawgeti(helper, ANCHOR_WITNESSES, (int)slot + 1);
+ALWAYS_INLINE bool lcg_weak_ref_lives(lua_State *helper, uint32_t slot) {
+    lua_rawgeti(helper, ANCHOR_WEAK_REFS, (int)slot + 1);
     bool lives = lua_type(helper, -1) == LUA_TFUNCTION;
     lua_pop(helper, 1);
     return lives;

@@ -1,3 +1,4 @@
+/* Lists the standard library in a scratch state, and notes each function's name and role. */
 #include "vm/builtins.h"
 
 #include "base/text.h"

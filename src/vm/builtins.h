@@ -19,6 +19,9 @@ enum role {
     ROLE_EXIT,
 };
 
+/* How the names of our own Lua chunks begin. Their functions have ROLE_HIDDEN. */
+#define HIDDEN_CHUNK "=[callgrind] "
+
 struct builtin {
     const char *name; /* NULL for a function that is not built in */
     enum role role;

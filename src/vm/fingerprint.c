@@ -1,3 +1,4 @@
+/* Hashes what lua_dump gives of a function, and reads its parameters from the header. */
 #include "vm/fingerprint.h"
 
 #include "vm/private/luajit_ops.h"

@@ -1,3 +1,4 @@
+/* Follows the VM's mark through yields, calls and changes of the hook. */
 #include "vm/hook_yields.h"
 
 static bool unmark(struct hook_yields *yields, const lua_Debug *event) {

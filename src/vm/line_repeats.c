@@ -1,3 +1,4 @@
+/* Follows LuaJIT's place in each frame, to know the line events that it would not have sent. */
 #include "vm/line_repeats.h"
 
 void lcg_line_repeats_follow(struct line_repeats *repeats, const struct layout *layout,

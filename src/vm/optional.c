@@ -1,3 +1,4 @@
+/* Finds the optional functions by weak symbols. */
 #include "vm/optional.h"
 
 #ifndef _WIN32

@@ -1,3 +1,4 @@
+/* Finds the optional functions in the loaded DLL of Lua, as Windows has no weak symbols. */
 #include "vm/optional.h"
 
 #ifdef _WIN32

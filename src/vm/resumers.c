@@ -1,3 +1,4 @@
+/* Follows `resume` calls inwards from the main thread, by the coroutines among their values. */
 #include "vm/resumers.h"
 
 lua_State *lcg_wrapped_thread(lua_State *L, lua_Debug *frame) {

@@ -1,3 +1,4 @@
+/* Changes a built-in's code in place where it can, and else replaces each reference to it. */
 #include "vm/stand_ins.h"
 
 /* The search goes breadth first, so what modules have cached comes long before a program's data. */

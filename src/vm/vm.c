@@ -1,3 +1,4 @@
+/* Studies the VM once, and switches LuaJIT's compiler. */
 #include "vm/vm.h"
 
 #include <stdio.h>

@@ -5,6 +5,7 @@
 #include "vm/builtins.h"
 #include "vm/optional.h"
 #include "vm/private/hook_fields.h"
+#include "vm/private/luajit_profiler.h"
 #include "vm/private/stepping.h"
 
 /* The built-ins that get a stand-in. */
@@ -53,6 +54,13 @@ static inline bool lcg_vm_leaves_frames_silently(const struct vm *vm) {
 /* Names a frame of a thread for as long as that frame lives. Never 0. */
 ALWAYS_INLINE uintptr_t lcg_frame_key(const struct vm *vm, const lua_Debug *frame) {
     return VM_API == 501 ? (uintptr_t)frame->i_ci & vm->key_mask : (uintptr_t)frame->i_ci;
+}
+
+/*
+ * Makes `copy` stand for the same frame, for lua_getinfo or lcg_vm_caller, with nothing filled in.
+ */
+ALWAYS_INLINE void lcg_copy_frame(lua_Debug *copy, const lua_Debug *frame) {
+    copy->i_ci = frame->i_ci;
 }
 
 /* Moves `frame` from level - 1 to `level`. False when there is no such frame. */

@@ -272,6 +272,16 @@ t.test("a file that is cut off is never taken for whole", function()
   t.contains(cli("report", "cut").stderr, "cut off")
 end)
 
+t.test("what follows gzip data is not dropped in silence", function()
+  t.write("a", "a;b 12\n")
+  for _, rest in ipairs { "cat a", "gzip <a | tail -c +2; cat a", "yes 'a 1' | head -n 99999" } do
+    t.run(("(gzip <a; %s) >joined"):format(rest))
+    t.contains(cli("report", "joined").stderr, "the gzip data is damaged")
+    local piped = t.run("cat joined | " .. t.quote(t.build_dir .. "/lua-callgrind") .. " report -")
+    t.contains(piped.stderr, "the gzip data is damaged")
+  end
+end)
+
 t.test("merge adds up lines, calls and recordings", function()
   local one, files = profiles.read(SAMPLE), {}
   for i = 1, 300 do files[i] = SAMPLE end

@@ -102,7 +102,7 @@ for _, vm in ipairs(t.vms) do
           local output, p = play(way, "sample", rounds)
           t.equal(output, (play(way, "plain", rounds)))
           if not is_seen(way, "sample") then
-            return t.by_chance(warnings(p):find "replaced the debug hook", "no warning")
+            return t.contains(warnings(p), "replaced the debug hook")
           end
           t.equal(warnings(p):find "hook", nil)
           t.by_chance(#p:all "handle" > 0 and p:inclusive "handle" > 0.8 * p.totals.Samples,

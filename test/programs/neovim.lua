@@ -12,9 +12,9 @@ function busy.add(count)
   end
   return sum
 end
-function busy.in_api(seconds)
-  local began = os.clock()
-  while os.clock() - began < seconds do
+function busy.in_api(rounds)
+  -- No other C function is called, so none can get the time of another process.
+  for _ = 1, rounds do
     vim.api.nvim_eval "len(range(50000))"
   end
 end
@@ -160,17 +160,16 @@ end)
 test("time in the API goes to the line that called it", function(session)
   local seen = session [[
     local busy = require "busy"
-    run "start run.folded sample interval=1" busy.in_api(0.2) run "stop"
+    run "start run.folded sample interval=1" busy.in_api(200) run "stop"
     put("folded", table.concat(vim.fn.readfile "run.folded", "\n"))
     run "report" put("sampled", quickfix())
-    run "start file=false events=NativeTime" busy.in_api(0.05) run "stop"
+    run "start file=false events=NativeTime" busy.in_api(20) run "stop"
     run "report nativetime" put("traced", quickfix()) put("page", page())]]
   t.equal(seen.folded .. "\n", t.read(seen.home .. "/run.folded"), "the file at stop")
   t.matches(seen.page, "\n *[1-9][%d,]+ +[%d.]+%% +0 +0%.0%%  busy\n")
   t.by_chance(seen.folded:find "busy%.in_api;%[C%] %d+" and seen.sampled[1][2] == 12,
     "the call does not have the most samples in\n" .. seen.folded)
-  -- NativeTime is wall time, so os.clock leads if the system runs another process during it.
-  t.by_chance(seen.traced[1][2] == 12, "the call does not have the most time in\n" .. seen.page)
+  t.equal(seen.traced[1][2], 12, seen.page)
 end)
 
 test("quitting while recording writes the file", function(session)

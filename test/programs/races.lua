@@ -14,8 +14,13 @@ local source = t.quote(t.source_dir)
 local compile = ("%s -std=c11 -D_GNU_SOURCE -O0 -g1 -w -pthread -fsanitize=thread -I. -I%s/src "
   .. "-I%s/include "):format(make_variable "CC", source, source)
 
-local function sources(folders)
-  return (folders:gsub("%S+", function(folder) return source .. "/src/" .. folder .. "/*.c" end))
+-- Half of one of the lists in sources.mk.
+local function sources(list, half)
+  local paths = {}
+  for path in t.read(t.source_dir .. "/sources.mk"):match(list .. " =(.-%.c)\n"):gmatch "%S+%.c" do
+    paths[#paths + 1] = source .. "/" .. path
+  end
+  return table.concat(paths, " ", (half - 1) * #paths // 2 + 1, half * #paths // 2)
 end
 
 local VMS = { "LUA54", "LUAJIT" }
@@ -32,17 +37,17 @@ local function build()
   succeed(("%s/tools/embed page %s/src/report/page >page.inc"):format(source, source))
   succeed(("%s/tools/embed files %s/src/module/lua >lua.inc"):format(source, source))
   local parts, links = {}, {}
-  local function part(name, flags, folders)
-    parts[#parts + 1] = ("%s %s -r -nostdlib -o %s.o %s &")
-      :format(compile, flags, name, sources(folders))
+  local function part(name, flags, list)
+    for half = 1, 2 do
+      parts[#parts + 1] = ("%s %s -r -nostdlib -o %s%d.o %s &")
+        :format(compile, flags, name, half, sources(list, half))
+    end
   end
-  part("core1", "", "base os model source")
-  part("core2", "", "format report")
+  part("core", "", "core_sources")
   for _, vm in ipairs(VMS) do
     local flags, libraries = make_variable(vm .. "_CFLAGS"), make_variable(vm .. "_LIBS")
     if libraries == "" then t.lacks("the library of " .. vm) end
-    part(vm .. "1", flags, "vm vm/private module")
-    part(vm .. "2", flags, "record")
+    part(vm, flags, "lua_sources")
     links[#links + 1] = ("%s %s %s/test/hosts/races.c core?.o %s?.o %s -o %s")
       :format(compile, flags, source, vm, libraries, vm)
   end

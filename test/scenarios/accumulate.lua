@@ -105,6 +105,20 @@ t.test("changing what is recorded is an error, and spoils nothing", function()
   holds_frames(parsed(select(2, frame { file = "fixed" })), 2)
 end)
 
+t.test("no option that shapes the profile or its file is accepted and then ignored", function()
+  for name, value in pairs { depth = 5, source = false, portable = true } do
+    frame { file = name }
+    t.contains(t.raises(frame, { file = name, [name] = value }), "the option '" .. name .. "'")
+    frame { file = name .. "2", [name] = value }
+    t.contains(t.raises(frame, { file = name .. "2" }), "the option '" .. name .. "'")
+  end
+  if not callgrind.can_sample() then return end
+  for name, value in pairs { lines = true, interval = 3 } do
+    frame { file = name, mode = "sample" }
+    t.contains(t.raises(frame, { file = name, mode = "sample", [name] = value }), "'" .. name .. "'")
+  end
+end)
+
 local GAME = [[
   local callgrind = require "callgrind"
   local function work() end

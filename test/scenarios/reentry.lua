@@ -19,7 +19,7 @@ local TRIAL = [[
     dump = function() return select(2, callgrind.dump()):total() end,
     pause = function() callgrind.pause() callgrind.resume() end,
     last = function() return callgrind.last():report() end,
-    method = function() return kept:functions() end,
+    method = function() return kept:format "html", kept:functions() end,
   }
   local function attempt(name)
     local ok, problem = pcall(CALLS[name])

@@ -120,6 +120,45 @@ test("a deeper one keeps its innermost frames under a mark", function()
   t.equal(stacks:count "top", 0)
 end)
 
+-- With lines, each walk has a stack of its own, 900 frames deep.
+local FORKING = [[
+  function leaf() local x = 0 for i = 1, 3e5 do x = (x + i) % 1021 end end
+  function walk(depth)
+    if depth == 0 then for _ = 1, 4 do leaf() end
+    elseif math.random() < 0.5 then walk(depth - 1)
+    else walk(depth - 1) end
+  end
+  return walk]]
+
+local function sample_forking(options, walks)
+  local walk = trace.define(FORKING)
+  local _, profile = sample.call(function() for _ = 1, walks do walk(900) end end, options)
+  local text = profile:format "callgrind"
+  local graph, stacks = text:gsub("#lcg stack [^\n]*\n", "")
+  return profiles.parse(graph), stacks, profile
+end
+
+sample.test_once("lines tell no stacks apart, and calls still have theirs", function()
+  local p, stacks = sample_forking({ interval = 0.5 }, 30)
+  assert(stacks < 2000, stacks .. " stacks")
+  p:check()
+  local lines = {}
+  for _, call in ipairs(p:get "walk".out) do
+    if call.callee.name == "walk" or call.callee.name == "leaf" then lines[call.line] = true end
+  end
+  t.equal(lines, { [3] = true, [4] = true, [5] = true })
+end)
+
+sample.test_once("a full store gives every sample to the function that was running", function()
+  local p, _, profile = sample_forking({ interval = 0.5, lines = true }, 400)
+  t.contains(table.concat(p.desc.Warning or {}), "too many distinct stacks")
+  t.equal(p:own "(dropped)", 0)
+  local stacks = sample.parse(profile:format "folded")
+  t.equal(stacks.text:find "%(dropped%) %d+\n", nil)
+  t.matches(stacks.text, "%(dropped%);leaf at ")
+  t.by_chance(p:inclusive "walk" > 0.9 * p.totals.Samples, "the callers have lost their cost")
+end)
+
 test("the callgrind file is sound, and says what was measured", function()
   local began = host.cpu()
   local stacks = run([[

@@ -158,7 +158,8 @@ for _, mode in ipairs { "trace", "sample" } do
       forever()]]):format(mode))]=], { "CONT", "TERM" })
     t.equal(result.status, STATUS.TERM)
     local p = read(cwd)
-    t.by_chance(#p:all "forever" == 1 and p:own "forever" > 20, "the loop is missing")
+    t.equal(#p:all "forever", 1)
+    t.by_chance(p:own "forever" > 20, "the signal came before the loop had run for long")
   end)
 
   test("a notice is not held up by a write to stderr that the signal has stopped", function()
@@ -238,6 +239,7 @@ if t.luajit then
   t.test_by_chance("the ticks that a compiled loop holds back are its own", function()
     local _, cwd = play("sample", false, "start() forever()", { "CONT", "CONT", "TERM" })
     local p = read(cwd)
-    t.by_chance(#p:all "forever" == 1 and p:own "forever" > 0.9 * p.totals.Samples, "few samples")
+    t.equal(#p:all "forever", 1)
+    t.by_chance(p:own "forever" > 0.9 * p.totals.Samples, "few samples")
   end)
 end

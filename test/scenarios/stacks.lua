@@ -97,6 +97,24 @@ t.test("stacks past the budget are (dropped), and the call graph stays exact", f
   t.equal(calls, 2 ^ 19 - 1)
 end)
 
+t.test("past the budget, each cost still goes to its innermost function", function()
+  local profile = callgrind.measure({ stacks = true }, trace.define [[
+    function c() local _ = 1 end
+    function a(n) if n > 0 then a(n - 1) b(n - 1) else c() end end
+    function b(n) if n > 0 then a(n - 1) b(n - 1) end end
+    return a]], 17)
+  local by_stacks, by_graph, cut = {}, {}, 0
+  for stack, cost in profile:format "folded":gmatch "([^\n]+) (%d+)\n" do
+    local innermost = stack:match "[^;]+$"
+    by_stacks[innermost] = (by_stacks[innermost] or 0) + tonumber(cost)
+    cut = cut + (stack:find "%(dropped%);[abc]$" and 1 or 0)
+  end
+  for _, row in ipairs(profile:functions()) do by_graph[row.name] = row.self > 0 and row.self or nil end
+  assert(cut > 0, "the budget was not reached")
+  t.equal(by_stacks, by_graph)
+  t.contains(profile:report(), "too many distinct stacks")
+end)
+
 t.test("every event has stacks", function()
   local body = trace.define "function make() return {} end function body() make() end return body"
   local profile = callgrind.measure({ stacks = true, events = { "Allocated" } }, body)

@@ -63,10 +63,11 @@ function bench.paired_ratios(rounds, base, functions)
   return ratios
 end
 
--- Calls one of the section's functions in a new process, with plain words as its arguments, and
--- returns the numbers that it returned.
-function bench.fresh(...)
-  local command = table.concat({ bench.vm, script, section, ... }, " ")
+-- Calls one of the section's functions in a new process that has the modules of a build folder,
+-- with plain words as its arguments, and returns the numbers that it returned.
+function bench.fresh_in(build, ...)
+  local command = ("BENCH_BUILD='%s' "):format((build:gsub("'", "'\\''")))
+    .. table.concat({ bench.vm, script, section, ... }, " ")
   local pipe, numbers = assert(io.popen(command)), {}
   for word in pipe:read("*a"):gmatch "%S+" do
     numbers[#numbers + 1] = assert(tonumber(word), word)
@@ -74,6 +75,10 @@ function bench.fresh(...)
   pipe:close()
   assert(#numbers > 0, "no result from: " .. command)
   return unpack(numbers)
+end
+
+function bench.fresh(...)
+  return bench.fresh_in(os.getenv "BENCH_BUILD", ...)
 end
 
 function bench.geometric_mean(values)

@@ -1,3 +1,4 @@
+/* `annotate` shows source with the cost of each line. */
 #include "report/annotate.h"
 
 #include <stdlib.h>

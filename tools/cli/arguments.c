@@ -48,12 +48,26 @@ static void put_flag(struct output *out, const struct flag *flag) {
                "", flag->help);
 }
 
+/* A command's flags, from 0 on. NULL past the last. */
+static const struct flag *flag_at(const struct command *command, int index) {
+    const struct flag *lists[] = {command->flags,
+                                  command->more_flags ? command->more_flags() : NULL};
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (const struct flag *flag = lists[list]; flag && flag->name; flag++) {
+            if (index-- == 0) {
+                return flag;
+            }
+        }
+    }
+    return NULL;
+}
+
 static _Noreturn void show_help(const struct command *command) {
     struct output out = {.file = stdout};
     lcg_printf(&out, "usage: lua-callgrind %s [OPTIONS] %s\n\n%s\nOptions:\n", command->name,
                command->operands, command->details ? command->details : command->summary);
-    for (const struct flag *flag = command->flags; flag && flag->name; flag++) {
-        put_flag(&out, flag);
+    for (int at = 0; flag_at(command, at); at++) {
+        put_flag(&out, flag_at(command, at));
     }
     put_flag(&out, &(struct flag){"help", 'h', NULL, "show this"});
     lcg_printf(&out, "\nExamples:\n%s", command->examples);
@@ -62,9 +76,9 @@ static _Noreturn void show_help(const struct command *command) {
 }
 
 static const struct flag *flag_for(const struct command *command, int code) {
-    for (int at = 0; command->flags && command->flags[at].name; at++) {
-        if (code == FIRST_FLAG + at || code == command->flags[at].letter) {
-            return &command->flags[at];
+    for (int at = 0; flag_at(command, at); at++) {
+        if (code == FIRST_FLAG + at || code == flag_at(command, at)->letter) {
+            return flag_at(command, at);
         }
     }
     return NULL;
@@ -74,8 +88,8 @@ void cli_parse(struct arguments *arguments, const struct command *command, int a
     struct option options[MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
     struct output letters = {0};
     lcg_put(&letters, command->flags_come_first ? "+:h" : ":h");
-    for (int at = 0; at < MAX_FLAGS && command->flags && command->flags[at].name; at++) {
-        const struct flag *flag = &command->flags[at];
+    for (int at = 0; at < MAX_FLAGS && flag_at(command, at); at++) {
+        const struct flag *flag = flag_at(command, at);
         options[at + 1] = (struct option){flag->name, flag->value != NULL, NULL, FIRST_FLAG + at};
         if (flag->letter) {
             lcg_printf(&letters, "%c%s", flag->letter, flag->value ? ":" : "");

@@ -17,6 +17,7 @@ enum { MAX_EXPANSION = 400, ALWAYS_ALLOWED = 16 << 20 };
 
 struct bytes {
     gzFile file;
+    int descriptor;
     uint64_t unpacked;
     bool is_pipe, has_begun, is_utf16, is_big_endian;
     struct counted_pipe pipe;
@@ -36,6 +37,7 @@ struct bytes *cli_bytes_open(int descriptor) {
         free(bytes);
         return NULL;
     }
+    bytes->descriptor = descriptor;
     bytes->file = gzdopen(dup(descriptor), "rb");
     return bytes;
 }
@@ -57,6 +59,20 @@ static ptrdiff_t fail(struct error *error, const char *cause) {
     return -1;
 }
 
+/*
+ * zlib ignores whatever follows the last sound member, such as a plain profile that was appended.
+ * Gzip data ends with the size of that member, and other data seldom with so small a number.
+ */
+static bool has_unread_end(struct bytes *bytes) {
+    uint8_t word[4] = {0};
+    if (bytes->is_pipe) {
+        return read(bytes->descriptor, word, 1) > 0 || bytes->pipe.last_word > bytes->unpacked;
+    }
+    return read(bytes->descriptor, word, 1) > 0 || lseek(bytes->descriptor, -4, SEEK_END) < 0 ||
+           read(bytes->descriptor, word, 4) != 4 ||
+           (word[0] | word[1] << 8 | word[2] << 16 | (uint32_t)word[3] << 24) > bytes->unpacked;
+}
+
 static ptrdiff_t read_unpacked(struct bytes *bytes, char *buffer, size_t size,
                                struct error *error) {
     int length = gzread(bytes->file, buffer, (unsigned)size), status = Z_MEM_ERROR;
@@ -71,6 +87,9 @@ static ptrdiff_t read_unpacked(struct bytes *bytes, char *buffer, size_t size,
         return fail(error, strerror(bytes->pipe.error));
     }
     gzerror(bytes->file, &status);
+    if (status == Z_OK && !gzdirect(bytes->file) && has_unread_end(bytes)) {
+        status = Z_DATA_ERROR;
+    }
     return status == Z_OK ? 0
                           : fail(error, status == Z_ERRNO       ? strerror(errno)
                                         : status == Z_MEM_ERROR ? OUT_OF_MEMORY

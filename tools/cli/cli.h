@@ -4,6 +4,7 @@
 
 #include "format/format.h"
 #include "os/file.h"
+#include "report/formats.h"
 #include "report/sheet.h"
 
 enum status { STATUS_DONE, STATUS_LIMIT_EXCEEDED, STATUS_BAD_INPUT };
@@ -32,7 +33,8 @@ struct command {
     int fewest_operands, most_operands; /* -1 for no limit */
     bool flags_come_first;              /* whatever follows the first operand is an operand */
     const struct flag *flags;
-    const char *details, *examples; /* whole lines of text for --help */
+    const struct flag *(*more_flags)(void); /* those that are made from a table, or NULL */
+    const char *details, *examples;         /* whole lines of text for --help */
     int (*run)(const struct arguments *arguments);
 };
 
@@ -87,7 +89,6 @@ void cli_flush(struct output *out);
 /* Replaces a file in one step; "-" is stdout. Ends the program on failure. */
 void cli_write(const char *path, file_writer *writer, const void *context);
 
-#define NO_SOURCE_HELP "leave out source, string chunks' text and the home folder"
 #define QUIET_HELP "do not say how many source files a page holds"
 
 /* -o, --to, and the choices of struct export. */

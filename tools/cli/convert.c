@@ -1,3 +1,4 @@
+/* `convert` writes a profile in another format. */
 #include "cli.h"
 #include "report/formats.h"
 

@@ -17,6 +17,9 @@ static void *copy(void *data) {
     ssize_t length;
     while ((length = read(counted->source, chunk, sizeof chunk)) > 0) {
         counted->count += (uint64_t)length;
+        for (ssize_t at = MAX(length - 4, 0); at < length; at++) {
+            counted->last_word = counted->last_word >> 8 | (uint32_t)(uint8_t)chunk[at] << 24;
+        }
         if (write(counted->ends[1], chunk, (size_t)length) != length) {
             break;
         }

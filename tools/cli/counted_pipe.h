@@ -14,7 +14,8 @@ struct counted_pipe {
     int source, ends[2];
     pthread_t thread;
     _Atomic(uint64_t) count;
-    atomic_int error; /* the errno of a failed read of the source */
+    _Atomic(uint32_t) last_word; /* the last four bytes so far, as a little-endian number */
+    atomic_int error;            /* the errno of a failed read of the source */
 };
 
 /* Starts copying. Read from `ends[0]`. False on failure, with errno set. */

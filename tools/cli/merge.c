@@ -1,3 +1,4 @@
+/* `merge` adds profiles up, one at a time. */
 #include "model/merge.h"
 
 #include "cli.h"

@@ -31,12 +31,12 @@ char **process_begin(int *argc, char **argv) { /* NOLINT(readability-non-const-p
     return argv;
 }
 
-static void (*last_duty)(void);
+static void (*last_clean_up)(void);
 static pid_t own_process;
 
 static void on_fatal_signal(int number) {
     if (getpid() == own_process) { /* and not a child on its way to exec */
-        last_duty();
+        last_clean_up();
     }
     signal(number, SIG_DFL);
     raise(number);
@@ -47,7 +47,7 @@ void process_on_fatal_signal(void (*clean_up)(void)) {
                                 SIGUSR2, SIGPIPE, SIGALRM, SIGXCPU, SIGXFSZ};
     struct sigaction ours = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK}, before;
     sigfillset(&ours.sa_mask);
-    last_duty = clean_up;
+    last_clean_up = clean_up;
     own_process = getpid();
     /* A container's first process outlives these signals, and still needs its files. */
     for (size_t at = 0; own_process != 1 && at < COUNT_OF(fatal); at++) {

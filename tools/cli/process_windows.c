@@ -56,16 +56,16 @@ char **process_begin(int *argc, char **argv) {
     return argv;
 }
 
-static void (*last_duty)(void);
+static void (*last_clean_up)(void);
 
 static BOOL WINAPI on_console_event(DWORD event) {
     (void)event;
-    last_duty();
+    last_clean_up();
     return FALSE;
 }
 
 void process_on_fatal_signal(void (*clean_up)(void)) {
-    last_duty = clean_up;
+    last_clean_up = clean_up;
     SetConsoleCtrlHandler(on_console_event, TRUE);
 }
 

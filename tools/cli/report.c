@@ -1,3 +1,4 @@
+/* `report` lists where the cost is. */
 #include <stdlib.h>
 
 #include "base/text.h"

@@ -4,20 +4,18 @@
 
 #include "base/text.h"
 #include "cli.h"
-#include "model/bounds.h"
 #include "process.h"
 #include "report/formats.h"
 #include "report/page.h"
 #include "run_handover.h"
 #include "scratch.h"
-
-#define AS_FLAG(kind, name, value, help) {name, 0, value, help},
+#include "start_flags.h"
 
 static const struct flag flags[] = {
     {"lua", 0, "PROGRAM", "the interpreter (default: the first Lua on the PATH)"},
     {"output", 'o', "FILE", "replace FILE (default: the next free callgrind.out.NNNNNN)"},
     {"quiet", 'q', NULL, "leave out the top list, the next command and a page's count of files"},
-    START_OPTIONS(AS_FLAG){0},
+    {0},
 };
 
 static const char *const interpreters[] = {"lua",    "luajit", "lua5.5", "lua5.4",
@@ -32,61 +30,6 @@ static const char *choose_lua(const struct arguments *arguments) {
         cli_die("found no Lua on the PATH: name one with --lua=PROGRAM");
     }
     return lua;
-}
-
-static const struct format *choose_format(const struct arguments *arguments, const char *output) {
-    const char *name = cli_value(arguments, "format");
-    const struct format *format = name ? lcg_format_named(name) : lcg_format_of_path(output);
-    if (!format) {
-        cli_misuse(arguments, "--format must be " FORMAT_NAMES ", not '%s'", name);
-    }
-    return format;
-}
-
-/* The module would refuse them too, but with a traceback and the status of a failed script. */
-static void check_events(const struct arguments *arguments) {
-    for (const char *list = cli_value(arguments, "events"); list && *list;) {
-        char name[32];
-        int length = (int)strcspn(list, ",");
-        snprintf(name, sizeof name, "%.*s", length, list);
-        if (!lcg_equal_ignoring_case(name, EVENT_INSTRUCTIONS) &&
-            !lcg_equal_ignoring_case(name, EVENT_ALLOCATED) &&
-            !lcg_equal_ignoring_case(name, EVENT_NATIVE_TIME)) {
-            cli_misuse(arguments,
-                       "--events takes " EVENT_ALLOCATED " and " EVENT_NATIVE_TIME ", not '%.*s'",
-                       length, list);
-        }
-        list += length + (list[length] == ',');
-    }
-}
-
-static void check_mode(const struct arguments *arguments, const struct format *format) {
-    static const char *const of_tracer[] = {"events", "portable", NULL};
-    static const char *const of_sampler[] = {"interval", "lines", NULL};
-    const char *mode = cli_value(arguments, "mode");
-    bool sampling = mode && lcg_equal_ignoring_case(mode, "sample");
-    if (mode && !sampling && !lcg_equal_ignoring_case(mode, "trace")) {
-        cli_misuse(arguments, "--mode must be trace or sample, not '%s'", mode);
-    }
-    for (const char *const *stray = sampling ? of_tracer : of_sampler; *stray; stray++) {
-        if (cli_has(arguments, *stray)) {
-            cli_misuse(arguments, "--%s needs --mode=%s", *stray, sampling ? "trace" : "sample");
-        }
-    }
-    if (format->needs_samples && !sampling) {
-        cli_misuse(arguments, "--format=%s needs --mode=sample", format->name);
-    }
-}
-
-static void check_range(const struct arguments *arguments, const char *flag, const char *digits,
-                        double least, double most, const char *what) {
-    const char *text = cli_value(arguments, flag);
-    char *end = NULL;
-    double value = text ? strtod(text, &end) : 0;
-    if (text && (*end || text[strspn(text, digits)] || value < least || value > most)) {
-        cli_misuse(arguments, "--%s must be %s from %g to %g, not '%s'", flag, what, least, most,
-                   text);
-    }
 }
 
 static struct ending run_lua(const char *lua, const struct arguments *arguments) {
@@ -184,12 +127,7 @@ static void explain_no_profile(const char *lua, struct ending ending) {
 static int run(const struct arguments *arguments) {
     const char *lua = choose_lua(arguments), *output = cli_value(arguments, "output");
     output = output && lcg_equal(output, "-") ? "/dev/stdout" : output;
-    const struct format *format = choose_format(arguments, output);
-    check_events(arguments);
-    check_mode(arguments, format);
-    check_range(arguments, "interval", "0123456789.", LEAST_INTERVAL_MS, MOST_INTERVAL_MS,
-                "milliseconds");
-    check_range(arguments, "depth", "0123456789", 1, MOST_DEPTH, "a whole number");
+    const struct format *format = cli_start_options(arguments, output).format;
     struct file_stamp before = process_stamp(output ? output : "");
     protect(arguments, lua, cli_value(arguments, "output"));
     const char *receipt_path = run_hand_over(arguments, output);
@@ -225,6 +163,7 @@ const struct command run_command = {
     .most_operands = -1,
     .flags_come_first = true,
     .flags = flags,
+    .more_flags = cli_start_flags,
     .details =
         "Everything after SCRIPT goes to the script, which keeps its stdin, stdout and exit\n"
         "status. The profile is kept when the script fails, exits or is interrupted.\n"

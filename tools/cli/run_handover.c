@@ -7,18 +7,12 @@
 #include "os/handover.h"
 #include "process.h"
 #include "scratch.h"
+#include "start_flags.h"
 
 /* The build names the folder that the modules are installed under. */
 #ifndef LCG_LIBDIR
 #define LCG_LIBDIR "/usr/local/lib"
 #endif
-
-#define AS_OPTION(kind, name, value, help) {kind, name},
-
-static const struct {
-    enum option_kind kind;
-    const char *name;
-} start_options[] = {START_OPTIONS(AS_OPTION)};
 
 static const char *const versions[] = {"5.1", "5.2", "5.3", "5.4", "5.5"};
 
@@ -52,13 +46,10 @@ static void hand_over_text(const char *key, const char *text) {
     hand_over(key, &value);
 }
 
-static void hand_over_option(enum option_kind kind, const char *name, const char *text) {
-    static int count;
-    char key[32];
-    struct output value = {0};
-    snprintf(key, sizeof key, HANDOVER_OPTION "%d", count++);
-    lcg_printf(&value, "%c%s=%s", kind, name, text ? text : "");
-    hand_over(key, &value);
+static void hand_over_option(const char *name, const char *text) {
+    char key[64];
+    snprintf(key, sizeof key, HANDOVER_OPTION "%s", name);
+    hand_over_text(key, text);
 }
 
 /* In a build tree, in an installed tree that may have moved, and where it was installed. */
@@ -104,8 +95,8 @@ static void hand_over_output(const char *output) {
     }
     lcg_destination_free(&destination);
     if (output) {
-        hand_over_option(OPTION_TEXT, "file", file);
-        hand_over_option(OPTION_SWITCH, "overwrite", NULL);
+        hand_over_option("file", file);
+        hand_over_option("overwrite", "true");
     }
     lcg_output_close(&pattern);
 }
@@ -120,13 +111,9 @@ const char *run_hand_over(const struct arguments *arguments, const char *output)
         cli_die(OUT_OF_MEMORY);
     }
     hand_over_output(output);
-    for (size_t at = 0; at < COUNT_OF(start_options); at++) {
-        const char *name = start_options[at].name;
-        if (cli_has(arguments, name)) {
-            hand_over_option(start_options[at].kind,
-                             name +
-                                 (start_options[at].kind == OPTION_SWITCH_OFF ? strlen("no-") : 0),
-                             cli_value(arguments, name));
+    for (const struct option_rule *rule = lcg_start_rules; rule->name; rule++) {
+        if (cli_start_value(arguments, rule)) {
+            hand_over_option(rule->name, cli_start_value(arguments, rule));
         }
     }
     char *own_folder = process_own_folder();

@@ -1,3 +1,4 @@
+/* Makes a private folder for the temporary file, and removes both however the command ends. */
 #include "scratch.h"
 
 #include <stdlib.h>

@@ -29,6 +29,9 @@ ptrdiff_t cli_from_utf16(char *utf8, size_t size, char *utf16, size_t *length, b
 
 ptrdiff_t cli_from_utf16(char *utf8, size_t size, char *utf16, size_t *length, bool is_big_endian) {
     iconv_t converter = iconv_open("UTF-8", is_big_endian ? "UTF-16BE" : "UTF-16LE");
+    if (converter == (iconv_t)-1) { /* NOLINT(performance-no-int-to-ptr): iconv's own convention */
+        return -1;
+    }
     size_t left = *length, room = size;
     bool ok = iconv(converter, &utf16, &left, &utf8, &room) != (size_t)-1 || errno == EINVAL;
     iconv_close(converter);

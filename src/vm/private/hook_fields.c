@@ -1,3 +1,4 @@
+/* Finds the hook's fields by setting hooks in a scratch state, and reads and writes them. */
 #include "vm/private/hook_fields.h"
 
 #include <stdatomic.h>

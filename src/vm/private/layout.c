@@ -1,3 +1,4 @@
+/* The uses of private fields that are too large to be inline. Each needs its offset proved. */
 #include "vm/private/layout.h"
 
 #include "vm/private/luajit_ops.h"
@@ -64,13 +65,11 @@ enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *li
     return WHENCE_CALL;
 }
 
-const volatile int32_t *lcg_luajit_activity(const struct layout *layout, lua_State *L) {
-    return layout->vm_state
-               ? (const int32_t *)(lcg_read_reference(layout, L, layout->global) + layout->vm_state)
-               : NULL;
-}
-
-int lcg_luajit_activity_letter(int32_t activity) {
+int lcg_luajit_activity(const struct layout *layout, lua_State *L) {
+    /* A compiled trace has its own number, and the values below these are parts of the compiler. */
+    enum { LJ_IN_INTERPRETER = -1, LJ_IN_C = -2, LJ_IN_COLLECTOR = -3 };
+    const char *field = (const char *)lcg_global_of(layout, L) + layout->vm_state;
+    int32_t activity = *(const volatile int32_t *)field;
     return activity >= 0                   ? 'N'
            : activity == LJ_IN_INTERPRETER ? 'I'
            : activity == LJ_IN_C           ? 'C'

@@ -27,13 +27,15 @@ struct layout {
     bool called_function;    /* Lua 5.1 to 5.4: lcg_called_code works */
     unsigned previous_call;  /* Lua 5.2 and later: in the record of a call */
     unsigned native_code;    /* Lua 5.1 and LuaJIT: in a C closure */
+    bool stack_pointers;     /* lcg_thread_points_into works */
     struct thread_block thread;
 };
 
 /* May raise an error in `scratch`. */
 void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit);
 
-/* Pushes a new thread whose padding is zeroes, so that a probe may search it. May raise an error.
+/*
+ * Pushes a new thread whose padding is zeroes, so that a probe may search it. May raise an error.
  */
 lua_State *lcg_layout_new_thread(lua_State *scratch, struct thread_block *block);
 
@@ -51,6 +53,23 @@ ALWAYS_INLINE const char *lcg_read_reference(const struct layout *layout, const 
         return (const char *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
     }
     return lcg_read_pointer(object, offset);
+}
+
+/* What all threads of a Lua state share, which tells that state from others. Needs `global`. */
+ALWAYS_INLINE const void *lcg_global_of(const struct layout *layout, lua_State *thread) {
+    return lcg_read_reference(layout, thread, layout->global);
+}
+
+/* Where Lua 5.1 to 5.5 usually keep it. A hook that has no layout at hand can read it there. */
+enum { USUAL_GLOBAL = (VM_API == 501 ? 4 : 3) * sizeof(void *) };
+
+static inline bool lcg_has_usual_global(const struct layout *layout) {
+    return layout->global == USUAL_GLOBAL && !layout->narrow;
+}
+
+/* Only for a hook that is set where lcg_has_usual_global holds. */
+ALWAYS_INLINE const void *lcg_usual_global_of(lua_State *thread) {
+    return lcg_read_pointer(thread, USUAL_GLOBAL);
 }
 
 /* What all closures of one Lua function share, or else the closure itself. */
@@ -73,7 +92,7 @@ ALWAYS_INLINE uintptr_t lcg_native_code(const struct layout *layout, lua_State *
 bool lcg_replace_native_code(const struct layout *layout, lua_State *L, int index,
                              lua_CFunction code);
 
-/* Whether the block is the thread's stack. This needs no proof: it follows no pointer. */
+/* Whether the block is the thread's stack. Needs `stack_pointers`. */
 bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size);
 
 /* In a call event: the address of a C function, and for a Lua function some other address. */
@@ -98,14 +117,11 @@ enum whence { WHENCE_UNKNOWN, WHENCE_CALL, WHENCE_C_CALLER };
 /* For a call, sets its line. */
 enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *line);
 
-/* A compiled trace has its own number, and the values below these are parts of the compiler. */
-enum { LJ_IN_INTERPRETER = -1, LJ_IN_C = -2, LJ_IN_COLLECTOR = -3 };
-
-/* Where LuaJIT notes what it is doing, or NULL. A signal handler may read it. */
-const volatile int32_t *lcg_luajit_activity(const struct layout *layout, lua_State *L);
-
-/* That as the letter which LuaJIT's profiler would give. */
-int lcg_luajit_activity_letter(int32_t activity);
+/*
+ * What LuaJIT is doing, as the letter which its profiler would give: N for compiled code, I, C, G
+ * for the collector or J for the compiler. Needs `vm_state`. A signal handler may call it.
+ */
+int lcg_luajit_activity(const struct layout *layout, lua_State *L);
 
 /* For Lua 5.1 and LuaJIT. NULL if it is unknown. */
 lua_State *lcg_layout_main_thread(const struct layout *layout, lua_State *L);

@@ -132,7 +132,7 @@ struct activity_probe {
 static void activity_probe_hook(lua_State *L, lua_Debug *event) {
     (void)event;
     struct activity_probe *probe = lcg_probe_data(L);
-    probe->saw_interpreter = *lcg_luajit_activity(&probe->layout, L) == LJ_IN_INTERPRETER;
+    probe->saw_interpreter = lcg_luajit_activity(&probe->layout, L) == 'I';
 }
 
 /* The field that says "C" here, and "interpreter" in a hook. */
@@ -140,7 +140,7 @@ static void probe_vm_state(struct layout *layout, lua_State *scratch) {
     struct activity_probe probe = {.layout = *layout};
     for (unsigned offset = 4; layout->global && !layout->vm_state && offset < 512; offset += 4) {
         probe.layout.vm_state = offset;
-        if (*lcg_luajit_activity(&probe.layout, scratch) == LJ_IN_C) {
+        if (lcg_luajit_activity(&probe.layout, scratch) == 'C') {
             lcg_probe_run(scratch, "return function() end", 1);
             bool ran = lcg_probe_call(scratch, 0, 0, &probe, activity_probe_hook, LUA_MASKCOUNT);
             layout->vm_state = ran && probe.saw_interpreter ? offset : 0;
@@ -237,12 +237,53 @@ lua_State *lcg_layout_new_thread(lua_State *scratch, struct thread_block *block)
     return thread;
 }
 
+struct stack_probe {
+    lua_Alloc allocate;
+    void *data;
+    uintptr_t largest_block;
+    size_t largest_size;
+};
+
+static void *note_largest(void *data, void *block, size_t old_size, size_t size) {
+    struct stack_probe *probe = data;
+    void *made = probe->allocate(probe->data, block, old_size, size);
+    if (made && size > probe->largest_size) {
+        probe->largest_block = (uintptr_t)made;
+        probe->largest_size = size;
+    }
+    return made;
+}
+
+static int grow_stack(lua_State *L) {
+    enum { SLOTS = 4000 };
+    luaL_checkstack(L, SLOTS, NULL);
+    return 0;
+}
+
+/* Grows the stack, whose block must then pass for the thread's stack, and for no other's. */
+static void probe_stack_pointers(struct layout *layout, lua_State *scratch) {
+    struct stack_probe probe = {0};
+    lua_State *other = lua_newthread(scratch);
+    probe.allocate = lua_getallocf(scratch, &probe.data);
+    lua_gc(scratch, LUA_GCSTOP, 0);
+    lua_setallocf(scratch, note_largest, &probe);
+    int status = lcg_protected_call(scratch, grow_stack, NULL);
+    lua_setallocf(scratch, probe.allocate, probe.data);
+    if (status != 0) {
+        lua_error(scratch);
+    }
+    layout->stack_pointers =
+        lcg_thread_points_into(scratch, probe.largest_block, probe.largest_size) &&
+        !lcg_thread_points_into(other, probe.largest_block, probe.largest_size);
+}
+
 void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
     if (!probe_prototype(layout, scratch)) {
         return;
     }
     unsigned size = layout->narrow ? 4 : sizeof(void *);
     probe_main_thread(layout, scratch, size);
+    probe_stack_pointers(layout, scratch);
     if (VM_API == 501) {
         probe_native_code(layout, scratch, luajit);
     }

@@ -1,3 +1,4 @@
+/* What each opcode of LuaJIT and Lua 5.4 may do to the flow of control. */
 #include "vm/private/luajit_ops.h"
 #include "vm/private/stepping.h"
 
@@ -30,8 +31,8 @@ static const struct range lua54[] = {
     {49, 52, STEP_MAY_RAISE}, /* unary operators */
 };
 
-enum step_kind lcg_step_kind(uint32_t instruction, uint8_t *width) {
-    uint8_t op = instruction & (STEPS_LUAJIT ? 0xff : 0x7f);
+enum step_kind lcg_step_kind(const uint32_t *instruction, uint8_t *width) {
+    uint8_t op = *instruction & (STEPS_LUAJIT ? 0xff : 0x7f);
     const struct range *ranges = STEPS_LUAJIT ? luajit : lua54;
     *width = 1 + (!STEPS_LUAJIT && op >= FIRST_ARITHMETIC && op <= LAST_ARITHMETIC);
     for (size_t at = 0; at < (STEPS_LUAJIT ? COUNT_OF(luajit) : COUNT_OF(lua54)); at++) {

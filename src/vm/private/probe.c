@@ -1,3 +1,4 @@
+/* Runs a probe's Lua code in the scratch state, under a hook if it needs one. */
 #include "vm/private/probe.h"
 
 void lcg_probe_load(lua_State *scratch, const char *source) {

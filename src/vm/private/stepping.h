@@ -28,7 +28,7 @@ enum step_kind {
 };
 
 /* `width` is 2 where the next word is a fallback that is normally skipped. */
-enum step_kind lcg_step_kind(uint32_t instruction, uint8_t *width);
+enum step_kind lcg_step_kind(const uint32_t *instruction, uint8_t *width);
 
 /* May raise an error in `scratch`. */
 void lcg_stepping_probe(struct stepping *stepping, const struct layout *layout, lua_State *scratch);
@@ -55,7 +55,7 @@ enum { VALUE_SIZE = 8, TAG_IN_VALUE = 6, LUA_FUNCTION_TAG = 0xfb };
 enum { THREAD_GLOBAL = 16, THREAD_BASE = 32, FUNCTION_NUMBER = 10, FUNCTION_BYTECODE = 32 };
 enum { THREAD_C_FRAME = 80, FUNCTION_ADDRESS = 40, RESUMED_FLAG = 1 };
 
-ALWAYS_INLINE int *lcg_countdown(const struct stepping *stepping, lua_State *L) {
+ALWAYS_INLINE int *lcg_countdown_field(const struct stepping *stepping, lua_State *L) {
     return (int *)(lcg_read_pointer(L, THREAD_GLOBAL) + stepping->countdown);
 }
 
@@ -130,7 +130,7 @@ enum { VALUE_SIZE = 16, TAG_IN_VALUE = 8, LUA_FUNCTION_TAG = 0x46, LIGHT_FUNCTIO
 enum { THREAD_GLOBAL = 24 };
 enum { CLOSURE_BODY = 24, PROTOTYPE_CODE = 64, CALL_PREVIOUS = 16, HANDLER_BEFORE_COUNTDOWN = 20 };
 
-ALWAYS_INLINE int *lcg_countdown(const struct stepping *stepping, lua_State *L) {
+ALWAYS_INLINE int *lcg_countdown_field(const struct stepping *stepping, lua_State *L) {
     return (int *)((char *)L + stepping->countdown);
 }
 
@@ -177,6 +177,15 @@ ALWAYS_INLINE bool lcg_thread_has_handler(const struct stepping *stepping, lua_S
 }
 
 #endif
+
+/* One more than the instructions that will run before the next count event. */
+ALWAYS_INLINE int lcg_countdown(const struct stepping *stepping, lua_State *L) {
+    return *lcg_countdown_field(stepping, L);
+}
+
+ALWAYS_INLINE void lcg_set_countdown(const struct stepping *stepping, lua_State *L, int countdown) {
+    *lcg_countdown_field(stepping, L) = countdown;
+}
 
 /* What all threads of a Lua state share. */
 ALWAYS_INLINE const void *lcg_global_state(lua_State *L) {

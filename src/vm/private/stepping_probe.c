@@ -48,7 +48,7 @@ static void check_instruction(struct trial *trial, lua_State *L, const lua_Debug
         return;
     }
     uint8_t width;
-    enum step_kind kind = lcg_step_kind(*instruction, &width);
+    enum step_kind kind = lcg_step_kind(instruction, &width);
     trial->expected = kind < STEP_LAST ? instruction + width : NULL;
     trial->tail_calls += kind == STEP_TAIL_CALL;
     trial->returns += kind == STEP_RETURN;
@@ -73,7 +73,7 @@ static void check_event(lua_State *L, lua_Debug *event) {
 static void count_in_threes(lua_State *L, lua_Debug *event) {
     struct trial *trial = lcg_probe_data(L);
     if (event->event == LUA_HOOKCOUNT) {
-        *lcg_countdown(&trial->stepping, L) = 3;
+        *lcg_countdown_field(&trial->stepping, L) = 3;
         trial->instructions++;
     }
 }
@@ -107,7 +107,7 @@ static unsigned find_countdown(lua_State *scratch) {
     lua_sethook(scratch, check_event, LUA_MASKCOUNT, RARE_COUNT);
     for (unsigned at = (STEPS_LUAJIT ? LUAJIT_GLOBAL_SIZE : THREAD_SIZE) - 2 * FIELD;
          !found && at >= 32; at -= FIELD) {
-        const int *pair = lcg_countdown(&(struct stepping){.countdown = at}, scratch);
+        const int *pair = lcg_countdown_field(&(struct stepping){.countdown = at}, scratch);
         if (pair[0] == RARE_COUNT && pair[1] == RARE_COUNT) {
             found = STEPS_LUAJIT ? at : at + FIELD;
         }

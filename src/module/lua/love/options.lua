@@ -3,6 +3,7 @@ local core = ...
 local keys = core.use "love/keys"
 
 local options = {}
+local interval = core.options().interval
 
 ---@class callgrind.love.Settings
 ---@field keys table<string, callgrind.love.Chord|false>
@@ -45,7 +46,7 @@ local KNOWN = {
   frames = { 60, number(1, 1000000, true) },
   dt = { 1 / 60, number(0.0001, 1) },
   time_limit = { 10, number(0.1, 86400) },
-  interval = { 1, number(0.1, 60000) },
+  interval = { 1, number(interval.least, interval.most) },
   budget = { nil, number(0, 60000) },
   spikes = { 5, number(1, 100, true) },
   rows = { 6, number(1, 100, true) },

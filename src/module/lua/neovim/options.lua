@@ -1,24 +1,28 @@
 -- The options of a recording: those given to setup, and those typed after :Callgrind start.
+local core = ...
+
 local options = {}
 
-local FLAG = { "true", "false" }
+---@class callgrind.OptionRule
+---@field kind "boolean"|"number"|"text"|"list"|"formatters"
+---@field mode? string The only mode that accepts the option.
+---@field choices string[]
+---@field least number With `most`, the bounds of a number.
+---@field most number
 
--- `values` are for completion. `mode` is the only one that accepts the option.
-local KNOWN = {
-  file = {},
-  mode = { values = { "trace", "sample" } },
-  format = { values = { "callgrind", "folded", "html", "pprof", "samples", "speedscope" } },
-  accumulate = { values = FLAG },
-  overwrite = { values = FLAG },
-  source = { values = FLAG },
-  stacks = { values = FLAG },
-  depth = {},
-  events = { values = { "Allocated", "NativeTime", "Allocated,NativeTime" }, mode = "trace" },
-  portable = { values = FLAG, mode = "trace" },
-  interval = { mode = "sample" },
-  lines = { values = FLAG, mode = "sample" },
-  capture = { mode = "sample", lua_only = true },
-}
+---@type table<string, callgrind.OptionRule>
+local KNOWN = core.options()
+
+-- Formatters are functions, which cannot be typed.
+local function can_be_typed(name)
+  return KNOWN[name] and KNOWN[name].kind ~= "formatters"
+end
+
+local function is_mode(word)
+  for _, mode in ipairs(KNOWN.mode.choices) do
+    if word == mode then return true end
+  end
+end
 
 local defaults = {}
 
@@ -58,14 +62,14 @@ function options.with_defaults(given)
   return given
 end
 
-local function value_of(name, text)
-  if name == "events" then
-    local events = {}
-    for event in text:gmatch "[^,]+" do events[#events + 1] = event end
-    return events
+local function value_of(rule, text)
+  if rule.kind == "list" then
+    local items = {}
+    for item in text:gmatch "[^,]+" do items[#items + 1] = item end
+    return items
   end
   if text == "false" then return false end
-  if name == "file" then return text end
+  if rule.kind == "text" then return text end
   return text == "true" or tonumber(text) or text
 end
 
@@ -76,15 +80,22 @@ function options.parse(words)
   for _, word in ipairs(words) do
     local name, text = word:match "^(%a+)=(.*)$"
     if not name then
-      name, text = (word == "trace" or word == "sample") and "mode" or "file", word
+      name, text = is_mode(word) and "mode" or "file", word
     end
-    if not KNOWN[name] or KNOWN[name].lua_only then
+    if not can_be_typed(name) then
       error(("there is no option '%s'"):format(name), 0)
     end
     if given[name] ~= nil then error(("the %s is given twice: '%s'"):format(name, word), 0) end
-    given[name] = value_of(name, text)
+    given[name] = value_of(KNOWN[name], text)
   end
   return options.with_defaults(given)
+end
+
+local function values_of(rule)
+  if rule.kind == "boolean" then return { "true", "false" } end
+  local values = vim.list_extend({}, rule.choices)
+  if rule.kind == "list" then values[#values + 1] = table.concat(rule.choices, ",") end
+  return values
 end
 
 ---@param lead string The word so far.
@@ -92,16 +103,16 @@ end
 function options.candidates(lead)
   local words, typed = {}, lead:match "^(%a+)="
   if typed then
-    for _, value in ipairs(KNOWN[typed] and KNOWN[typed].values or {}) do
+    for _, value in ipairs(KNOWN[typed] and values_of(KNOWN[typed]) or {}) do
       words[#words + 1] = typed .. "=" .. value
     end
     return words
   end
-  for name, option in pairs(KNOWN) do
-    if not option.lua_only then words[#words + 1] = name .. "=" end
+  for name in pairs(KNOWN) do
+    if can_be_typed(name) then words[#words + 1] = name .. "=" end
   end
   table.sort(words)
-  return vim.list_extend({ "trace", "sample" }, words)
+  return vim.list_extend(values_of(KNOWN.mode), words)
 end
 
 return options

@@ -1,0 +1,206 @@
+/* The functions that LÖVE's and Neovim's Lua get in their table `core`, and the loading of that
+ * Lua. */
+#include "module/integrations.h"
+
+#include "base/text.h"
+#include "module/functions.h"
+#include "module/lua_options.h"
+#include "module/owner.h"
+#include "module/profile_object.h"
+#include "module/steering.h"
+#include "os/system.h"
+#include "vm/builtins.h"
+
+static const struct {
+    const char *name;
+    const unsigned char *text;
+} files[] = {
+#include "lua.inc"
+};
+
+/* text(name): an embedded file. */
+static int text(lua_State *L) {
+    const char *name = luaL_checkstring(L, 1);
+    for (size_t at = 0; at < COUNT_OF(files); at++) {
+        if (lcg_equal(name, files[at].name)) {
+            lua_pushstring(L, (const char *)files[at].text);
+            return 1;
+        }
+    }
+    return luaL_error(L, "callgrind has no file '%s'", name);
+}
+
+/* use(name): runs an embedded Lua file, once, with the table of all this as its argument. */
+static int use(lua_State *L) {
+    enum { FILE_NAME = 1, CORE, SOURCE };
+    lua_pushfstring(L, "%s.lua", luaL_checkstring(L, 1));
+    lua_replace(L, FILE_NAME);
+    lua_settop(L, FILE_NAME);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_pushvalue(L, FILE_NAME);
+    lua_rawget(L, CORE);
+    if (!lua_isnil(L, -1)) {
+        return 1;
+    }
+    lua_pop(L, 1);
+    text(L);
+    const char *source = lua_tostring(L, SOURCE);
+    if (luaL_loadbuffer(L, source, strlen(source),
+                        lua_pushfstring(L, HIDDEN_CHUNK "%s", lua_tostring(L, FILE_NAME))) != 0) {
+        return lua_error(L);
+    }
+    lua_pushvalue(L, CORE);
+    lua_call(L, 1, 1);
+    lua_pushvalue(L, FILE_NAME);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, CORE);
+    return 1;
+}
+
+/* reserve(host), or reserve(): makes the program's own start and stop do nothing, or not. */
+static int reserve(lua_State *L) {
+    static const char *const hosts[] = {"nobody", "love", "neovim", NULL};
+    static const char *const owners[] = {NULL, "a key in LÖVE", ":Callgrind"};
+    lcg_set_owner(L, owners[luaL_checkoption(L, 1, "nobody", hosts)]);
+    return 0;
+}
+
+/* clock(): seconds of real time. */
+static int read_clock(lua_State *L) {
+    lua_pushnumber(L, (lua_Number)lcg_clock() / 1e9);
+    return 1;
+}
+
+/* set_deadline(time): from its next resume, the trace counts only until then, by `clock`. */
+static int set_deadline(lua_State *L) {
+    lcg_frames_set_deadline(lcg_profiler_find(L), (uint64_t)(luaL_checknumber(L, 1) * 1e9));
+    return 0;
+}
+
+/* has_met_deadline(): whether that has cut short the trace under way, which must be paused. */
+static int has_met_deadline(lua_State *L) {
+    lua_pushboolean(L, lcg_frames_met_deadline(lcg_profiler_find(L)));
+    return 1;
+}
+
+/* set_root(folder): where the source of relative chunk names is. */
+static int set_root(lua_State *L) {
+    const char *folder = luaL_checkstring(L, 1);
+    return lcg_profiler_set_root(lcg_holder_profiler(L), folder) ? 0 : luaL_error(L, OUT_OF_MEMORY);
+}
+
+/* end_frame(keep): ends a frame's samples. Returns two numbers, which stand for a frame that is
+ * kept. */
+static int end_frame(lua_State *L) {
+    struct frame_span frame;
+    if (!lcg_frames_end(lcg_profiler_find(L), lua_toboolean(L, 1), &frame)) {
+        return 0;
+    }
+    lua_pushinteger(L, frame.first);
+    lua_pushinteger(L, frame.end);
+    return 2;
+}
+
+static struct frame_span check_frame(lua_State *L) {
+    return (struct frame_span){(uint32_t)luaL_checkinteger(L, 1),
+                               (uint32_t)luaL_checkinteger(L, 2)};
+}
+
+/* frame_profile(first, end): of the recording under way, or else of the last. */
+static int frame_profile(lua_State *L) {
+    const struct profiler *profiler = lcg_profiler_find(L);
+    const struct recording *current = lcg_profiler_current(profiler);
+    const struct recording *whole = current ? current : lcg_profiler_last(profiler);
+    if (!whole) {
+        return luaL_error(L, "nothing has been recorded");
+    }
+    lcg_push_frame_profile(L, whole, check_frame(L));
+    return 1;
+}
+
+/* drop_frame(first, end): forgets a kept frame. Those after it move down by its length. */
+static int drop_frame(lua_State *L) {
+    lcg_frames_drop(lcg_profiler_find(L), check_frame(L));
+    return 0;
+}
+
+/* count_recording(): what follows counts as one more recording, so reports give the cost of one. */
+static int count_recording(lua_State *L) {
+    lcg_frames_count_one(lcg_profiler_find(L));
+    return 0;
+}
+
+/* peek(): the profile of the recording under way, as `dump` gives it, but with nothing written. */
+static int peek(lua_State *L) {
+    struct profiler *profiler = lcg_if_running(L);
+    if (!profiler) {
+        return 0;
+    }
+    lcg_profiler_flush(profiler, L);
+    lcg_push_profile(L, lcg_profiler_current(profiler));
+    return 1;
+}
+
+/* is_counting(): whether a recording is under way and not paused. */
+static int is_counting(lua_State *L) {
+    lua_pushboolean(L, lcg_if_running(L) && !lcg_profiler_is_paused(lcg_profiler_find(L)));
+    return 1;
+}
+
+/* try(fn, ...): `pcall`, except that it stays out of profiles. */
+static int try_call(lua_State *L) {
+    luaL_checkany(L, 1);
+    lua_pushboolean(L, true);
+    lua_insert(L, 1);
+    if (lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0) != 0) {
+        lua_pushboolean(L, false);
+        lua_replace(L, 1);
+    }
+    return lua_gettop(L);
+}
+
+const luaL_Reg lcg_integration_functions[] = {
+    {"text", text},
+    {"use", use},
+    {"reserve", reserve},
+    {"clock", read_clock},
+    {"set_deadline", set_deadline},
+    {"has_met_deadline", has_met_deadline},
+    {"set_root", set_root},
+    {"end_frame", end_frame},
+    {"frame_profile", frame_profile},
+    {"drop_frame", drop_frame},
+    {"count_recording", count_recording},
+    {"peek", peek},
+    {"is_counting", is_counting},
+    {"try", try_call},
+    {"options", lcg_describe_options},
+    {NULL, NULL},
+};
+
+/* With an upvalue, the module's functions work even while there is an owner. */
+static void add_functions(lua_State *L, const luaL_Reg *functions) {
+    for (; functions->name; functions++) {
+        lua_pushvalue(L, -1);
+        lua_pushcclosure(L, functions->func, 1);
+        lua_setfield(L, -2, functions->name);
+    }
+}
+
+int lcg_load_integration(lua_State *L) {
+    const char *host = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+    if (!lcg_equal(host, "love") && !lcg_equal(host, "neovim")) {
+        return 0;
+    }
+    lua_settop(L, 2);
+    lua_newtable(L);
+    add_functions(L, lcg_module_functions);
+    add_functions(L, lcg_integration_functions);
+    lua_getfield(L, -1, "use");
+    lua_pushfstring(L, "%s/init", host);
+    lua_call(L, 1, 1);
+    lua_pushvalue(L, 2);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, 1);
+    return 1;
+}

@@ -1,0 +1,13 @@
+/* Loads the Lua source in src/module/lua, which ties the profiler to LÖVE and Neovim. */
+#ifndef LCG_MODULE_INTEGRATIONS_H
+#define LCG_MODULE_INTEGRATIONS_H
+
+#include "vm/compat.h"
+
+/* What that source may call, beside the module's functions. The list ends in a NULL name. */
+extern const luaL_Reg lcg_integration_functions[];
+
+/* The module's __index, which makes `love` and `neovim` on first use. */
+int lcg_load_integration(lua_State *L);
+
+#endif

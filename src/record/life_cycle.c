@@ -1,0 +1,381 @@
+/*
+ * Starts, pauses and stops recordings, and decides when they are written and freed. It drives each
+ * recorder through recorder.h, and never asks which one that is.
+ */
+#include "record/life_cycle.h"
+
+#include <stdlib.h>
+
+#include "base/assertion.h"
+#include "base/text.h"
+#include "os/system.h"
+#include "record/hook/interrupt.h"
+#include "record/recorders.h"
+
+/* How often an accumulating file is refreshed. */
+enum { REFRESH_NANOSECONDS = 1000000000 };
+
+struct recording *lcg_profiler_current(const struct profiler *profiler) {
+    return profiler && profiler->top && !profiler->top->is_suspended ? profiler->top : NULL;
+}
+
+struct recording *lcg_profiler_last(const struct profiler *profiler) {
+    return profiler ? profiler->last : NULL;
+}
+
+struct recording *lcg_profiler_owned(const struct profiler *profiler) {
+    return profiler ? profiler->owned : NULL;
+}
+
+bool lcg_profiler_is_paused(const struct profiler *profiler) {
+    return lcg_profiler_current(profiler) && profiler->top->is_paused;
+}
+
+const char *lcg_profiler_why_busy(const struct profiler *profiler) {
+    return !profiler                         ? NULL
+           : profiler->state.is_in_formatter ? "from a formatter"
+           : profiler->changes ? "from a hook that one of its own functions has set off"
+                               : NULL;
+}
+
+const char *lcg_profiler_obstacle(struct profiler *profiler, enum mode mode) {
+    const struct recorder_ops *ops = lcg_recorder_for(mode);
+    return ops->obstacle ? ops->obstacle(&profiler->state) : NULL;
+}
+
+/* Keeps exit handlers out, and makes the profiler busy for any Lua code that runs meanwhile. */
+static void begin_change(struct profiler *profiler) {
+    lcg_gate_enter(&profiler->state.exit_handler);
+    profiler->changes++;
+}
+
+static void end_change(struct profiler *profiler) {
+    profiler->changes--;
+    lcg_gate_leave(&profiler->state.exit_handler);
+}
+
+/* Signals are caught while there is something to write. To be called at each start and stop. */
+static void claim_signals(struct profiler *profiler) {
+    struct signal_claim wanted = {0};
+    for (const struct recording *each = profiler->top; each; each = each->below) {
+        wanted.has_unwritten |= each->options.file != NULL;
+    }
+    for (struct recording *each = profiler->accumulating; each; each = each->next_accumulating) {
+        wanted.has_unwritten |= each->options.file && each->is_unwritten;
+    }
+    if (profiler->top) {
+        wanted.wrapper = lcg_interrupt_watch(&profiler->state.hooks);
+    } else {
+        lcg_interrupt_forget(profiler->state.hooks.main_thread);
+    }
+    lcg_signals_claim(&profiler->signals, wanted);
+}
+
+static struct recording *find_accumulating(const struct profiler *profiler, const char *file) {
+    struct recording *recording = profiler->accumulating;
+    for (; recording; recording = recording->next_accumulating) {
+        const char *own = recording->options.file;
+        if (own && file ? lcg_equal(own, file) : own == file) {
+            break;
+        }
+    }
+    return recording;
+}
+
+static bool may_add_to(const struct recording *recording, const struct options *options,
+                       struct error *error) {
+    const char *changed = lcg_changed_option(&recording->options, options);
+    if (changed) {
+        return lcg_fail(error, "the option '%s' cannot change while recordings accumulate",
+                        changed);
+    }
+    return !recording->recorder || lcg_fail(error, "a recording for that file is under way");
+}
+
+static void free_recorder(struct recording *recording, lua_State *L) {
+    recording->ops->free(recording->recorder, L);
+    /* At exit, with no L, a hook on another thread may be waiting at the gate with the struct. */
+    if (L || recording->is_suspended) {
+        free(recording->recorder);
+    }
+    recording->recorder = NULL;
+}
+
+static bool start_recorder(struct recording *recording, lua_State *L, struct error *error) {
+    struct store *store = &recording->store;
+    if (!(recording->recorder = calloc(1, recording->ops->size))) {
+        return lcg_fail(error, OUT_OF_MEMORY);
+    }
+    *recording->recorder = (struct recorder){recording->state, store, &recording->options};
+    store->recorded.began = store->recorded.began ? store->recorded.began : lcg_time_of_day();
+    store->figures[FIGURE_RECORDINGS]++;
+    if (!recording->ops->start(recording->recorder, L, error)) {
+        store->figures[FIGURE_RECORDINGS]--;
+        free_recorder(recording, L);
+        return false;
+    }
+    return true;
+}
+
+static bool start(struct profiler *profiler, lua_State *L, const struct options *options,
+                  struct error *error) {
+    struct recording *old = options->accumulate ? find_accumulating(profiler, options->file) : NULL;
+    struct recording *recording = old ? old : lcg_recording_new(&profiler->state, options, error);
+    if (!recording || (old && !may_add_to(old, options, error))) {
+        return false;
+    }
+    recording->options.capture = options->capture; /* Formatters belong to one start. */
+    if (!start_recorder(recording, L, error)) {
+        lcg_recording_free(old ? NULL : recording);
+        return false;
+    }
+    if (options->accumulate && !old) {
+        recording->next_accumulating = profiler->accumulating;
+        profiler->accumulating = recording;
+    }
+    recording->process = lcg_process_id();
+    recording->is_paused = recording->is_suspended = false;
+    recording->below = profiler->top;
+    profiler->top = recording;
+    return true;
+}
+
+void lcg_profiler_prepare_start(lua_State *L, const struct options *options, int table) {
+    const struct recorder_ops *ops = lcg_recorder_for(options->mode);
+    if (ops->prepare) {
+        ops->prepare(L, options, table);
+    }
+}
+
+bool lcg_profiler_start(struct profiler *profiler, lua_State *L, const struct options *options,
+                        struct error *error) {
+    ASSERT(!lcg_profiler_current(profiler));
+    begin_change(profiler);
+    bool ok = start(profiler, L, options, error);
+    claim_signals(profiler);
+    end_change(profiler);
+    return ok;
+}
+
+/* Sets `last` or `owned`, and frees the recording that was there unless something else keeps it. */
+static void replace(struct profiler *profiler, struct recording **place,
+                    struct recording *recording) {
+    struct recording *old = *place;
+    *place = recording;
+    if (old && !old->recorder && !old->options.accumulate && old != profiler->last &&
+        old != profiler->owned) {
+        lcg_recording_free(old);
+    }
+}
+
+void lcg_profiler_own(struct profiler *profiler, last_write_listener *listener, void *data) {
+    begin_change(profiler);
+    if (listener || profiler->owned != profiler->top) {
+        profiler->listener = listener;
+        profiler->listener_data = data;
+    }
+    replace(profiler, &profiler->owned, profiler->top);
+    end_change(profiler);
+}
+
+static bool is_counting(const struct recording *recording) {
+    return !recording->is_paused && !recording->is_suspended;
+}
+
+void lcg_profiler_pause(struct profiler *profiler, lua_State *L) {
+    struct recording *recording = profiler->top;
+    begin_change(profiler);
+    if (is_counting(recording)) {
+        recording->ops->pause(recording->recorder, L);
+    }
+    recording->is_paused = true;
+    end_change(profiler);
+}
+
+bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error) {
+    struct recording *recording = profiler->top;
+    begin_change(profiler);
+    if (recording->is_paused) {
+        recording->is_paused = !recording->ops->resume(recording->recorder, L, error);
+    }
+    end_change(profiler);
+    return !recording->is_paused;
+}
+
+static void release_recorder(struct recording *recording, lua_State *L) {
+    if (is_counting(recording)) {
+        recording->ops->pause(recording->recorder, L);
+    }
+    recording->ops->release(recording->recorder, L);
+}
+
+void lcg_profiler_suspend(struct profiler *profiler, lua_State *L) {
+    begin_change(profiler);
+    release_recorder(profiler->top, L);
+    profiler->top->is_suspended = true;
+    end_change(profiler);
+}
+
+void lcg_profiler_continue(struct profiler *profiler, lua_State *L) {
+    struct recording *recording = profiler->top;
+    if (!recording || !recording->is_suspended) {
+        return;
+    }
+    begin_change(profiler);
+    recording->is_suspended = false;
+    bool should_count = !recording->is_paused;
+    recording->is_paused = true;
+    if (should_count && !lcg_profiler_resume(profiler, L, &(struct error){0})) {
+        recording->store.warnings |= 1 << WARNING_OUT_OF_MEMORY;
+    }
+    end_change(profiler);
+}
+
+void lcg_profiler_skip_own_work(struct profiler *profiler, lua_State *L) {
+    struct recording *recording = lcg_profiler_current(profiler);
+    if (recording && recording->ops->skip_own_work) {
+        lcg_gate_enter(&profiler->state.exit_handler);
+        recording->ops->skip_own_work(recording->recorder, L);
+        lcg_gate_leave(&profiler->state.exit_handler);
+    }
+}
+
+void lcg_profiler_flush(struct profiler *profiler, lua_State *L) {
+    struct recording *recording = profiler->top;
+    begin_change(profiler);
+    recording->ops->flush(recording->recorder, L);
+    lcg_recording_changed(recording, true);
+    end_change(profiler);
+}
+
+/* Programs often ignore what `stop` returns, so the first failure also goes to stderr. */
+static bool check_outcome(struct profiler *profiler, const struct recording *recording,
+                          struct error *error) {
+    if (recording->written_at && !recording->path) {
+        *error = recording->failure;
+    } else if (lcg_store_has_warning(&recording->store, WARNING_OUT_OF_MEMORY)) {
+        lcg_fail(error, "the recording ended early: " OUT_OF_MEMORY);
+    } else {
+        return true;
+    }
+    if (!profiler->warned_of_write) {
+        profiler->warned_of_write = true;
+        lcg_notice("%s", error->message);
+    }
+    return false;
+}
+
+bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *error) {
+    begin_change(profiler);
+    lcg_profiler_flush(profiler, L);
+    lcg_recording_write(profiler->top);
+    bool ok = check_outcome(profiler, profiler->top, error);
+    end_change(profiler);
+    return ok;
+}
+
+/* A forked child leaves to its parent what the parent began. */
+static bool is_of_this_process(const struct recording *recording) {
+    return recording->process == lcg_process_id();
+}
+
+static void tell_of_last_write(const struct profiler *profiler, struct recording *recording) {
+    if (profiler->listener && recording == profiler->owned && is_of_this_process(recording) &&
+        recording->path) {
+        const struct profile *profile = lcg_recording_hold_profile(recording);
+        if (!profile->failure) {
+            profiler->listener(profiler->listener_data, recording->path, profile);
+        }
+        lcg_recording_release_profile(profile);
+    }
+}
+
+/* Not every format has a place for a warning. */
+static void warn_if_empty(struct profiler *profiler, const struct recording *recording) {
+    const struct options *options = &recording->options;
+    const char *why =
+        recording->ops->why_empty ? recording->ops->why_empty(&recording->store, options) : NULL;
+    if (why && options->file && !options->accumulate && is_of_this_process(recording) &&
+        !profiler->warned_of_emptiness) {
+        profiler->warned_of_emptiness = true;
+        lcg_notice("%s", why);
+    }
+}
+
+static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct error *error) {
+    struct recording *recording = profiler->top;
+    release_recorder(recording, L);
+    recording->is_paused = true; /* The flush may run a formatter, and that may end the process. */
+    recording->ops->flush(recording->recorder, L);
+    free_recorder(recording, L);
+    profiler->top = recording->below;
+    replace(profiler, &profiler->last, recording);
+    lcg_recording_changed(recording, L != NULL);
+    warn_if_empty(profiler, recording);
+
+    bool is_recent = recording->options.accumulate && recording->written_by == lcg_process_id() &&
+                     lcg_clock() - recording->written_at < REFRESH_NANOSECONDS;
+    if (may_write && !is_recent) {
+        lcg_recording_write(recording);
+    }
+    bool ok = check_outcome(profiler, recording, error);
+    tell_of_last_write(profiler, recording);
+    return ok;
+}
+
+bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *error) {
+    begin_change(profiler);
+    bool ok = stop(profiler, L, true, error);
+    claim_signals(profiler);
+    end_change(profiler);
+    return ok;
+}
+
+static void write_if_owed(struct profiler *profiler, struct recording *recording) {
+    if (recording->is_unwritten && is_of_this_process(recording)) {
+        lcg_recording_write(recording);
+        check_outcome(profiler, recording, &(struct error){0});
+    }
+}
+
+static void write_accumulating(struct profiler *profiler) {
+    for (struct recording *each = profiler->accumulating; each; each = each->next_accumulating) {
+        write_if_owed(profiler, each);
+    }
+}
+
+void lcg_life_cycle_finish(struct profiler *profiler, lua_State *L) {
+    begin_change(profiler);
+    if (L) {
+        claim_signals(profiler); /* An interpreter has just dropped its handler of SIGINT. */
+    }
+    while (profiler->top) {
+        stop(profiler, L, is_of_this_process(profiler->top), &(struct error){0});
+    }
+    write_accumulating(profiler);
+    if (L) {
+        lcg_interrupt_forget(profiler->state.hooks.main_thread);
+        lcg_signals_claim(&profiler->signals, (struct signal_claim){0});
+    }
+    end_change(profiler);
+}
+
+void lcg_life_cycle_write_all(struct profiler *profiler) {
+    for (struct recording *each = profiler->top; each; each = each->below) {
+        each->ops->flush(each->recorder, NULL);
+        lcg_recording_changed(each, false);
+        write_if_owed(profiler, each);
+        tell_of_last_write(profiler, each);
+    }
+    write_accumulating(profiler);
+}
+
+void lcg_life_cycle_free(struct profiler *profiler) {
+    replace(profiler, &profiler->last, NULL);
+    replace(profiler, &profiler->owned, NULL);
+    while (profiler->accumulating) {
+        struct recording *recording = profiler->accumulating;
+        profiler->accumulating = recording->next_accumulating;
+        lcg_recording_free(recording);
+    }
+}

@@ -1,0 +1,34 @@
+/* The inside of the profiler, for the files of this folder alone. */
+#ifndef LCG_RECORD_LIFE_CYCLE_H
+#define LCG_RECORD_LIFE_CYCLE_H
+
+#include "os/signals.h"
+#include "record/profiler.h"
+#include "record/recording.h"
+
+struct profiler {
+    /* The stack of recordings that have started and not stopped. All but the top are suspended. */
+    struct recording *top;
+
+    /* A stopped recording lasts while it is one of these. */
+    struct recording *last, *owned;
+    struct recording *accumulating; /* a list */
+
+    last_write_listener *listener; /* for the owned one */
+    void *listener_data;
+    unsigned changes; /* under way, which may run the program's formatters and hooks */
+    struct signal_claim signals;
+    bool warned_of_write, warned_of_emptiness;
+    struct state state;
+};
+
+/* Stops every recording, and writes all that is unwritten. L is NULL at exit. */
+void lcg_life_cycle_finish(struct profiler *profiler, lua_State *L);
+
+/* Writes every recording as it stands, without Lua, and lets those under way go on. */
+void lcg_life_cycle_write_all(struct profiler *profiler);
+
+/* Frees the recordings, which must all be stopped. */
+void lcg_life_cycle_free(struct profiler *profiler);
+
+#endif

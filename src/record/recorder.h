@@ -1,0 +1,62 @@
+/*
+ * A recorder fills the store of one recording, from its start to its stop. The life cycle drives
+ * every kind through this one table of operations:
+ *
+ *   start → (pause → resume)... → pause → release → flush → free
+ *
+ * A recording that lets another one run is paused and released, and later resumed. `flush` may come
+ * at any time. L is NULL where Lua may not be used, as in an exit handler.
+ *
+ * All but `obstacle`, `prepare` and `describe` are called inside the gate (os/at_exit.h), so no
+ * exit handler reads the store meanwhile.
+ */
+#ifndef LCG_RECORD_RECORDER_H
+#define LCG_RECORD_RECORDER_H
+
+#include "base/error.h"
+#include "options/options.h"
+#include "record/store/store.h"
+
+/* The first member of a recorder's own struct, whose other members start as zeroes. */
+struct recorder {
+    struct state *state;
+    struct store *store;
+    const struct options *options;
+};
+
+struct recorder_ops {
+    size_t size; /* of the recorder's own struct */
+
+    /* Takes the hook or a timer, and records. After a failure it is only freed. */
+    bool (*start)(struct recorder *recorder, lua_State *L, struct error *error);
+    void (*pause)(struct recorder *recorder, lua_State *L);
+    /* Gives back whatever a pause has kept, so that the program runs as if unprofiled. */
+    void (*release)(struct recorder *recorder, lua_State *L);
+    bool (*resume)(struct recorder *recorder, lua_State *L, struct error *error);
+    /* Brings the store up to this moment. Without L, the state may be running on another thread. */
+    void (*flush)(struct recorder *recorder, lua_State *L);
+    /* The process is ending: adds what only the state's own thread can. */
+    void (*before_exit)(struct recorder *recorder, enum exit_point point);
+    /* Frees its members, and not the struct itself. */
+    void (*free)(struct recorder *recorder, lua_State *L);
+
+    /* Adds the events and the header to a new profile. There may be no recorder by then. */
+    void (*describe)(struct profile *profile, const struct state *state, const struct store *store,
+                     const struct options *options);
+
+    /* The rest may be NULL. */
+
+    /* Why it could not start now, or NULL. */
+    const char *(*obstacle)(struct state *state);
+    /*
+     * Pushes what `start` will pop, given the index of the table of options. This is the place to
+     * allocate on the Lua heap, which may raise an error and run finalizers.
+     */
+    void (*prepare)(lua_State *L, const struct options *options, int table);
+    /* The C API has worked since the last event. With L, it has also made and ended a call. */
+    void (*skip_own_work)(struct recorder *recorder, lua_State *L);
+    /* What to tell the user if the store has nothing in it, or NULL. */
+    const char *(*why_empty)(const struct store *store, const struct options *options);
+};
+
+#endif

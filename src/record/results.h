@@ -1,0 +1,37 @@
+/* What the module may ask of a recording: its options, its file and its profile. */
+#ifndef LCG_RECORD_RESULTS_H
+#define LCG_RECORD_RESULTS_H
+
+#include "record/profiler.h"
+
+const struct options *lcg_recording_options(const struct recording *recording);
+
+/* The file that was last written, or NULL. Any call of Lua may end its life. */
+const char *lcg_recording_path(const struct recording *recording);
+
+/* Whether a write has been tried. */
+bool lcg_recording_was_written(const struct recording *recording);
+
+/*
+ * The profile never changes, and lasts until it is released, whatever becomes of the recording.
+ * Check its `failure` first. With L, a recording under way is brought up to this moment, which may
+ * run the program's formatters.
+ */
+const struct profile *lcg_hold_profile(struct profiler *profiler, lua_State *L,
+                                       struct recording *recording);
+
+/*
+ * The same for the owned recording. If that lacks something which these options ask for, it is an
+ * empty profile that has it, and a warning.
+ */
+const struct profile *lcg_hold_owned_profile(struct profiler *profiler, lua_State *L,
+                                             const struct options *asked);
+
+/* It may be NULL. */
+void lcg_release_profile(const struct profile *profile);
+
+/* Writes any profile under the rules of the option `file`. Returns the path to free, or NULL. */
+char *lcg_write_profile(struct profiler *profiler, const struct export *export, const char *file,
+                        const struct export_options *options, struct error *error);
+
+#endif

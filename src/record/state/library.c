@@ -1,0 +1,76 @@
+/* The stand-ins for debug.sethook, debug.gethook, jit.status, jit.on and jit.off. */
+#include "record/state/library.h"
+
+#include <stdatomic.h>
+
+#include "record/hook/debug_hooks.h"
+#include "record/state/state.h"
+#include "vm/stand_ins.h"
+
+/* They are the same in every state, and a stand-in may be called after its profiler has gone. */
+static _Atomic(lua_CFunction) originals[ORIGINAL_COUNT];
+
+static int sethook(lua_State *L) {
+    struct hooks *hooks = lcg_hooks_find(L);
+    lua_CFunction original = originals[ORIGINAL_SETHOOK];
+    return hooks ? lcg_hooks_call_sethook(hooks, L, original) : original(L);
+}
+
+static int gethook(lua_State *L) {
+    struct hooks *hooks = lcg_hooks_find(L);
+    lua_CFunction original = originals[ORIGINAL_GETHOOK];
+    return hooks ? lcg_hooks_call_gethook(hooks, L, original) : original(L);
+}
+
+/* NULL unless a recorder is keeping the compiler off. */
+static struct jit_hold *find_hold(lua_State *L) {
+    struct state *state = lcg_state_find(L);
+    return state && state->jit.is_held ? &state->jit : NULL;
+}
+
+static int jit_status(lua_State *L) {
+    int results = originals[ORIGINAL_JIT_STATUS](L);
+    const struct jit_hold *hold = find_hold(L);
+    if (hold) {
+        lua_pushboolean(L, hold->is_wanted);
+        lua_replace(L, -1 - results);
+    }
+    return results;
+}
+
+/* The original raises the errors, and the compiler is off again before any instruction runs. */
+static int switch_jit(lua_State *L, enum original which) {
+    int results = originals[which](L);
+    struct jit_hold *hold = find_hold(L);
+    if (hold && lua_isnoneornil(L, 1)) {
+        hold->is_wanted = which == ORIGINAL_JIT_ON;
+        originals[ORIGINAL_JIT_OFF](L);
+    }
+    return results;
+}
+
+static int jit_on(lua_State *L) {
+    return switch_jit(L, ORIGINAL_JIT_ON);
+}
+
+static int jit_off(lua_State *L) {
+    return switch_jit(L, ORIGINAL_JIT_OFF);
+}
+
+void lcg_library_install(struct vm *vm, lua_State *L) {
+    struct stand_in stand_ins[ORIGINAL_COUNT] = {
+        [ORIGINAL_SETHOOK] = {"debug", "sethook", NULL, sethook},
+        [ORIGINAL_GETHOOK] = {"debug", "gethook", NULL, gethook},
+        [ORIGINAL_JIT_STATUS] = {"jit", "status", NULL, jit_status},
+        [ORIGINAL_JIT_ON] = {"jit", "on", NULL, jit_on},
+        [ORIGINAL_JIT_OFF] = {"jit", "off", NULL, jit_off},
+    };
+    for (size_t at = 0; at < ORIGINAL_COUNT; at++) {
+        originals[at] = stand_ins[at].original = vm->originals[at];
+        if (!lcg_builtins_add_alias(&vm->builtins, stand_ins[at].library, stand_ins[at].name,
+                                    stand_ins[at].replacement)) {
+            luaL_error(L, OUT_OF_MEMORY);
+        }
+    }
+    lcg_install_stand_ins(vm, L, stand_ins, ORIGINAL_COUNT);
+}

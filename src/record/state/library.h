@@ -1,0 +1,13 @@
+/*
+ * What the program sees of its own hooks and of LuaJIT's compiler is what it would see unprofiled.
+ * These stand-ins for the standard library see to that, and otherwise only call the originals.
+ */
+#ifndef LCG_RECORD_STATE_LIBRARY_H
+#define LCG_RECORD_STATE_LIBRARY_H
+
+#include "vm/vm.h"
+
+/* May raise an error, and may run finalizers. */
+void lcg_library_install(struct vm *vm, lua_State *L);
+
+#endif

@@ -1,0 +1,42 @@
+/* Sets up and frees the parts of a state. */
+#include "record/state/state.h"
+
+#include <stdlib.h>
+
+#include "os/system.h"
+#include "record/state/host.h"
+#include "record/state/library.h"
+
+void lcg_state_prepare(struct state *state, lua_State *L) {
+    if (!lcg_vm_study(&state->vm)) {
+        luaL_error(L, OUT_OF_MEMORY);
+    }
+    lcg_pin_module(); /* The stand-ins stay, whatever fails. */
+    lcg_library_install(&state->vm, L);
+    lcg_catalog_init(&state->catalog, &state->vm, lcg_anchors_new(&state->vm, L));
+    luaL_ref(L, LUA_REGISTRYINDEX);
+    state->catalog.chunks.root = lcg_host_root(L);
+    state->command = lcg_host_command(L);
+}
+
+void lcg_state_register(struct state *state, lua_State *L) {
+    lcg_hooks_init(&state->hooks, &state->vm, L);
+}
+
+void lcg_state_free(struct state *state, lua_State *L) {
+    lcg_hooks_free(&state->hooks, L);
+    lcg_catalog_free(&state->catalog);
+    lcg_scan_free(&state->scan);
+    lcg_vm_free(&state->vm);
+    free(state->command);
+}
+
+bool lcg_state_wrap_allocator(struct state *state, lua_State *L) {
+    return state->allocations || (state->allocations = lcg_allocator_wrap(L));
+}
+
+void lcg_state_unwrap_allocator(struct state *state, lua_State *L) {
+    if (state->allocations && lcg_allocator_unwrap(L, state->allocations)) {
+        state->allocations = NULL;
+    }
+}

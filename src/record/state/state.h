@@ -1,0 +1,56 @@
+/*
+ * What lasts as long as a Lua state, and is shared by all its recordings and recorders: knowledge
+ * of the VM, its functions and their names, its hook, its compiler and its allocator.
+ */
+#ifndef LCG_RECORD_STATE_STATE_H
+#define LCG_RECORD_STATE_STATE_H
+
+#include "os/at_exit.h"
+#include "os/destination.h"
+#include "record/hook/hooks.h"
+#include "record/state/catalog.h"
+#include "record/state/jit_hold.h"
+#include "record/state/safe_points.h"
+#include "record/state/scan.h"
+
+struct state {
+    struct event_gate hook_gate;      /* the gate, as hooks pass it */
+    struct exit_handler exit_handler; /* and as everything else does */
+    struct vm vm;
+    struct hooks hooks;
+    struct safe_points safe_points;
+    struct jit_hold jit;
+    const struct allocations *allocations; /* while the allocator is wrapped to count bytes */
+    bool is_in_formatter;                  /* a recorder is running the program's own code */
+    char *command;                         /* the script, or NULL */
+    struct naming_memory file_names;
+    struct scan scan;
+    struct catalog catalog;
+};
+
+/*
+ * The state must be all zeroes. Both may raise an error, after which it can only be freed. The
+ * first may run finalizers, and the second lets hooks and lcg_state_find find it.
+ */
+void lcg_state_prepare(struct state *state, lua_State *L);
+void lcg_state_register(struct state *state, lua_State *L);
+void lcg_state_free(struct state *state, lua_State *L);
+
+/* From the registry. NULL if the Lua state has none, or is closing. */
+static inline struct state *lcg_state_find(lua_State *L) {
+    struct hooks *hooks = lcg_hooks_find(L);
+    return hooks ? (struct state *)((char *)hooks - offsetof(struct state, hooks)) : NULL;
+}
+
+/* Looks for paths to functions, for their names. It reads the Lua state, as no exit handler may. */
+static inline void lcg_state_scan(struct state *state) {
+    lcg_scan_refresh(&state->scan, &state->vm, state->catalog.helper);
+}
+
+/* Sets `allocations`. False if too many states are counting at once. */
+bool lcg_state_wrap_allocator(struct state *state, lua_State *L);
+
+/* If someone has wrapped the allocator again, our wrapper stays, and serves the next recording. */
+void lcg_state_unwrap_allocator(struct state *state, lua_State *L);
+
+#endif

@@ -1,0 +1,193 @@
+/* Turns nodes into functions, and then copies the lines, edges, stacks and log in turn. */
+#include "record/store/snapshot.h"
+
+#include <stdlib.h>
+
+#include "model/header.h"
+
+struct copy {
+    struct profile *profile;
+    const struct store *store;
+    const struct graph *graph;
+    struct function *plain; /* by node id; for plain nodes */
+    uint32_t *ids;          /* by node id: the profile's function */
+    struct costs chosen;
+};
+
+static struct function describe(struct profile *profile, const struct chunks *chunks,
+                                const struct routine *routine) {
+    char buffer[80];
+    const char *file = !routine || routine->native ? FILE_NATIVE
+                       : routine->builtin          ? FILE_BUILTIN
+                                                   : lcg_chunk_file(chunks, routine->chunk, buffer);
+    return (struct function){
+        .name = lcg_profile_string(profile, routine ? routine->name : NAME_ROOT),
+        .file = lcg_profile_string(profile, file),
+        .line = routine ? routine->line : 0,
+        .context = NONE,
+    };
+}
+
+/*
+ * Namesakes with equal marks become one function. C functions come and go as closures, so they
+ * are kept apart only where adding them up could count a cost twice.
+ */
+static uint64_t mark_of(const struct node *node) {
+    if (!node->routine || !node->routine->native) {
+        return node->routine ? node->routine->rank : 0;
+    }
+    return !node->calls_out ? 0 : node->overlaps ? ~(uint64_t)node->id : node->routine->native_code;
+}
+
+/* Addresses differ from run to run, so C functions stay in the order of their first calls. */
+static int compare_nodes(const void *context, uint32_t a, uint32_t b) {
+    const struct graph *graph = context;
+    const struct routine *x = graph->nodes.items[a]->routine, *y = graph->nodes.items[b]->routine;
+    return COMPARE(x ? x->rank : 0, y ? y->rank : 0);
+}
+
+static bool number_twins(struct copy *copy) {
+    struct table places = {.width = 1}, twins = {.width = 1};
+    uint32_t *order = lcg_sorted_ids(copy->graph->nodes.count, compare_nodes, copy->graph);
+    bool ok = order != NULL;
+    for (uint32_t at = 0; ok && at < copy->graph->nodes.count; at++) {
+        const struct node *node = copy->graph->nodes.items[order[at]];
+        struct function *function = &copy->plain[node->id];
+        if (node->context) {
+            continue;
+        }
+        uint32_t place =
+            lcg_table_add(&places, KEY(function->name, function->file, function->line));
+        uint64_t *twin = lcg_table_values(&twins, lcg_key_of_words(place, mark_of(node)));
+        if ((ok = place != NONE && twin)) {
+            *twin = *twin ? *twin : ++*lcg_table_row(&places, place);
+            function->twin = (uint32_t)*twin - 1;
+        }
+    }
+    free(order);
+    lcg_table_free(&places);
+    lcg_table_free(&twins);
+    return ok;
+}
+
+static const uint64_t *choose(struct copy *copy, const struct costs *costs) {
+    for (int counter = 0, event = 0; counter < COUNTER_COUNT; counter++) {
+        if (copy->store->columns & 1 << counter) {
+            copy->chosen.of[event++] = costs->of[counter];
+        }
+    }
+    return copy->chosen.of;
+}
+
+static struct place place_of(const struct copy *copy, const struct node *node, uint32_t line) {
+    return (struct place){copy->ids[node->id], copy->plain[node->plain->id].file, line};
+}
+
+static void copy_node(struct copy *copy, const struct node *node) {
+    if (node->routine && node->routine->native && !node->plain->has_contexts) {
+        return;
+    }
+    struct function function = copy->plain[node->plain->id];
+    if (node->context && node->plain->calls_out) {
+        function.context = copy->ids[node->context->id];
+    }
+    copy->ids[node->id] = lcg_profile_function(copy->profile, function);
+    for (uint32_t at = 0; at < node->lines.count; at++) {
+        lcg_profile_add_cost(copy->profile, place_of(copy, node, node->first_line + at),
+                             choose(copy, &node->lines.items[at]));
+    }
+    lcg_profile_add_cost(copy->profile, place_of(copy, node, 0), choose(copy, &node->unplaced));
+    lcg_profile_add_nested(copy->profile, copy->ids[node->id], choose(copy, &node->nested));
+}
+
+static void copy_edge(struct copy *copy, const struct edge *edge) {
+    /* An edge that only a resume opened counts once. */
+    lcg_profile_add_call(copy->profile, place_of(copy, edge->caller, edge->line),
+                         copy->ids[edge->callee->id], MAX(edge->calls, 1),
+                         choose(copy, &edge->costs));
+}
+
+static void copy_graph(struct copy *copy) {
+    struct profile *profile = copy->profile;
+    for (uint32_t id = 0; id < copy->graph->nodes.count; id++) {
+        copy_node(copy, copy->graph->nodes.items[id]);
+    }
+    for (uint32_t id = 0; id < copy->graph->edges.count; id++) {
+        copy_edge(copy, copy->graph->edges.items[id]);
+    }
+    for (uint32_t row = 0; !profile->counts_calls && row < profile->edges.count; row++) {
+        lcg_table_row(&profile->edges, row)[EDGE_CALLS] = 1; /* Namesakes' edges have added up. */
+    }
+}
+
+/* `stacks` has the profile's node for each branch. */
+static void copy_log(struct profile *profile, const struct sample_log *log,
+                     const uint32_t *stacks) {
+    profile->has_samples = true;
+    for (uint32_t at = 0; at < log->records.count; at++) {
+        struct sample sample = log->records.items[at];
+        sample.stack = stacks[sample.stack];
+        sample.text = sample.text == NONE
+                          ? 0
+                          : lcg_profile_string(profile, lcg_string(&log->texts, sample.text));
+        lcg_profile_add_sample(profile, sample);
+    }
+}
+
+static void copy_tree(struct copy *copy) {
+    struct profile *profile = copy->profile;
+    const struct tree *tree = &copy->store->tree;
+    uint32_t *stacks = lcg_array_new(tree->branches.count, sizeof *stacks);
+    profile->has_stacks = tree->max_depth > 0;
+    profile->stacks_by_line = copy->store->keeps_lines;
+    for (uint32_t id = 0; stacks && id < tree->branches.count; id++) {
+        struct branch_key key = lcg_branch_key(tree, id);
+        uint32_t function = lcg_is_mark(key)
+                                ? lcg_profile_named_function(profile, NAME_DROPPED, FILE_NATIVE, 0)
+                                : copy->ids[key.node];
+        stacks[id] =
+            lcg_profile_add_stack(profile, key.parent == NONE ? NONE : stacks[key.parent], function,
+                                  key.line, choose(copy, &lcg_branch(tree, id)->own));
+    }
+    if (!stacks) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    } else if (copy->store->log.goes_in_profile) {
+        copy_log(profile, &copy->store->log, stacks);
+    }
+    free(stacks);
+}
+
+static void copy_header(struct profile *profile, const struct store *store) {
+    unsigned warnings = store->warnings | store->tree.was_too_deep << WARNING_STACKS_TOO_DEEP |
+                        store->tree.was_full << WARNING_STACKS_TOO_MANY;
+    for (enum warning_kind kind = 0; kind < WARNING_KINDS; kind++) {
+        if (warnings & 1 << kind) {
+            lcg_profile_warn(profile, kind);
+        }
+    }
+    memcpy(profile->figures, store->figures, sizeof profile->figures);
+    profile->recorded = store->recorded;
+}
+
+void lcg_snapshot(struct profile *profile, const struct store *store, const struct chunks *chunks) {
+    const struct graph *graph = &store->graph;
+    struct copy copy = {.profile = profile,
+                        .store = store,
+                        .graph = graph,
+                        .plain = lcg_array_new(graph->nodes.count, sizeof *copy.plain),
+                        .ids = lcg_array_new(graph->nodes.count, sizeof *copy.ids)};
+    copy_header(profile, store);
+    for (uint32_t id = 0; copy.plain && id < graph->nodes.count; id++) {
+        if (!graph->nodes.items[id]->context) {
+            copy.plain[id] = describe(profile, chunks, graph->nodes.items[id]->routine);
+        }
+    }
+    if (copy.plain && copy.ids && number_twins(&copy)) {
+        copy_graph(&copy);
+        copy_tree(&copy);
+    } else {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+    free(copy.plain);
+    free(copy.ids);
+}

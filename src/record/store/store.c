@@ -1,0 +1,148 @@
+/* Adds observations to a store. */
+#include "record/store/store.h"
+
+#include <stdlib.h>
+
+bool lcg_store_init(struct store *store, unsigned columns, uint32_t stack_depth) {
+    *store = (struct store){.tree = lcg_tree_new(stack_depth), .columns = columns};
+    return lcg_graph_init(&store->graph);
+}
+
+void lcg_store_free(struct store *store) {
+    lcg_graph_free(&store->graph);
+    lcg_table_free(&store->tree.branches);
+    lcg_strings_free(&store->log.texts);
+    free(store->log.records.items);
+    free(store->path.items);
+}
+
+static bool has_log(const struct store *store) {
+    return store->log.goes_in_profile || store->log.is_by_frame;
+}
+
+static bool find_path(struct store *store, const struct call_stack *stack) {
+    struct node *caller = store->graph.nodes.items[0];
+    uint32_t line = 0;
+    if (!ARRAY_RESERVE(store->path, stack->frames.count)) {
+        return false;
+    }
+    store->path.count = 0;
+    for (uint32_t at = stack->frames.count; at-- > 0;) {
+        const struct call_frame *frame = &stack->frames.items[at];
+        struct edge *edge = lcg_graph_edge(&store->graph, caller, line, frame->routine);
+        if (!edge) {
+            return false;
+        }
+        store->path.items[store->path.count++] = edge;
+        caller = edge->callee;
+        line = frame->line;
+    }
+    return true;
+}
+
+/*
+ * The graph has the lines, so the tree does without. With them, a function that calls itself from
+ * two lines would have 2^n stacks at a depth of n. They are kept where frames are shown with their
+ * lines: in names, and in the records of a log.
+ */
+static uint32_t find_branch(struct store *store, uint32_t innermost_line) {
+    struct edge *const *path = store->path.items;
+    uint32_t last = store->path.count - 1;
+    bool by_line = store->keeps_lines || has_log(store);
+    struct branch_key innermost = {NONE, path[last]->callee->id, by_line ? innermost_line : 0};
+    for (uint32_t at = 0; at < last; at++) {
+        struct branch_key key = {innermost.parent, path[at]->callee->id,
+                                 by_line ? path[at + 1]->line : 0};
+        if (!lcg_tree_takes(&store->tree, key)) {
+            return lcg_tree_descendant(&store->tree, innermost);
+        }
+        if ((innermost.parent = lcg_tree_add(&store->tree, key)) == NONE) {
+            return NONE;
+        }
+    }
+    return (lcg_tree_takes(&store->tree, innermost) ? lcg_tree_add
+                                                    : lcg_tree_descendant)(&store->tree, innermost);
+}
+
+/* By the rules of graph.h, as if each frame of the path were opened in turn. */
+static void charge_path(struct store *store, const struct costs *costs) {
+    uint32_t active_foreign = 0;
+    for (uint32_t at = 0; at < store->path.count; at++) {
+        struct edge *edge = store->path.items[at];
+        if (edge->callee->active++ == 0) {
+            lcg_add_costs(&edge->costs, costs);
+            if (edge->callee->context && lcg_node_enter_native(edge->callee, &active_foreign)) {
+                lcg_add_costs(&edge->callee->nested, costs);
+            }
+        }
+    }
+    for (uint32_t at = 0; at < store->path.count; at++) {
+        struct node *node = store->path.items[at]->callee;
+        node->active = node->plain->active_nodes = 0;
+    }
+}
+
+uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
+                           const struct costs *costs) {
+    uint32_t line = stack->frames.items[0].line;
+    struct costs *own =
+        find_path(store, stack) ? lcg_node_line(ARRAY_LAST(store->path)->callee, line) : NULL;
+    uint32_t branch = own ? find_branch(store, line) : NONE;
+    if (branch != NONE) {
+        lcg_add_costs(own, costs);
+        lcg_add_costs(&lcg_branch(&store->tree, branch)->own, costs);
+        charge_path(store, costs);
+    }
+    return branch;
+}
+
+bool lcg_store_add_sample(struct store *store, const struct call_stack *stack, uint32_t weight,
+                          enum vm_state activity) {
+    uint32_t branch = lcg_store_observe(store, stack, &(struct costs){{weight}});
+    if (branch == NONE) {
+        return false;
+    }
+    store->figures[FIGURE_STACK_READS]++;
+    store->figures[FIGURE_STATES + activity] += weight;
+    if (store->log.records.count == MAX_RECORDS) {
+        store->figures[FIGURE_DROPPED_RECORDS]++;
+        return true;
+    }
+    return !has_log(store) ||
+           ARRAY_PUSH(store->log.records, (struct sample){branch, weight, activity, NONE});
+}
+
+/* A mark becomes a frame of the routine `dropped`. */
+static bool read_branch(struct call_stack *stack, const struct store *store, uint32_t branch,
+                        struct routine *dropped) {
+    for (stack->frames.count = 0; branch != NONE;) {
+        struct branch_key key = lcg_branch_key(&store->tree, branch);
+        struct routine *routine =
+            lcg_is_mark(key) ? dropped : store->graph.nodes.items[key.node]->routine;
+        if (!routine || !ARRAY_PUSH(stack->frames, (struct call_frame){routine, key.line})) {
+            return false;
+        }
+        branch = key.parent;
+    }
+    return stack->frames.count > 0;
+}
+
+bool lcg_store_replay(struct store *store, const struct store *source, uint32_t first, uint32_t end,
+                      struct catalog *catalog) {
+    struct routine *dropped = lcg_catalog_stand_in(catalog, NAME_DROPPED);
+    struct call_stack stack = {0};
+    bool ok = true;
+    for (uint32_t at = first; ok && at < MIN(end, source->log.records.count); at++) {
+        const struct sample *sample = &source->log.records.items[at];
+        ok = read_branch(&stack, source, sample->stack, dropped) &&
+             lcg_store_add_sample(store, &stack, sample->weight, sample->state);
+    }
+    free(stack.frames.items);
+    return ok;
+}
+
+bool lcg_store_set_text(struct store *store, uint32_t record, const char *text) {
+    return record >= store->log.records.count ||
+           (store->log.records.items[record].text = lcg_intern_text(&store->log.texts, text)) !=
+               NONE;
+}

@@ -1,0 +1,70 @@
+/*
+ * What one recording has added up, whichever recorder fills it.
+ *
+ * The graph has the costs of lines and calls, and is always whole. The tree has whole stacks, as
+ * far as they fit. The log, if it is kept, has single samples in the order of time.
+ *
+ * The tracer writes to the graph and the tree as the program runs. Every other recorder gives
+ * *observations*: a stack that it has read, and what that cost.
+ */
+#ifndef LCG_RECORD_STORE_STORE_H
+#define LCG_RECORD_STORE_STORE_H
+
+#include "model/warnings.h"
+#include "record/state/call_stack.h"
+#include "record/store/graph.h"
+#include "record/store/tree.h"
+
+enum { MAX_RECORDS = 100000 };
+
+struct sample_log {
+    ARRAY(struct sample) records; /* `stack` is a branch, and `text` an id in `texts` or NONE */
+    struct strings texts;
+    bool goes_in_profile;
+    bool is_by_frame;     /* it is kept for the frames of a game instead */
+    uint32_t frame_start; /* the first record of the frame under way */
+};
+
+struct store {
+    struct graph graph;
+    struct tree tree;
+    struct sample_log log;
+    unsigned columns; /* a bit for each column of struct costs that is in use */
+    bool keeps_lines; /* the names of frames will show their lines */
+
+    /* For the profile's header. */
+    atomic_uint warnings; /* bits by enum warning_kind; a signal handler may add one */
+    uint64_t figures[FIGURE_COUNT];
+    struct time_span recorded;
+    bool lacks_cpu_time; /* as in a forked child, which cannot tell what its parent had used */
+    bool jit_was_on, was_stepped;
+
+    ARRAY(struct edge *) path; /* of the observation being added, outermost first */
+};
+
+/* `stack_depth` is 0 for no tree. False when memory runs out. Free the store either way. */
+bool lcg_store_init(struct store *store, unsigned columns, uint32_t stack_depth);
+void lcg_store_free(struct store *store);
+
+static inline bool lcg_store_has_warning(const struct store *store, enum warning_kind kind) {
+    return store->warnings & 1 << kind;
+}
+
+/* These return NONE or false when memory runs out. */
+
+/* Adds an observation to the graph and the tree, and returns its branch. */
+uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
+                           const struct costs *costs);
+
+/* The same for a sample, whose weight goes in the first column. It is also counted and logged. */
+bool lcg_store_add_sample(struct store *store, const struct call_stack *stack, uint32_t weight,
+                          enum vm_state activity);
+
+/* Adds the samples that another store has logged, from `first` up to `end`. */
+bool lcg_store_replay(struct store *store, const struct store *source, uint32_t first, uint32_t end,
+                      struct catalog *catalog);
+
+/* Gives a record of the log its text. */
+bool lcg_store_set_text(struct store *store, uint32_t record, const char *text);
+
+#endif

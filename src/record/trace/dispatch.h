@@ -1,0 +1,21 @@
+/* The slow way from a hook's event to the tracer, for an event that has found no shortcut. */
+#ifndef LCG_RECORD_TRACE_DISPATCH_H
+#define LCG_RECORD_TRACE_DISPATCH_H
+
+#include "record/trace/tracer.h"
+
+/*
+ * Finds the tracer, begins its event, moves it to L and makes a shortcut with that key. The caller
+ * ends the event. With nothing for this hook to trace, it deals with the event and returns NULL.
+ */
+struct tracer *lcg_dispatch(lua_State *L, lua_Debug *event, const struct counting *counting,
+                            const void *key);
+
+/* The same for an event of a thread whose hook is shared, which takes no shortcut. */
+bool lcg_dispatch_shared(struct tracer *tracer, lua_State *L, lua_Debug *event,
+                         const struct counting *counting);
+
+/* Begins an event, after any wait at the gate. */
+void lcg_dispatch_begin_event(struct tracer *tracer);
+
+#endif

@@ -1,0 +1,112 @@
+/* What the shadow stack does seldom: it grows, follows the tree of stacks, and folds tail calls. */
+#include "record/trace/shadow_stack.h"
+
+#include <stdlib.h>
+
+bool lcg_stack_grow(struct shadow_stack *stack) {
+    uint32_t capacity = stack->frames ? lcg_stack_index(stack, stack->end) : 0;
+    uint32_t top = stack->frames ? lcg_stack_index(stack, stack->top) : 0;
+    if (!lcg_array_grow(&stack->frames, &capacity, (size_t)capacity + 64, sizeof(struct frame))) {
+        stack->failed = true;
+        return false;
+    }
+    stack->top = stack->frames + top;
+    stack->end = stack->frames + capacity;
+    return true;
+}
+
+bool lcg_stack_begin(struct shadow_stack *stack, struct store *store) {
+    struct graph *graph = &store->graph;
+    *stack = (struct shadow_stack){
+        .top = stack->frames, .frames = stack->frames, .end = stack->end, .graph = graph};
+    if (!stack->frames && !lcg_stack_grow(stack)) {
+        return false;
+    }
+    *stack->top = (struct frame){.node = graph->nodes.items[0], .branch = NONE};
+    stack->tree = store->tree.max_depth ? &store->tree : NULL;
+    return true;
+}
+
+void lcg_stack_free(struct shadow_stack *stack) {
+    free(stack->frames);
+}
+
+static void settle_branch(struct shadow_stack *stack, uint32_t branch) {
+    if (branch != NONE) {
+        lcg_add_difference(&lcg_branch(stack->tree, branch)->own, &stack->now,
+                           &stack->tree_settled);
+    }
+    stack->tree_settled = stack->now;
+}
+
+void lcg_stack_settle_tree(struct shadow_stack *stack) {
+    settle_branch(stack, stack->top->branch);
+}
+
+void lcg_stack_open_branch(struct shadow_stack *stack) {
+    struct frame *top = stack->top;
+    top->branch = top[-1].branch;
+    settle_branch(stack, top->branch);
+    if (top->edge) {
+        top->branch =
+            lcg_tree_child(stack->tree, (struct branch_key){top->branch, top->edge->callee->id, 0});
+        stack->failed |= top->branch == NONE;
+    }
+}
+
+/* A loop of tail calls would otherwise be an endless stack. */
+void lcg_stack_rejoin_branch(struct shadow_stack *stack) {
+    for (const struct frame *earlier = stack->top; stack->tree && earlier->is_tail;) {
+        if ((--earlier)->node == stack->top->node) {
+            stack->top->branch = earlier->branch;
+            return;
+        }
+    }
+}
+
+void lcg_stack_flush(struct shadow_stack *stack) {
+    if (stack->tree) {
+        lcg_stack_settle_tree(stack);
+    }
+    for (struct frame *frame = stack->frames; frame <= stack->top; frame++) {
+        if (frame->is_outermost) {
+            lcg_add_difference(&frame->edge->costs, &stack->now, &frame->entry);
+            if (frame->nested) {
+                lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
+            }
+            frame->entry = stack->now;
+        }
+    }
+}
+
+/* Whether a frame further down in this thread will keep the node active for as long. */
+static bool is_repeat(const struct shadow_stack *stack, const struct frame *frame) {
+    if (frame->is_outermost || !frame->is_tail) {
+        return false;
+    }
+    if (!frame->edge || frame->node->first_frame > stack->base) {
+        return true;
+    }
+    for (const struct frame *earlier = frame; earlier->is_tail;) {
+        if ((--earlier)->node == frame->node) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A repeat carries no cost, so dropping it keeps an endless chain in constant memory. */
+void lcg_stack_make_tail(struct shadow_stack *stack, uintptr_t key) {
+    struct frame *top = stack->top, *replaced = top - 1;
+    ASSERT(replaced->routine && lcg_stack_index(stack, replaced) > stack->base);
+    top->key = key;
+    top->is_tail = true;
+    replaced->key = 0;
+    lcg_stack_rejoin_branch(stack);
+    if (is_repeat(stack, replaced)) {
+        replaced->node->active -= replaced->edge != NULL;
+        top->node->first_frame -= top->is_outermost;
+        *replaced = *top;
+        stack->top = replaced;
+    }
+}
