@@ -485,6 +485,7 @@ end)
 
 local not_run = {
   { "README.md", "tools/quickstart", "installs packages and runs this suite; .ci/run does both" },
+  { "docs/architecture.md", "life cycle: a stack", "is a diagram" },
   { "docs/install.md", "luarocks make", "a whole build, which long/install makes" },
   { "docs/install.md", "./configure", "a whole build, which long/install makes" },
   { "docs/install.md", "plain.mk", "a whole build, which tools/platforms makes" },
