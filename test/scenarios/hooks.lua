@@ -148,6 +148,18 @@ for way, record in pairs(RECORDERS) do
     t.equal(fired, 300)
   end)
 
+  test("a hook that is set as a sample is due still fires", function()
+    local rounds, fired = way == "sampling" and 100000 or 100, 0
+    local function hook() fired = fired + 1 sethook() end
+    record(function()
+      for _ = 1, rounds do
+        sethook(hook, "", 20)
+        for _ = 1, 30 do end
+      end
+    end)
+    t.equal(fired, rounds)
+  end)
+
   test("asking for another coroutine's hook is one call", function()
     local co = coroutine.create(body)
     local function calls_under(run)

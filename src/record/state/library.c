@@ -11,9 +11,21 @@
 static _Atomic(lua_CFunction) originals[ORIGINAL_COUNT];
 
 static int sethook(lua_State *L) {
-    struct hooks *hooks = lcg_hooks_find(L);
+    struct state *state = lcg_state_find(L);
     lua_CFunction original = originals[ORIGINAL_SETHOOK];
-    return hooks ? lcg_hooks_call_sethook(hooks, L, original) : original(L);
+    if (!state) {
+        return original(L);
+    }
+    /* If a sampler's request falls inside LuaJIT's change, the hook gets no events until the next.
+     */
+    const atomic_uint *requests = &state->safe_points.by_profiler.requests;
+    unsigned seen = *requests;
+    int results = lcg_hooks_call_sethook(&state->hooks, L, original);
+    while (seen != *requests) {
+        seen = *requests;
+        lcg_luajit_rewrite_dispatch(L);
+    }
+    return results;
 }
 
 static int gethook(lua_State *L) {

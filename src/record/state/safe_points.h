@@ -57,6 +57,7 @@ struct safe_points_by_hook {
 /* For safe_points_luajit.c. */
 struct safe_points_by_profiler {
     signal_handler *volatile handler; /* LuaJIT's, which a request calls; NULL with its own timer */
+    atomic_uint requests;             /* so far; each may have torn the dispatch table */
     bool notes_activity;              /* so `weights` is in use */
     atomic_uint weights[STATE_COUNT];
     volatile struct hook undone; /* a hook that LuaJIT may have taken away */

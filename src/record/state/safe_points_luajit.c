@@ -78,6 +78,7 @@ static void request(struct state *state, unsigned weight) {
         return;
     }
     unsigned signals = weight;
+    way->requests++;
     if (way->notes_activity) {
         redo_hook(&way->undone, state->catalog.helper);
         way->weights[activity_of(state)] += weight;

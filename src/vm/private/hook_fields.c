@@ -117,6 +117,15 @@ void lcg_luajit_distrust_dispatch(lua_State *L) {
     }
 }
 
+void lcg_luajit_rewrite_dispatch(lua_State *L) {
+    if (FIELD(has_dispatch_mode)) {
+        volatile uint8_t *mask = mask_of(L), *mode = mask + 1;
+        *mode = *mask & LJ_REQUEST_BIT ? *mode & ~LJ_DISPATCHES_TO_PROFILER
+                                       : *mode | LJ_DISPATCHES_TO_PROFILER;
+        lua_sethook(L, lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L));
+    }
+}
+
 lua_State *lcg_luajit_abandon_trace(lua_State *L) {
     enum { THREAD_BASE = 32, THREAD_TOP = 40 };
     unsigned at = FIELD(running_thread);

@@ -64,6 +64,9 @@ bool lcg_luajit_is_in_callback(lua_State *L);
 /* Makes LuaJIT rewrite the whole table when it next takes a request away. */
 void lcg_luajit_distrust_dispatch(lua_State *L);
 
+/* Has LuaJIT write the whole table now, for the hook that is set. */
+void lcg_luajit_rewrite_dispatch(lua_State *L);
+
 /*
  * Inside compiled code, makes the frames of the running thread readable and returns that thread, or
  * else NULL. It spoils the innermost frame, so the program must never go on.
