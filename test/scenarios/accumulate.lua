@@ -115,7 +115,8 @@ t.test("no option that shapes the profile or its file is accepted and then ignor
   if not callgrind.can_sample() then return end
   for name, value in pairs { lines = true, interval = 3 } do
     frame { file = name, mode = "sample" }
-    t.contains(t.raises(frame, { file = name, mode = "sample", [name] = value }), "'" .. name .. "'")
+    local options = { file = name, mode = "sample", [name] = value }
+    t.contains(t.raises(frame, options), "'" .. name .. "'")
   end
 end)
 

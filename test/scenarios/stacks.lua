@@ -109,7 +109,9 @@ t.test("past the budget, each cost still goes to its innermost function", functi
     by_stacks[innermost] = (by_stacks[innermost] or 0) + tonumber(cost)
     cut = cut + (stack:find "%(dropped%);[abc]$" and 1 or 0)
   end
-  for _, row in ipairs(profile:functions()) do by_graph[row.name] = row.self > 0 and row.self or nil end
+  for _, row in ipairs(profile:functions()) do
+    by_graph[row.name] = row.self > 0 and row.self or nil
+  end
   assert(cut > 0, "the budget was not reached")
   t.equal(by_stacks, by_graph)
   t.contains(profile:report(), "too many distinct stacks")
