@@ -7,6 +7,7 @@ core_sources = \
 	src/base/error.c \
 	src/base/json.c \
 	src/base/output.c \
+	src/base/path.c \
 	src/base/strings.c \
 	src/base/table.c \
 	src/base/text.c \
@@ -33,6 +34,7 @@ core_sources = \
 	src/os/system_windows.c \
 	src/os/ticker.c \
 	src/os/wide_windows.c \
+	src/model/calls.c \
 	src/model/census.c \
 	src/model/compatibility.c \
 	src/model/cycles.c \
@@ -81,6 +83,7 @@ core_sources = \
 	src/report/listing.c \
 	src/report/page.c \
 	src/report/page_data.c \
+	src/report/page_graph.c \
 	src/report/page_source.c \
 	src/report/places.c \
 	src/report/privacy.c \
@@ -134,15 +137,18 @@ lua_sources = \
 	src/record/state/call_stack.c \
 	src/record/state/catalog.c \
 	src/record/state/chunks.c \
+	src/record/state/edition.c \
 	src/record/state/host.c \
 	src/record/state/jit_hold.c \
 	src/record/state/library.c \
 	src/record/state/naming.c \
+	src/record/state/paths.c \
 	src/record/state/safe_points.c \
 	src/record/state/safe_points_hook.c \
 	src/record/state/safe_points_luajit.c \
 	src/record/state/scan.c \
 	src/record/state/state.c \
+	src/record/store/charges.c \
 	src/record/store/graph.c \
 	src/record/store/snapshot.c \
 	src/record/store/store.c \
@@ -164,6 +170,7 @@ lua_sources = \
 	src/module/functions.c \
 	src/module/holder.c \
 	src/module/integrations.c \
+	src/module/interpreter.c \
 	src/module/lua_options.c \
 	src/module/measure.c \
 	src/module/module.c \
@@ -181,6 +188,7 @@ cli_sources = \
 	tools/cli/convert.c \
 	tools/cli/counted_pipe.c \
 	tools/cli/diff.c \
+	tools/cli/gate.c \
 	tools/cli/input.c \
 	tools/cli/main.c \
 	tools/cli/merge.c \

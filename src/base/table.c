@@ -56,6 +56,13 @@ uint64_t *lcg_table_values(struct table *table, struct key key) {
     return row == NONE ? NULL : lcg_table_row(table, row);
 }
 
+void lcg_table_clear(struct table *table) {
+    if (table->count > 0) {
+        memset(table->slots, 0, table->slot_count * sizeof *table->slots);
+        table->count = 0;
+    }
+}
+
 void lcg_table_free(struct table *table) {
     free(table->slots);
     free(table->keys);

@@ -81,6 +81,9 @@ uint32_t lcg_table_add(struct table *table, struct key key);
 /* The same as a pointer to the values, or NULL. */
 uint64_t *lcg_table_values(struct table *table, struct key key);
 
+/* Drops the rows and keeps the memory, so as many can be added again for certain. */
+void lcg_table_clear(struct table *table);
+
 /* Leaves an empty table of the same width. */
 void lcg_table_free(struct table *table);
 

@@ -41,6 +41,10 @@ bool lcg_ends_with(const char *text, const char *suffix) {
     return length >= wanted && lcg_equal(text + length - wanted, suffix);
 }
 
+bool lcg_is_shorter(const char *a, const char *b) {
+    return !b || (strlen(a) != strlen(b) ? strlen(a) < strlen(b) : strcmp(a, b) < 0);
+}
+
 const char *lcg_base_name(const char *path) {
     const char *base = path;
     for (; *path; path++) {

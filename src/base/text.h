@@ -13,6 +13,9 @@ bool lcg_equal_ignoring_case(const char *a, const char *b);
 bool lcg_starts_with(const char *text, const char *prefix);
 bool lcg_ends_with(const char *text, const char *suffix);
 
+/* By length, and then by bytes. Any text is shorter than NULL. */
+bool lcg_is_shorter(const char *a, const char *b);
+
 /* What follows the last slash or backslash. */
 const char *lcg_base_name(const char *path);
 

@@ -1,9 +1,13 @@
 /*
  * The callgrind format. docs/file-format.md describes the `#lcg` comments that we add to it:
  *
- *   #lcg version 1
- *   #lcg function ID LINE TWIN CONTEXT NAME_BYTES
+ *   #lcg version 2
+ *   #lcg function ID LINE TWIN CONTEXT NAME_BYTES [LEVEL]
+ *   #lcg origin ID SOURCE TEXT [NAME]
+ *   #lcg resumed
  *   #lcg nested ID COST...
+ *   #lcg omitted CALLER LINE CALLEE COST...
+ *   #lcg repeated CALLER LINE CALLEE COST...
  *   #lcg stacks [lines]
  *   #lcg stack PARENT ID LINE COST...
  *   #lcg samples
@@ -17,7 +21,7 @@
 #include "model/profile.h"
 
 #define CALLGRIND_CREATOR "lua-callgrind"
-enum { CALLGRIND_EXTENSION_VERSION = 1 };
+enum { CALLGRIND_EXTENSION_VERSION = 2 };
 
 void lcg_write_callgrind(struct output *out, const struct profile *profile);
 

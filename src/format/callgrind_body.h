@@ -9,7 +9,8 @@ enum name_space { OBJECTS, FILES, FUNCTIONS };
 /* What a compressed name stands for, and the function that it last meant. */
 struct alias {
     uint32_t text, function;
-    uint32_t line, twin, context, name_length; /* from `#lcg function` */
+    uint32_t line, twin, context, name_length, level; /* from `#lcg function` */
+    struct origin origin;
     bool spelt, detailed, resolved;
     uint32_t file, object;
 };
@@ -25,6 +26,7 @@ struct body {
     uint32_t callee, callee_file, callee_object; /* NONE unless given for the next call */
     uint64_t calls;
     bool in_call;
+    bool is_resumed; /* the next edge has no calls, whatever it says */
 };
 
 /* All of these return false, NULL or NONE after rejecting the line. */

@@ -30,18 +30,84 @@ static bool read_our_version(struct body *body, char *text) {
 }
 
 static bool read_our_function(struct body *body, char *text) {
-    uint32_t fields[5] = {0};
-    struct alias *alias = read_small_numbers(body, &text, fields, 5)
-                              ? lcg_alias_of(body, FUNCTIONS, fields[0])
-                              : NULL;
+    uint32_t fields[5] = {0}, level = 0;
+    if (!read_small_numbers(body, &text, fields, 5) ||
+        (*text && !read_small_numbers(body, &text, &level, 1))) {
+        return false;
+    }
+    struct alias *alias = lcg_alias_of(body, FUNCTIONS, fields[0]);
     if (alias) {
         *alias = (struct alias){.line = fields[1],
                                 .twin = fields[2],
                                 .context = fields[3],
                                 .name_length = fields[4],
+                                .level = level,
                                 .detailed = true};
     }
     return alias != NULL;
+}
+
+static bool read_our_origin(struct body *body, char *text) {
+    uint32_t number = 0;
+    struct origin origin = {0};
+    struct alias *alias = read_small_numbers(body, &text, &number, 1) &&
+                                  lcg_read_number(body->reader.lines, &text, &origin.source) &&
+                                  read_small_numbers(body, &text, &origin.text, 1)
+                              ? lcg_alias_of(body, FUNCTIONS, number)
+                              : NULL;
+    if (alias) {
+        origin.name = lcg_read_text(&body->reader, text);
+        alias->origin = origin;
+    }
+    return alias != NULL;
+}
+
+static bool read_our_resumed(struct body *body, char *text) {
+    (void)text;
+    return body->is_resumed = true;
+}
+
+/* A star gives NONE. */
+static bool read_number_or_any(struct body *body, char **text, uint32_t *value) {
+    if (**text != '*') {
+        return read_small_numbers(body, text, value, 1);
+    }
+    *text = lcg_skip_spaces(*text + 1);
+    *value = NONE;
+    return true;
+}
+
+/* Replaces a number of the file's with the plain function that it stands for. */
+static bool resolve(struct body *body, uint32_t *function) {
+    const struct profile *profile = body->reader.profile;
+    if ((*function = lcg_function_numbered(body, *function)) == NONE || profile->failure) {
+        return false;
+    }
+    *function = profile->functions.items[*function].plain;
+    return true;
+}
+
+static bool read_correction(struct body *body, char *text, bool is_omitted) {
+    struct correction correction = {.is_omitted = is_omitted};
+    uint64_t costs[MAX_EVENTS];
+    if (!read_small_numbers(body, &text, &correction.caller, 1) ||
+        !read_number_or_any(body, &text, &correction.line) ||
+        !read_number_or_any(body, &text, &correction.callee) ||
+        !resolve(body, &correction.caller) ||
+        (correction.callee != NONE && !resolve(body, &correction.callee)) ||
+        !lcg_read_costs(&body->reader, text, costs)) {
+        return false;
+    }
+    lcg_profile_add_correction(body->reader.profile, correction, costs);
+    return true;
+}
+
+static bool read_our_omitted(struct body *body, char *text) {
+    return read_correction(body, text, true);
+}
+
+static bool read_our_repeated(struct body *body, char *text) {
+    return read_correction(body, text, false);
 }
 
 static bool read_our_nested(struct body *body, char *text) {
@@ -112,7 +178,9 @@ bool lcg_read_comment(struct body *body, char *line) {
         {"#lcg version ", read_our_version},     {"#lcg function ", read_our_function},
         {"#lcg nested ", read_our_nested},       {"#lcg stack ", read_our_stack},
         {"#lcg stacks", read_our_stacks_mark},   {"#lcg sample ", read_our_sample},
-        {"#lcg samples", read_our_samples_mark},
+        {"#lcg samples", read_our_samples_mark}, {"#lcg origin ", read_our_origin},
+        {"#lcg resumed", read_our_resumed},      {"#lcg omitted ", read_our_omitted},
+        {"#lcg repeated ", read_our_repeated},
     };
     for (size_t at = 0; at < (body->reader.ours ? COUNT_OF(ours) : 1); at++) {
         if (lcg_starts_with(line, ours[at].start)) {

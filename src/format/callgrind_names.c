@@ -60,6 +60,8 @@ static bool add_details(struct body *body, const struct alias *alias, struct fun
     const struct string *label = &profile->strings.all.items[alias->text];
     function->line = alias->line;
     function->twin = alias->twin;
+    function->level = alias->level;
+    function->origin = alias->origin;
     function->name =
         lcg_intern(&profile->strings, label->text, MIN(alias->name_length, label->length));
     if (function->name == NONE) {

@@ -36,9 +36,10 @@ static bool read_cost_line(struct body *body, char *text) {
         return false;
     }
     if (body->in_call) {
-        lcg_profile_add_call(profile, body->place, body->callee, body->calls, costs);
+        lcg_profile_add_call(profile, body->place, body->callee, body->is_resumed ? 0 : body->calls,
+                             costs);
         body->callee_file = body->callee_object = NONE;
-        body->in_call = false;
+        body->in_call = body->is_resumed = false;
     } else {
         lcg_profile_add_cost(profile, body->place, costs);
     }

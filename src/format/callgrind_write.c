@@ -19,8 +19,9 @@ struct writer {
     struct output *out;
     const struct profile *profile;
     struct labels labels;
-    uint32_t *numbers; /* by function id; 0 for one that is left out */
-    bool *spelt;       /* by function id */
+    uint32_t *numbers;     /* by function id; 0 for one that is left out */
+    uint32_t *any_numbers; /* by plain function: its own number, or else that of its first node */
+    bool *spelt;           /* by function id */
     struct aliases files, objects;
     uint32_t file, object; /* where a reader now takes costs to be */
 };
@@ -80,6 +81,8 @@ static void number_functions(struct writer *writer) {
     for (uint32_t at = 0, last = 0; at < profile->functions.count; at++) {
         uint32_t id = writer->labels.order[at];
         numbers[id] = numbers[id] ? ++last : 0;
+        uint32_t *any = &writer->any_numbers[profile->functions.items[id].plain];
+        *any = *any ? *any : numbers[id];
     }
 }
 
@@ -103,13 +106,26 @@ static void put_note(void *out, const char *key, const char *value) {
     put_line(out, *value ? ": " : ":", value);
 }
 
+/* The lowest that holds the profile, so that a file of version 1 stays one when it is converted. */
+static int version_needed(const struct profile *profile) {
+    bool needs_latest = profile->corrections.count > 0;
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        needs_latest |=
+            profile->functions.items[id].level || lcg_has_origin(&profile->functions.items[id]);
+    }
+    for (uint32_t row = 0; row < profile->edges.count; row++) {
+        needs_latest |= lcg_table_row(&profile->edges, row)[EDGE_CALLS] == 0;
+    }
+    return needs_latest ? CALLGRIND_EXTENSION_VERSION : 1;
+}
+
 /* The order is the one that KCachegrind, callgrind_annotate and speedscope all accept. */
 static void put_header(const struct writer *writer) {
     struct output *out = writer->out;
     const struct profile *profile = writer->profile;
     lcg_put(out,
             "# callgrind format\nversion: 1\ncreator: " CALLGRIND_CREATOR " " LCG_VERSION "\n");
-    lcg_printf(out, "#lcg version %d\n", CALLGRIND_EXTENSION_VERSION);
+    lcg_printf(out, "#lcg version %d\n", version_needed(profile));
     if (profile->command) {
         put_line(out, "cmd: ", lcg_text(profile, profile->command));
     }
@@ -137,16 +153,28 @@ static void put_header(const struct writer *writer) {
     lcg_put(out, "\n\n");
 }
 
+static void put_origin(const struct writer *writer, uint32_t id) {
+    struct origin origin = writer->profile->functions.items[id].origin;
+    if (lcg_has_origin(&writer->profile->functions.items[id])) {
+        lcg_printf(writer->out, "#lcg origin %u ", writer->numbers[id]);
+        lcg_put_number(writer->out, origin.source);
+        lcg_printf(writer->out, " %u", origin.text);
+        put_line(writer->out, origin.name ? " " : "", lcg_text(writer->profile, origin.name));
+    }
+}
+
 static void put_function_details(const struct writer *writer) {
     const struct profile *profile = writer->profile;
     for (uint32_t at = 0; at < profile->functions.count; at++) {
         uint32_t id = writer->labels.order[at];
         const struct function *function = &profile->functions.items[id];
         if (writer->numbers[id]) {
-            lcg_printf(writer->out, "#lcg function %u %u %u %u %u\n", writer->numbers[id],
+            lcg_printf(writer->out, "#lcg function %u %u %u %u %u", writer->numbers[id],
                        function->line, function->twin,
                        function->context == NONE ? 0 : writer->numbers[function->context],
                        (unsigned)profile->strings.all.items[function->name].length);
+            lcg_printf(writer->out, function->level ? " %u\n" : "\n", function->level);
+            put_origin(writer, id);
         }
     }
 }
@@ -226,7 +254,7 @@ static void put_edge(struct writer *writer, uint32_t row) {
     }
     put_function(writer, "cfn", edge.callee);
     /* After calls=0, callgrind_annotate takes the cost for the caller's own. */
-    lcg_put(writer->out, "calls=");
+    lcg_put(writer->out, values[EDGE_CALLS] ? "calls=" : "#lcg resumed\ncalls=");
     lcg_put_number(writer->out, MAX(values[EDGE_CALLS], 1));
     lcg_printf(writer->out, " %u\n%u", callee->line, edge.line);
     put_costs(writer, values + EDGE_COSTS);
@@ -264,6 +292,42 @@ static void put_body(struct writer *writer, const uint32_t *lines, const uint32_
             put_costs(writer, lcg_table_row(&profile->nested, nested));
         }
     }
+}
+
+static int compare_corrections(const void *context, uint32_t a, uint32_t b) {
+    const struct writer *writer = context;
+    const uint32_t *numbers = writer->any_numbers;
+    struct correction x = lcg_correction_at(writer->profile, a);
+    struct correction y = lcg_correction_at(writer->profile, b);
+    int order = COMPARE(numbers[x.caller], numbers[y.caller]);
+    order = order ? order : COMPARE(x.line, y.line);
+    order = order ? order
+                  : COMPARE(x.callee == NONE ? 0 : numbers[x.callee],
+                            y.callee == NONE ? 0 : numbers[y.callee]);
+    return order ? order : COMPARE(x.is_omitted, y.is_omitted);
+}
+
+static void put_number_or_any(struct output *out, uint32_t number) {
+    lcg_printf(out, number == NONE ? " *" : " %u", number);
+}
+
+static void put_corrections(const struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    uint32_t *order = lcg_sorted_ids(profile->corrections.count, compare_corrections, writer);
+    if (!order) {
+        lcg_output_fail(writer->out);
+    }
+    for (uint32_t at = 0; order && at < profile->corrections.count; at++) {
+        struct correction correction = lcg_correction_at(profile, order[at]);
+        lcg_printf(writer->out, "%s#lcg %s %u", at == 0 ? "\n" : "",
+                   correction.is_omitted ? "omitted" : "repeated",
+                   writer->any_numbers[correction.caller]);
+        put_number_or_any(writer->out, correction.line);
+        put_number_or_any(
+            writer->out, correction.callee == NONE ? NONE : writer->any_numbers[correction.callee]);
+        put_costs(writer, lcg_table_row(&profile->corrections, order[at]));
+    }
+    free(order);
 }
 
 static void put_samples(const struct writer *writer, const uint32_t *stack_numbers) {
@@ -312,15 +376,17 @@ void lcg_write_callgrind(struct output *out, const struct profile *profile) {
         edges = lcg_sorted_ids(profile->edges.count, compare_edges, &writer);
     }
     writer.numbers = lcg_array_new(profile->functions.count, sizeof(uint32_t));
+    writer.any_numbers = lcg_array_new(profile->functions.count, sizeof(uint32_t));
     writer.spelt = lcg_array_new(profile->functions.count, sizeof(bool));
     writer.files.numbers = lcg_array_new(profile->strings.all.count, sizeof(uint32_t));
     writer.objects.numbers = lcg_array_new(profile->strings.all.count, sizeof(uint32_t));
-    if (lines && edges && writer.numbers && writer.spelt && writer.files.numbers &&
-        writer.objects.numbers) {
+    if (lines && edges && writer.numbers && writer.any_numbers && writer.spelt &&
+        writer.files.numbers && writer.objects.numbers) {
         number_functions(&writer);
         put_header(&writer);
         put_function_details(&writer);
         put_body(&writer, lines, edges);
+        put_corrections(&writer);
         if (profile->has_stacks) {
             put_stacks(&writer);
         }
@@ -332,6 +398,7 @@ void lcg_write_callgrind(struct output *out, const struct profile *profile) {
     free(lines);
     free(edges);
     free(writer.numbers);
+    free(writer.any_numbers);
     free(writer.spelt);
     free(writer.files.numbers);
     free(writer.objects.numbers);

@@ -14,7 +14,7 @@ enum chosen_root {
 
 /* Of the files that were found for a page. */
 struct source_count {
-    uint32_t embedded, withheld;
+    uint32_t embedded, withheld, changed;
 };
 
 /* A profile, and the choices that some formats offer. */

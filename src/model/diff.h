@@ -16,7 +16,8 @@ struct line_change {
     uint32_t function;     /* in the diff's `functions` */
     uint32_t files[SIDES]; /* NONE on the side that lacks it */
     uint32_t lines[SIDES];
-    uint64_t cost[SIDES];
+    uint32_t follows; /* for one that is gone: the line of the new source that it stood after */
+    uint64_t cost[SIDES], called[SIDES]; /* its own, and under its calls */
 };
 
 struct diff {

@@ -32,6 +32,8 @@ static uint32_t copy_function(const struct copier *copier, const struct function
     function.name = copy_string(copier, side, function.name);
     function.object = copy_string(copier, side, function.object);
     function.file = copy_file(copier, side, function.file);
+    /* Its lines go beside the new source, which a function that is gone has only on line 0. */
+    function.origin = (struct origin){.source = side == NEW ? function.origin.source : 0};
     /* A function that is gone may share its name and line with one that is new. */
     for (uint32_t fresh = profile->functions.count;; function.twin++) {
         uint32_t id = lcg_profile_function(profile, function);
@@ -39,6 +41,12 @@ static uint32_t copy_function(const struct copier *copier, const struct function
             return id;
         }
     }
+}
+
+/* The average recording has too few samples to give in whole numbers. */
+static uint64_t recordings_shown(const struct diff *diff) {
+    const struct summary *new = &diff->summaries[NEW];
+    return new->profile->events[new->event].unit == UNIT_SAMPLES ? diff->recordings[NEW] : 1;
 }
 
 static void copy_header(struct profile *profile, const struct diff *diff) {
@@ -56,7 +64,21 @@ static void copy_header(struct profile *profile, const struct diff *diff) {
         lcg_profile_add_note(profile, NOTE_ROOT, root);
     }
     if (diff->per_recording) {
-        profile->figures[FIGURE_RECORDINGS] = diff->divisor;
+        profile->figures[FIGURE_RECORDINGS] = recordings_shown(diff);
+        lcg_profile_add_note(profile, "Scale",
+                             recordings_shown(diff) == 1
+                                 ? "the average recording of each side"
+                                 : "the old side is scaled to as many recordings as the new");
+    }
+}
+
+/* Each figure is rounded with what those before it have lost, so that their sums stay true. */
+static void scale_down(uint64_t *costs, uint64_t *remainders, uint32_t count, uint64_t divisor) {
+    for (uint32_t at = 0; at < count; at++) {
+        uint64_t rest = costs[at] % divisor;
+        bool carries = rest >= divisor - remainders[at];
+        remainders[at] = carries ? rest - (divisor - remainders[at]) : remainders[at] + rest;
+        costs[at] = costs[at] / divisor + carries;
     }
 }
 
@@ -77,6 +99,8 @@ void lcg_diff_profile(struct profile *profile, const struct diff *diff) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }
     copy_header(profile, diff);
+    uint64_t divisor = diff->per_recording ? diff->divisor / recordings_shown(diff) : 1;
+    uint64_t remainders[EVENTS] = {divisor / 2, divisor / 2, divisor / 2, divisor / 2};
     for (uint32_t at = 0; ok && at < diff->functions.count; at++) {
         const struct function_change *change = &diff->functions.items[at];
         copies[at] = (struct copy){copy_function(&copier, change), lcg_change_size(change->self)};
@@ -96,6 +120,7 @@ void lcg_diff_profile(struct profile *profile, const struct diff *diff) {
         enum side side = lcg_latest(line->files);
         struct place place = {copy->id, copy_file(&copier, side, line->files[side]),
                               side == NEW ? line->lines[NEW] : 0};
+        scale_down(costs, remainders, EVENTS, divisor);
         lcg_profile_add_cost(profile, place, costs);
     }
     free(copies);

@@ -27,6 +27,7 @@ static int compare_functions(const void *context, uint32_t a, uint32_t b) {
         order = order ? order : COMPARE(x->line, y->line);
         order = order ? order : compare_text(profile, x->name, y->name);
         order = order ? order : COMPARE(x->twin, y->twin);
+        order = order ? order : COMPARE(x->level, y->level);
         a = x->context;
         b = y->context;
     }
@@ -63,7 +64,7 @@ static bool count_namesakes(struct table *counts, const struct profile *profile,
                             const uint32_t *bases, enum label_scope scope) {
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         const struct function *function = &profile->functions.items[id];
-        for (int same_file = 0; same_file < 2 && function->context == NONE; same_file++) {
+        for (int same_file = 0; same_file < 2 && function->plain == id; same_file++) {
             uint64_t *count =
                 lcg_table_values(counts, namesakes(bases, function, scope, same_file));
             if (!count) {
@@ -80,14 +81,17 @@ static uint64_t count_of(const struct table *counts, struct key key) {
     return row == NONE ? 0 : *lcg_table_row(counts, row);
 }
 
+bool lcg_says_nothing(const char *name) {
+    return lcg_equal(name, NAME_MAIN) || lcg_equal(name, NAME_ANONYMOUS);
+}
+
 static void put_plain_label(struct output *out, const struct profile *profile,
                             const struct function *function, const struct table *counts,
                             const uint32_t *bases, enum label_scope scope) {
     const char *name = lcg_text(profile, function->name);
     uint64_t all = count_of(counts, namesakes(bases, function, scope, false));
     uint64_t here = count_of(counts, namesakes(bases, function, scope, true));
-    bool says_nothing =
-        scope == LABEL_ALONE && (lcg_equal(name, NAME_MAIN) || lcg_equal(name, NAME_ANONYMOUS));
+    bool says_nothing = scope == LABEL_ALONE && lcg_says_nothing(name);
     bool with_file = all > here || says_nothing;
     bool with_line = (here > 1 || says_nothing) && function->line > 0;
 
@@ -129,8 +133,10 @@ static bool make_text(char **text, char *const *contexts, const struct profile *
     for (uint32_t at = 0; made && at < profile->functions.count; at++) {
         const struct function *function = &profile->functions.items[order[at]];
         struct output label = {0};
-        if (function->context == NONE) {
+        if (function->plain == order[at]) {
             put_plain_label(&label, profile, function, &counts, bases, scope);
+        } else if (function->context == NONE) {
+            lcg_printf(&label, "%s'%u", text[function->plain], function->level + 1);
         } else {
             lcg_printf(&label, "%s <%s>", text[function->plain], contexts[function->context]);
         }

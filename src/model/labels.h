@@ -17,6 +17,9 @@ struct labels {
     uint32_t count;
 };
 
+/* Whether a name needs its place beside it, however unique it is. */
+bool lcg_says_nothing(const char *name);
+
 /* False when memory runs out. Free the labels either way. */
 bool lcg_labels_make(struct labels *labels, const struct profile *profile, enum label_scope scope);
 void lcg_labels_free(struct labels *labels);

@@ -1,6 +1,7 @@
 /*
- * A name that is unique in its file settles a match. Anonymous functions and namesakes are matched
- * on clues, each of which counts only if it fits exactly one function on each side.
+ * Within a file, a function is known by its definition, and failing that by its name. Anonymous
+ * functions and namesakes are matched on clues. Any of these counts only if it fits exactly one
+ * function on each side.
  */
 #include "model/match.h"
 
@@ -28,6 +29,8 @@ static const uint32_t weights[CLUES] = {
 enum { LEAST_SCORE = 2, SURE_LEAD = 3 };
 
 struct traits {
+    uint64_t home;         /* hashes its file and object */
+    uint64_t layout;       /* as the clue, however few its lines */
     uint64_t family;       /* hashes its name, file and object */
     uint64_t clues[CLUES]; /* hashes; 0 where there is no clue */
     uint32_t line_count;
@@ -40,6 +43,8 @@ struct matcher {
     struct match *match;
     const struct summary *summaries;
     struct traits *traits[SIDES];
+    struct table
+        drift; /* by home: its functions that have kept their lines, less those that moved */
     bool failed;
 };
 
@@ -56,11 +61,19 @@ static uint64_t hash_pair(uint64_t a, uint64_t b) {
     return lcg_hash_word(lcg_hash_word(lcg_hash_word(1, a), b), 1);
 }
 
+/* What a name keeps when its path changes. */
+static const char *last_part(const char *name) {
+    const char *part = name + strlen(name);
+    for (; part > name && !strchr(".:", part[-1]); part--) {
+    }
+    return part;
+}
+
 /* `pcall` says little of who is calling, so a node brings in its context's name. */
 static uint64_t hash_node(const struct profile *profile, uint32_t id) {
     uint64_t hash = 0;
     for (; id != NONE; id = profile->functions.items[id].context) {
-        hash = hash_text(hash, lcg_text(profile, profile->functions.items[id].name));
+        hash = hash_text(hash, last_part(lcg_text(profile, profile->functions.items[id].name)));
     }
     return hash;
 }
@@ -105,6 +118,8 @@ static void describe(struct matcher *matcher, enum side side) {
         struct traits *traits = &matcher->traits[side][id];
         uint64_t hash = hash_pair(lcg_match_file_key(matcher->match, side, functions[id].file), 0);
         hash = hash_text(hash, lcg_base_name(lcg_text(profile, functions[id].object)));
+        traits->home = hash;
+        traits->layout = traits->clues[CLUE_LAYOUT];
         traits->family = hash_text(hash, lcg_text(profile, functions[id].name));
         traits->clues[CLUE_BEHAVIOUR] += traits->clues[CLUE_NEIGHBOURS];
         if (traits->line_count < 2) {
@@ -125,25 +140,127 @@ static void pair(struct matcher *matcher, const uint32_t ids[SIDES], bool guesse
     matcher->match->functions[NEW][ids[NEW]] = (struct partner){ids[OLD], guessed};
 }
 
-static void pair_by_name(struct matcher *matcher) {
+/* What can settle a match within a file. */
+enum mark {
+    MARK_PLACE,      /* the same place in the same text */
+    MARK_DEFINITION, /* the same tokens, under the same name in the source */
+    MARK_DEFINED_NAME,
+    MARK_OLD_COST,  /* the same calls and cost at the same place */
+    MARK_OLD_PLACE, /* the same lines ran at the same place, in a file where nothing has moved */
+    MARK_NAME,
+    MARK_LAST_PART,
+    MARK_RENAMED, /* the same tokens */
+};
+
+static bool has_stayed(const struct matcher *matcher, uint64_t home) {
+    uint32_t row = lcg_table_find(&matcher->drift, lcg_key_of_words(home, 0));
+    return row == NONE || (int64_t)*lcg_table_row(&matcher->drift, row) >= 0;
+}
+
+/* 0 if the function lacks it. */
+static uint64_t hash_mark(const struct matcher *matcher, enum side side, uint32_t id,
+                          enum mark mark) {
+    const struct profile *profile = matcher->summaries[side].profile;
+    const struct function *function = &profile->functions.items[id];
+    const struct traits *traits = &matcher->traits[side][id];
+    const struct function_total *total = &matcher->summaries[side].totals[id];
+    struct origin origin = function->origin;
+    const char *name = lcg_text(profile, function->name), *defined = lcg_text(profile, origin.name);
+    bool has_name = !lcg_equal(name, NAME_ANONYMOUS) && !lcg_equal(name, NAME_NATIVE);
+    switch (mark) {
+    case MARK_PLACE:
+        return origin.source > SOURCE_OUTDATED
+                   ? hash_text(hash_pair(origin.source,
+                                         hash_pair(function->line, function->twin) + origin.text),
+                               defined)
+                   : 0;
+    case MARK_DEFINITION:
+        return origin.text ? hash_text(origin.text, defined) : 0;
+    case MARK_DEFINED_NAME:
+        return *defined ? hash_text(1, defined) : 0;
+    case MARK_OLD_COST:
+        return function->line > 0 && has_stayed(matcher, traits->home)
+                   ? hash_pair(function->line, hash_pair(total->self, total->calls))
+                   : 0;
+    case MARK_OLD_PLACE:
+        return function->line > 0 && has_stayed(matcher, traits->home)
+                   ? hash_pair(function->line, traits->layout)
+                   : 0;
+    case MARK_NAME:
+        return has_name ? hash_text(1, name) : 0;
+    case MARK_LAST_PART:
+        return has_name ? hash_text(1, last_part(name)) : 0;
+    default:
+        return origin.text;
+    }
+}
+
+static struct census take_census(const struct matcher *matcher, enum mark mark) {
     struct census census = {0};
     for (enum side side = OLD; side < SIDES; side++) {
-        const struct profile *profile = matcher->summaries[side].profile;
-        for (uint32_t id = 0; id < profile->functions.count; id++) {
-            const char *name = lcg_text(profile, profile->functions.items[id].name);
-            if (is_free(matcher, side, id) && !lcg_equal(name, NAME_ANONYMOUS) &&
-                !lcg_equal(name, NAME_NATIVE)) {
-                lcg_census_add(&census, lcg_key_of_words(matcher->traits[side][id].family, 0), side,
-                               id);
+        for (uint32_t id = 0; id < matcher->summaries[side].profile->functions.count; id++) {
+            uint64_t hash = is_free(matcher, side, id) ? hash_mark(matcher, side, id, mark) : 0;
+            if (hash) {
+                lcg_census_add(&census, lcg_key_of_words(matcher->traits[side][id].home, hash),
+                               side, id);
             }
         }
     }
+    return census;
+}
+
+static void pair_by(struct matcher *matcher, enum mark mark) {
+    struct census census = take_census(matcher, mark);
     for (uint32_t row = 0, ids[SIDES]; row < census.table.count; row++) {
         if (lcg_census_pair(&census, row, ids)) {
-            pair(matcher, ids, false);
+            pair(matcher, ids, mark == MARK_RENAMED);
         }
     }
     matcher->failed |= !lcg_census_end(&census);
+}
+
+static void measure_drift(struct matcher *matcher) {
+    struct census census = take_census(matcher, MARK_LAST_PART);
+    for (uint32_t row = 0, ids[SIDES]; row < census.table.count; row++) {
+        if (!lcg_census_pair(&census, row, ids)) {
+            continue;
+        }
+        uint32_t old_line = matcher->summaries[OLD].profile->functions.items[ids[OLD]].line;
+        uint32_t new_line = matcher->summaries[NEW].profile->functions.items[ids[NEW]].line;
+        uint64_t *drift = lcg_table_values(
+            &matcher->drift, lcg_key_of_words(matcher->traits[OLD][ids[OLD]].home, 0));
+        matcher->failed |= !drift;
+        if (drift && old_line > 0) {
+            *drift += old_line == new_line ? 1 : (uint64_t)-1;
+        }
+    }
+    matcher->failed |= !lcg_census_end(&census);
+}
+
+static bool has_origins(const struct profile *profile) {
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        if (lcg_has_origin(&profile->functions.items[id])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Files of format version 1 have no origins, and their names follow other rules. */
+static void pair_by_identity(struct matcher *matcher) {
+    bool is_mixed = has_origins(matcher->summaries[OLD].profile) !=
+                    has_origins(matcher->summaries[NEW].profile);
+    if (is_mixed) {
+        measure_drift(matcher);
+    }
+    for (enum mark mark = MARK_PLACE; mark < MARK_RENAMED; mark++) {
+        if (is_mixed || mark < MARK_OLD_COST || mark == MARK_NAME) {
+            pair_by(matcher, mark);
+        }
+    }
+    if (is_mixed) { /* Names may have settled all but one of the functions on a line. */
+        pair_by(matcher, MARK_OLD_PLACE);
+    }
 }
 
 /* Walks down or up each file, and measures from the matched function last passed. */
@@ -269,7 +386,7 @@ static struct partner *no_partners(uint32_t count) {
 }
 
 bool lcg_match(struct match *match, const struct summary summaries[SIDES]) {
-    struct matcher matcher = {.match = match, .summaries = summaries};
+    struct matcher matcher = {.match = match, .summaries = summaries, .drift.width = 1};
     const struct profile *profiles[SIDES] = {summaries[OLD].profile, summaries[NEW].profile};
     for (enum side side = OLD; side < SIDES; side++) {
         match->files[side] = no_partners(profiles[side]->strings.all.count);
@@ -282,13 +399,15 @@ bool lcg_match(struct match *match, const struct summary summaries[SIDES]) {
     if (!matcher.failed) {
         describe(&matcher, OLD);
         describe(&matcher, NEW);
-        pair_by_name(&matcher);
+        pair_by_identity(&matcher);
         /* Sure matches come first: they are anchors for the rest, and no longer their rivals. */
         pair_by_clues(&matcher, SURE_LEAD, true);
         pair_by_clues(&matcher, 1, true);
         /* What follows from a guess is a guess. */
         pair_by_clues(&matcher, 1, false);
+        pair_by(&matcher, MARK_RENAMED);
     }
+    lcg_table_free(&matcher.drift);
     free(matcher.traits[OLD]);
     free(matcher.traits[NEW]);
     return !matcher.failed;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "model/header.h"
 
@@ -36,30 +37,15 @@ static struct key key_of_text(const char *text) {
     return lcg_key_of_words(lcg_hash_bytes(0, text, length), lcg_hash_bytes(1, text, length));
 }
 
-static bool is_absolute(const char *path) {
-    return path[0] == '/' || (path[0] && path[1] == ':' && (path[2] == '/' || path[2] == '\\'));
-}
-
 /* "[C]", "???" and a chunk loaded from a string lie in no folder. */
 static bool is_source(const char *path) {
     return *path && *path != '[' && !lcg_equal(path, FILE_UNKNOWN);
 }
 
-/* The two joined by a slash, with no "./", doubled slash or backslash. */
+/* A direct path that lasts as long as the matcher. */
 static const char *join(struct matcher *matcher, const char *folder, const char *path) {
-    struct output out = {0};
-    lcg_printf(&out, "%s%s%s", folder, *folder ? "/" : "", path);
-    char *text = lcg_output_take(&out);
-    size_t length = 0;
-    for (const char *at = text; at && *at; at++) {
-        bool slash = *at == '/' || *at == '\\', starts = length == 0 || text[length - 1] == '/';
-        if (starts && *at == '.' && (at[1] == '/' || at[1] == '\\')) {
-            at++;
-        } else if (!slash || !starts || at == text) {
-            text[length++] = (char)(slash ? '/' : *at);
-        }
-    }
-    uint32_t id = text ? lcg_intern(&matcher->paths, text, length) : NONE;
+    char *text = lcg_direct_path(folder, path);
+    uint32_t id = text ? lcg_intern_text(&matcher->paths, text) : NONE;
     free(text);
     matcher->failed |= id == NONE;
     return id == NONE ? "" : lcg_string(&matcher->paths, id);
@@ -69,9 +55,9 @@ static void add_file(struct matcher *matcher, enum side side, uint32_t id, const
     const char *path = lcg_text(matcher->profiles[side], id);
     struct file file = {.id = id, .paths = {path, path, path}};
     if (is_source(path)) {
-        const char *whole = join(matcher, is_absolute(path) ? "" : root, path);
+        const char *whole = join(matcher, root, path), *below = lcg_path_below(root, whole);
         file.paths[ABSOLUTE] = whole;
-        file.paths[FROM_ROOT] = whole + (lcg_starts_with(whole, root) ? strlen(root) : 0);
+        file.paths[FROM_ROOT] = below ? below : whole;
     }
     matcher->failed |= !ARRAY_PUSH(matcher->files[side], file);
 }
@@ -79,7 +65,7 @@ static void add_file(struct matcher *matcher, enum side side, uint32_t id, const
 static void list_files(struct matcher *matcher, enum side side) {
     const struct profile *profile = matcher->profiles[side];
     const char *note = lcg_profile_note(profile, NOTE_ROOT);
-    const char *root = join(matcher, note ? note : "", "");
+    const char *root = join(matcher, NULL, note ? note : "");
     bool *used = lcg_array_new(profile->strings.all.count, sizeof *used);
     if (!used) {
         matcher->failed = true;
@@ -193,7 +179,7 @@ static bool is_inside_known_tree(const struct matcher *matcher, const char *cons
         }
     }
     /* Relative paths are all one tree. Absolute ones are if they share their first folder. */
-    bool absolute = is_absolute(folders[OLD]);
+    bool absolute = lcg_is_rooted(folders[OLD]);
     size_t shared = absolute ? strcspn(folders[OLD] + 1, "/") + 2 : 0;
     if (strncmp(folders[OLD], folders[NEW], shared) != 0) {
         return false;
@@ -201,8 +187,8 @@ static bool is_inside_known_tree(const struct matcher *matcher, const char *cons
     for (uint32_t at = 0; at < matcher->files[OLD].count; at++) {
         const struct file *file = &matcher->files[OLD].items[at];
         const char *path = file->paths[FROM_ROOT];
-        if (!is_free(matcher, OLD, file->id) && is_source(path) && is_absolute(path) == absolute &&
-            strncmp(path, folders[OLD], shared) == 0) {
+        if (!is_free(matcher, OLD, file->id) && is_source(path) &&
+            lcg_is_rooted(path) == absolute && strncmp(path, folders[OLD], shared) == 0) {
             return true;
         }
     }

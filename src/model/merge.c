@@ -68,6 +68,7 @@ static void match_events(struct merge *merge) {
             clear_column(&sum->lines, event);
             clear_column(&sum->edges, EDGE_COSTS + event);
             clear_column(&sum->nested, event);
+            clear_column(&sum->corrections, event);
             clear_column(&sum->stacks, event);
         }
     }
@@ -114,6 +115,7 @@ static void merge_functions(struct merge *merge) {
         function.name = merge->strings[function.name];
         function.file = merge->strings[function.file];
         function.object = merge->strings[function.object];
+        function.origin.name = merge->strings[function.origin.name];
         function.context = function.context == NONE ? NONE : merge->functions[function.context];
         merge->functions[id] = lcg_profile_function(merge->sum, function);
     }
@@ -138,6 +140,13 @@ static void merge_graph(struct merge *merge) {
     for (uint32_t row = 0; row < part->nested.count; row++) {
         lcg_profile_add_nested(merge->sum, merge->functions[lcg_nested_at(part, row)],
                                reorder(merge, lcg_table_row(&part->nested, row)));
+    }
+    for (uint32_t row = 0; row < part->corrections.count; row++) {
+        struct correction correction = lcg_correction_at(part, row);
+        correction.caller = merge->functions[correction.caller];
+        correction.callee = correction.callee == NONE ? NONE : merge->functions[correction.callee];
+        lcg_profile_add_correction(merge->sum, correction,
+                                   reorder(merge, lcg_table_row(&part->corrections, row)));
     }
 }
 

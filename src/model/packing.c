@@ -47,6 +47,7 @@ static const struct profile *put_profile(struct packer *packer, struct profile p
     put_table(packer, &profile.lines);
     put_table(packer, &profile.edges);
     put_table(packer, &profile.nested);
+    put_table(packer, &profile.corrections);
     put_table(packer, &profile.stacks);
     return put(packer, &profile, sizeof profile);
 }

@@ -39,6 +39,7 @@ void lcg_profile_free(struct profile *profile) {
     lcg_table_free(&profile->lines);
     lcg_table_free(&profile->edges);
     lcg_table_free(&profile->nested);
+    lcg_table_free(&profile->corrections);
     lcg_table_free(&profile->stacks);
     *profile = (struct profile){0};
 }
@@ -71,6 +72,7 @@ void lcg_profile_add_event(struct profile *profile, const char *name, const char
     event->unit = type.unit;
     event->combination = type.combination;
     profile->lines.width = profile->nested.width = profile->stacks.width = profile->event_count;
+    profile->corrections.width = profile->event_count;
     profile->edges.width = EDGE_COSTS + profile->event_count;
 }
 
@@ -88,6 +90,18 @@ uint32_t lcg_profile_find_event(const struct profile *profile, const char *name)
     return found;
 }
 
+static struct origin combine_origins(struct origin a, struct origin b) {
+    if (!a.source || !b.source) {
+        return a.source || (!b.source && (a.text || a.name)) ? a : b;
+    }
+    return (struct origin){a.source == b.source ? a.source : SOURCE_OUTDATED,
+                           a.text == b.text ? a.text : 0, a.name == b.name ? a.name : 0};
+}
+
+static bool is_node(struct function function) {
+    return function.context != NONE || function.level > 0;
+}
+
 static uint32_t add_function(struct profile *profile, struct function function) {
     uint32_t id = NONE;
     if (!profile->failure && ARRAY_RESERVE(profile->functions, profile->functions.count + 1)) {
@@ -98,17 +112,21 @@ static uint32_t add_function(struct profile *profile, struct function function) 
         return 0;
     }
     if (id == profile->functions.count) {
-        function.plain = function.context == NONE ? id : function.plain;
+        function.plain = is_node(function) ? function.plain : id;
         profile->functions.items[profile->functions.count++] = function;
     }
+    struct origin *origin = &profile->functions.items[id].origin;
+    *origin = combine_origins(*origin, function.origin);
     return id;
 }
 
 uint32_t lcg_profile_function(struct profile *profile, struct function function) {
-    if (function.context != NONE) {
+    if (is_node(function)) {
         struct function plain = function;
         plain.context = NONE;
+        plain.level = 0;
         function.plain = add_function(profile, plain);
+        function.origin = (struct origin){0};
     }
     return add_function(profile, function);
 }
@@ -170,11 +188,17 @@ void lcg_profile_add_call(struct profile *profile, struct place site, uint32_t c
     values[EDGE_CALLS] = calls;
     memcpy(values + EDGE_COSTS, costs, profile->event_count * sizeof *costs);
     struct call call = {site.function, site.file, site.line, callee};
-    add_row(profile, &profile->edges, NAMED_KEY(call), values);
+    lcg_profile_sum(profile, lcg_table_values(&profile->edges, NAMED_KEY(call)), values,
+                    profile->edges.width);
 }
 
 void lcg_profile_add_nested(struct profile *profile, uint32_t function, const uint64_t *costs) {
     add_row(profile, &profile->nested, KEY(function), costs);
+}
+
+void lcg_profile_add_correction(struct profile *profile, struct correction correction,
+                                const uint64_t *costs) {
+    add_row(profile, &profile->corrections, NAMED_KEY(correction), costs);
 }
 
 uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_t function,

@@ -15,6 +15,9 @@ enum { MAX_EVENTS = 32 };
 /* C may call C without end, as in pcall(pcall, pcall, ...). Deeper calls share a context. */
 enum { MAX_CONTEXT_DEPTH = 4 };
 
+/* A function that is entered again is a node of its own, f'2, and so on up to this one. */
+enum { MAX_LEVELS = 4 };
+
 #define NAME_ROOT "(root)" /* costs nothing, and calls whatever has no caller */
 #define NAME_MAIN "(main)"
 #define NAME_ANONYMOUS "(anonymous)"
@@ -76,18 +79,35 @@ struct warning {
     bool work_is_missing;
 };
 
-/* In nanoseconds since 1970, or zeroes if it is unknown. Version 1 files do not hold it. */
+/* In nanoseconds since 1970, or zeroes if it is unknown. Files do not hold it. */
 struct time_span {
     uint64_t began, ended;
 };
 
+/* In place of a digest: the code that ran was not the file's, as that had been edited since. */
+enum { SOURCE_OUTDATED = 1 };
+
+/* What the source said of a function when it ran. Each part is 0 where it is unknown. */
+struct origin {
+    uint64_t source; /* the digest of its file */
+    uint32_t text;   /* the digest of its own tokens, wherever they stand */
+    uint32_t name;   /* as its definition spells it, such as "M.update" */
+};
+
+/* A function, or one of several *nodes* that stand for it in the graph. */
 struct function {
     uint32_t name, file, object;
     uint32_t line;    /* of the definition, or 0 */
     uint32_t twin;    /* tells apart functions that agree in all of the above */
     uint32_t context; /* for a node such as `pcall <update>`, the caller; else NONE */
-    uint32_t plain;   /* the same function without a context; filled in when it is added */
+    uint32_t level;   /* 1 for the node f'2, and so on */
+    uint32_t plain;   /* the same function with no context or level; filled in when it is added */
+    struct origin origin; /* of a plain one */
 };
+
+static inline bool lcg_has_origin(const struct function *function) {
+    return function->origin.source || function->origin.text || function->origin.name;
+}
 
 /* A line of a function. `file` differs from the function's own for inlined code. */
 struct place {
@@ -97,6 +117,16 @@ struct place {
 /* The calls of one function from one line. */
 struct call {
     uint32_t caller, file, line, callee;
+};
+
+/*
+ * Under recursion, adding up edges can count an instruction twice, or not at all. This says by how
+ * much, for the calls of one plain function: from a line, to a plain callee, or both.
+ */
+struct correction {
+    uint32_t caller;
+    uint32_t line, callee; /* either may be NONE, for any */
+    uint32_t is_omitted;   /* from the edges; else it is repeated in them */
 };
 
 /* A node in the tree of whole call stacks: its parent's stack, with one more frame. */
@@ -139,6 +169,7 @@ struct profile {
 
     /* By function: cost into that node while another node of the same function was active. */
     struct table nested;
+    struct table corrections; /* by struct correction: costs */
 
     struct table stacks; /* by struct stack_node: own costs. A node comes after its parent. */
     bool has_stacks;
@@ -168,6 +199,15 @@ static inline uint32_t lcg_nested_at(const struct profile *profile, uint32_t row
     return KEY_AT(uint32_t, &profile->nested, row);
 }
 
+static inline struct correction lcg_correction_at(const struct profile *profile, uint32_t row) {
+    return KEY_AT(struct correction, &profile->corrections, row);
+}
+
+/* The function of which this is a node, or itself. */
+static inline const struct function *lcg_plain(const struct profile *profile, uint32_t id) {
+    return &profile->functions.items[profile->functions.items[id].plain];
+}
+
 static inline struct stack_node lcg_stack_at(const struct profile *profile, uint32_t node) {
     return KEY_AT(struct stack_node, &profile->stacks, node);
 }
@@ -190,7 +230,7 @@ void lcg_profile_add_event(struct profile *profile, const char *name, const char
 /* The event's index, in any letter case, or NONE. */
 uint32_t lcg_profile_find_event(const struct profile *profile, const char *name);
 
-/* The id of the function, added if it is new. */
+/* The id of the function, added if it is new. What its origins disagree on is dropped. */
 uint32_t lcg_profile_function(struct profile *profile, struct function function);
 uint32_t lcg_profile_named_function(struct profile *profile, const char *name, const char *file,
                                     uint32_t line);
@@ -201,9 +241,13 @@ bool lcg_profile_is_root(const struct profile *profile, uint32_t function);
 bool lcg_profile_has_root(const struct profile *profile);
 
 void lcg_profile_add_cost(struct profile *profile, struct place place, const uint64_t *costs);
+
+/* `calls` is 0 for an edge that only a coroutine's resume has opened. */
 void lcg_profile_add_call(struct profile *profile, struct place site, uint32_t callee,
                           uint64_t calls, const uint64_t *costs);
 void lcg_profile_add_nested(struct profile *profile, uint32_t function, const uint64_t *costs);
+void lcg_profile_add_correction(struct profile *profile, struct correction correction,
+                                const uint64_t *costs);
 
 /* Returns the node. This adds nothing to the lines or the totals. */
 uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_t function,

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "model/header.h"
+#include "model/calls.h"
 
 struct sibling_order {
     const struct profile *profile;
@@ -63,6 +63,33 @@ struct activity {
     uint32_t node, plain;
 };
 
+/*
+ * Counts the frame's call in or out of `open_calls`, under each grouping. As it leaves, its cost
+ * belongs to the groups that are open no further out, which its edge may or may not say.
+ */
+static void follow_call(struct profile *profile, struct table *open_calls,
+                        const struct stack_walk *walk, const uint64_t *costs, bool is_repeat) {
+    struct stack_node frame = lcg_stack_at(profile, walk->node);
+    for (enum call_grouping grouping = 1; frame.parent != NONE && grouping <= CALLS_BY_BOTH;
+         grouping++) {
+        struct stack_node caller = lcg_stack_at(profile, frame.parent);
+        struct call call = lcg_group_call(
+            (struct call){profile->functions.items[caller.function].plain, 0, caller.line,
+                          profile->functions.items[frame.function].plain},
+            grouping);
+        uint64_t *count = lcg_table_values(open_calls, NAMED_KEY(call));
+        if (!count) {
+            lcg_profile_fail(profile, OUT_OF_MEMORY);
+        } else if (!walk->leaving) {
+            ++*count;
+        } else if ((--*count == 0) == is_repeat) {
+            lcg_profile_add_correction(
+                profile, (struct correction){call.caller, call.line, call.callee, is_repeat},
+                costs);
+        }
+    }
+}
+
 static void add_frame(struct profile *profile, uint32_t root, uint32_t node, uint64_t *inclusive,
                       bool is_repeat, bool is_nested) {
     static const uint64_t nothing[MAX_EVENTS];
@@ -94,6 +121,7 @@ void lcg_derive_graph(struct profile *profile) {
     struct activity *active = lcg_array_new(profile->functions.count, sizeof *active);
     uint64_t *inclusive =
         lcg_array_new(profile->stacks.count, profile->event_count * sizeof *inclusive);
+    struct table open_calls = {.width = 1};
     if (!links || !active || !inclusive) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }
@@ -106,10 +134,13 @@ void lcg_derive_graph(struct profile *profile) {
         if (walk.leaving) {
             add_frame(profile, root, walk.node, inclusive, active[id].node, active[plain].plain);
         }
+        follow_call(profile, &open_calls, &walk,
+                    inclusive + (size_t)walk.node * profile->event_count, active[id].node);
     }
     for (uint32_t row = 0; row < profile->edges.count; row++) {
         lcg_table_row(&profile->edges, row)[EDGE_CALLS] = 1;
     }
+    lcg_table_free(&open_calls);
     free(links);
     free(active);
     free(inclusive);

@@ -5,13 +5,6 @@
 
 #include "model/cycles.h"
 
-/* Other tools' edges can hold anything. */
-static void add(uint64_t *sum, uint64_t value) {
-    if (__builtin_add_overflow(*sum, value, sum)) {
-        *sum = UINT64_MAX;
-    }
-}
-
 static struct function_total *total_of(const struct summary *summary, uint32_t function) {
     return &summary->totals[summary->profile->functions.items[function].plain];
 }
@@ -20,12 +13,14 @@ static uint64_t edge_cost(const struct summary *summary, uint32_t row) {
     return lcg_table_row(&summary->profile->edges, row)[EDGE_COSTS + summary->event];
 }
 
-/* In our own files a recursive call carries no cost, so the edges into a function say it all. */
+/* In our own files the edges into a function's outermost frames say it all. */
 static void add_up_calls(struct summary *summary) {
     const struct profile *profile = summary->profile;
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        add(&total_of(summary, lcg_edge_at(profile, row).callee)->inclusive,
-            edge_cost(summary, row));
+        uint32_t callee = lcg_edge_at(profile, row).callee;
+        if (profile->functions.items[callee].level == 0) {
+            lcg_add_up(&total_of(summary, callee)->inclusive, edge_cost(summary, row));
+        }
     }
     for (uint32_t row = 0; row < profile->nested.count; row++) {
         struct function_total *total = total_of(summary, lcg_nested_at(profile, row));
@@ -42,14 +37,14 @@ static bool add_up_callees(struct summary *summary) {
     bool ok = groups && limits;
     for (uint32_t row = 0; ok && row < profile->edges.count; row++) {
         struct call edge = lcg_edge_at(profile, row);
-        add(&total_of(summary, edge.caller)->inclusive,
-            edge.caller != edge.callee ? edge_cost(summary, row) : 0);
-        add(&limits[groups[edge.caller]],
-            groups[edge.caller] != groups[edge.callee] ? edge_cost(summary, row) : 0);
+        lcg_add_up(&total_of(summary, edge.caller)->inclusive,
+                   edge.caller != edge.callee ? edge_cost(summary, row) : 0);
+        lcg_add_up(&limits[groups[edge.caller]],
+                   groups[edge.caller] != groups[edge.callee] ? edge_cost(summary, row) : 0);
     }
     for (uint32_t id = 0; ok && id < profile->functions.count; id++) {
-        add(&summary->totals[id].inclusive, summary->totals[id].self);
-        add(&limits[groups[id]], summary->totals[id].self);
+        lcg_add_up(&summary->totals[id].inclusive, summary->totals[id].self);
+        lcg_add_up(&limits[groups[id]], summary->totals[id].self);
     }
     for (uint32_t id = 0; ok && id < profile->functions.count; id++) {
         summary->totals[id].inclusive = MIN(summary->totals[id].inclusive, limits[groups[id]]);
@@ -80,8 +75,8 @@ bool lcg_summarise(struct summary *summary, const struct profile *profile, uint3
             lcg_table_row(&profile->lines, row)[event];
     }
     for (uint32_t row = 0; row < profile->edges.count; row++) {
-        add(&total_of(summary, lcg_edge_at(profile, row).callee)->calls,
-            lcg_table_row(&profile->edges, row)[EDGE_CALLS]);
+        lcg_add_up(&total_of(summary, lcg_edge_at(profile, row).callee)->calls,
+                   lcg_table_row(&profile->edges, row)[EDGE_CALLS]);
     }
     if (lcg_profile_has_root(profile)) {
         add_up_calls(summary);

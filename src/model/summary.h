@@ -1,4 +1,4 @@
-/* One event of a profile by function, with nodes such as `pcall <update>` added up by name. */
+/* One event of a profile by function, with nodes such as `pcall <f>` and `f'2` added up. */
 #ifndef LCG_MODEL_SUMMARY_H
 #define LCG_MODEL_SUMMARY_H
 
@@ -22,6 +22,11 @@ struct summary {
     uint32_t *order;
     uint32_t count;
 };
+
+/* Stops at the greatest number, since other tools' edges can hold anything. */
+static inline void lcg_add_up(uint64_t *sum, uint64_t value) {
+    *sum += MIN(value, UINT64_MAX - *sum);
+}
 
 /* False when memory runs out. Free the summary either way. */
 bool lcg_summarise(struct summary *summary, const struct profile *profile, uint32_t event);

@@ -34,6 +34,8 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
     [WARNING_NO_PROTOTYPES] =
         {"this VM's layout is unknown; identical functions on one line are merged", false},
     [WARNING_OUT_OF_MEMORY] = {"the profiler ran out of memory" REST_IS_MISSING, true},
+    [WARNING_SCRIPT_DIED] = {"the script ended in an error, so the rest of its work is missing",
+                             true},
     [WARNING_NEGATIVE_COSTS] = {"negative costs were taken as 0", false},
     [WARNING_PARTIAL_STACKS] = {"stacks were dropped, as only some parts had them", false},
     [WARNING_MIXED_VMS] = {"this adds up profiles from different VMs", false},

@@ -21,6 +21,7 @@ enum warning_kind {
     WARNING_TAIL_CALLS_DROPPED,
     WARNING_NO_PROTOTYPES,
     WARNING_OUT_OF_MEMORY,
+    WARNING_SCRIPT_DIED,
 
     /* These come from reading and merging. */
     WARNING_NEGATIVE_COSTS,

@@ -43,12 +43,12 @@ struct holder *lcg_holder(lua_State *L) {
 }
 
 /* Any allocation may run a finalizer that comes here too. Whichever holder is ready first stays. */
-void lcg_holder_make(lua_State *L, function_hider *hide) {
+void lcg_holder_make(lua_State *L, struct holder model) {
     if (lcg_holder_find(L)) {
         return;
     }
     push_key(L);
-    *(struct holder *)lua_newuserdata(L, sizeof(struct holder)) = (struct holder){.hide = hide};
+    *(struct holder *)lua_newuserdata(L, sizeof(struct holder)) = model;
     lua_newtable(L);
     lua_pushcfunction(L, close_holder);
     lua_setfield(L, -2, "__gc");
@@ -91,6 +91,9 @@ struct profiler *lcg_holder_profiler(lua_State *L) {
             lcg_raise(L, OUT_OF_MEMORY);
         } else if (status != 0) {
             lua_error(L);
+        }
+        if (!making.profiler) {
+            holder->meet_host(L);
         }
     }
     /* Checked last: Lua 5.1 may run the holder's finalizer in the middle of another one. */

@@ -10,6 +10,7 @@ typedef bool function_hider(struct profiler *profiler);
 struct holder {
     struct profiler *profiler; /* NULL until it is first needed */
     function_hider *hide;
+    void (*meet_host)(lua_State *L); /* called once the profiler is there */
     bool is_closed;
 
     /* For owner.h. */
@@ -27,7 +28,7 @@ struct profiler *lcg_profiler_find(lua_State *L);
 /* The rest may raise an error. */
 
 /* Makes the holder, unless there is one. May run finalizers. */
-void lcg_holder_make(lua_State *L, function_hider *hide);
+void lcg_holder_make(lua_State *L, struct holder model);
 
 struct holder *lcg_holder(lua_State *L);
 

@@ -1,5 +1,4 @@
-/* The functions that LÖVE's and Neovim's Lua get in their table `core`, and the loading of that
- * Lua. */
+/* Loads the Lua code for LÖVE and Neovim, and gives it a table `core` of functions. */
 #include "module/integrations.h"
 
 #include "base/text.h"
@@ -159,6 +158,30 @@ static int try_call(lua_State *L) {
     return lua_gettop(L);
 }
 
+static void push_sources(lua_State *L, struct work *work) {
+    const char *root = work->file;
+    lcg_check_work(
+        L, lcg_source_finder_init(&work->finder, work->profile, &root, 1) ? NULL : OUT_OF_MEMORY);
+    lua_newtable(L);
+    for (uint32_t file = 0; file < work->profile->strings.all.count; file++) {
+        if (lcg_finder_has_file(&work->finder, file)) {
+            lcg_source_search_free(&work->search);
+            work->search = lcg_find_source(&work->finder, file);
+            lua_newtable(L);
+            lua_pushstring(L, work->search.error ? NULL : work->search.path);
+            lua_setfield(L, -2, "path");
+            lua_pushboolean(L, lcg_source_is_all_there(&work->finder, file, &work->search));
+            lua_setfield(L, -2, "is_current");
+            lua_setfield(L, -2, lcg_text(work->profile, file));
+        }
+    }
+}
+
+/* find_sources(profile, folder): by file, its `path` on disk and whether that `is_current`. */
+static int find_sources(lua_State *L) {
+    return lcg_work_on_self(L, &(struct work){push_sources, .file = luaL_checkstring(L, 2)});
+}
+
 const luaL_Reg lcg_integration_functions[] = {
     {"text", text},
     {"use", use},
@@ -173,6 +196,7 @@ const luaL_Reg lcg_integration_functions[] = {
     {"count_recording", count_recording},
     {"peek", peek},
     {"is_counting", is_counting},
+    {"find_sources", find_sources},
     {"try", try_call},
     {"options", lcg_describe_options},
     {NULL, NULL},
@@ -187,16 +211,35 @@ static void add_functions(lua_State *L, const luaL_Reg *functions) {
     }
 }
 
+/* Pushes the function `use` of a new `core`. */
+static void push_use(lua_State *L) {
+    lua_newtable(L);
+    add_functions(L, lcg_module_functions);
+    add_functions(L, lcg_integration_functions);
+    lua_getfield(L, -1, "use");
+}
+
+void lcg_find_game_source(lua_State *L) {
+    int top = lua_gettop(L);
+    lua_pushvalue(L, LUA_REGISTRYINDEX);
+    if (lcg_go_to_field(L, "_LOADED") && lcg_go_to_field(L, "love.filesystem") &&
+        lua_istable(L, -1)) {
+        push_use(L);
+        lua_pushliteral(L, "love/source");
+        if (lua_pcall(L, 1, 1, 0) == 0) {
+            lua_pcall(L, 0, 0, 0); /* Without the source, a game only has fewer names. */
+        }
+    }
+    lua_settop(L, top);
+}
+
 int lcg_load_integration(lua_State *L) {
     const char *host = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
     if (!lcg_equal(host, "love") && !lcg_equal(host, "neovim")) {
         return 0;
     }
     lua_settop(L, 2);
-    lua_newtable(L);
-    add_functions(L, lcg_module_functions);
-    add_functions(L, lcg_integration_functions);
-    lua_getfield(L, -1, "use");
+    push_use(L);
     lua_pushfstring(L, "%s/init", host);
     lua_call(L, 1, 1);
     lua_pushvalue(L, 2);

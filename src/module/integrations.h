@@ -10,4 +10,7 @@ extern const luaL_Reg lcg_integration_functions[];
 /* The module's __index, which makes `love` and `neovim` on first use. */
 int lcg_load_integration(lua_State *L);
 
+/* In a packed LÖVE game, makes a copy of its source the root. May raise a memory error. */
+void lcg_find_game_source(lua_State *L);
+
 #endif

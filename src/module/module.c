@@ -4,6 +4,7 @@
 #include "module/functions.h"
 #include "module/holder.h"
 #include "module/integrations.h"
+#include "module/interpreter.h"
 #include "module/profile_methods.h"
 
 static bool hide_all(struct profiler *profiler, const luaL_Reg *functions) {
@@ -21,12 +22,18 @@ static bool hide_own_functions(struct profiler *profiler) {
            hide_all(profiler, lcg_profile_methods) &&
            lcg_profiler_hide(profiler, luaopen_callgrind) &&
            lcg_profiler_hide(profiler, lcg_load_integration) &&
+           lcg_profiler_hide(profiler, lcg_on_script_error) &&
            lcg_profiler_hide(profiler, lcg_perform_work);
+}
+
+static void meet_host(lua_State *L) {
+    lcg_watch_interpreter(L);
+    lcg_find_game_source(L);
 }
 
 void lcg_module_attach(lua_State *L) {
     lcg_open_profiles(L, lcg_profile_methods);
-    lcg_holder_make(L, hide_own_functions);
+    lcg_holder_make(L, (struct holder){.hide = hide_own_functions, .meet_host = meet_host});
 }
 
 int luaopen_callgrind(lua_State *L) {

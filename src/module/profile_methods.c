@@ -132,7 +132,8 @@ static void push_chain(lua_State *L, const struct top *top, const struct chain *
     lua_rawseti(L, -2, 1);
     for (uint32_t at = 0; at < chain->length; at++) {
         uint32_t caller = top->chains.callers.items[chain->first + at];
-        lua_pushstring(L, lcg_text(profile, profile->functions.items[caller].name));
+        const char *name = lcg_text(profile, profile->functions.items[caller].name);
+        lua_pushstring(L, lcg_says_nothing(name) ? top->alone.text[caller] : name);
         lua_rawseti(L, -2, (int)at + 2);
     }
 }

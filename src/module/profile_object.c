@@ -78,6 +78,8 @@ static void run(lua_State *L, struct work *work) {
     int status = lua_pcall(L, 1, 1, 0);
     lcg_summary_free(&work->summary);
     lcg_top_free(&work->gathered);
+    lcg_source_finder_free(&work->finder);
+    lcg_source_search_free(&work->search);
     lcg_release_profile(work->held);
     lcg_output_close(&work->text);
     free(work->path);

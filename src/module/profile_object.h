@@ -6,6 +6,7 @@
 #define LCG_MODULE_PROFILE_OBJECT_H
 
 #include "record/frames.h"
+#include "report/source_search.h"
 #include "report/top_layout.h"
 
 /* All of these may raise an error. */
@@ -32,6 +33,8 @@ struct work {
     const struct profile *held;
     struct summary summary;
     struct top gathered;
+    struct source_finder finder;
+    struct source_search search;
     struct output text;
     char *path;
     struct error error;

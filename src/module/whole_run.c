@@ -1,6 +1,7 @@
 /* The module's side of `lua-callgrind run`: records a script from its first instruction. */
 #include <stdlib.h>
 
+#include "module/interpreter.h"
 #include "module/module.h"
 #include "module/owner.h"
 #include "module/steering.h"
@@ -43,22 +44,6 @@ static void send_receipt(void *data, const char *path, const struct profile *pro
     }
 }
 
-/* The interpreter's message handler is the last C function on its stack below the script. */
-static void hide_message_handler(struct profiler *profiler, lua_State *L) {
-    lua_Debug interpreter;
-    lua_CFunction handler = NULL;
-    if (lua_getstack(L, 2, &interpreter) || !lua_getstack(L, 1, &interpreter)) {
-        return;
-    }
-    for (int slot = 1; lua_getlocal(L, &interpreter, slot); slot++) {
-        handler = lua_tocfunction(L, -1) ? lua_tocfunction(L, -1) : handler;
-        lua_pop(L, 1);
-    }
-    if (handler) {
-        lcg_profiler_hide(profiler, handler);
-    }
-}
-
 /* The first call after the bootstrap is the script's. */
 static void on_first_call(lua_State *L, lua_Debug *event) {
     lua_getfield(L, LUA_REGISTRYINDEX, RUN_KEY);
@@ -68,10 +53,9 @@ static void on_first_call(lua_State *L, lua_Debug *event) {
     if (run->hook.mask & LUA_MASKCALL) {
         run->hook.function(L, event);
     }
-    struct profiler *profiler = lcg_holder_profiler(L);
-    hide_message_handler(profiler, L);
+    lcg_watch_interpreter(L); /* The user's LUA_INIT may have met the host under another handler. */
     lcg_start(L, &run->options, 0);
-    lcg_profiler_own(profiler, send_receipt, run);
+    lcg_profiler_own(lcg_profiler_find(L), send_receipt, run);
     lcg_signals_note_run();
 }
 

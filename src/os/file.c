@@ -46,6 +46,23 @@ int lcg_file_kind(const char *path, enum file_kind *kind) {
     return 0;
 }
 
+bool lcg_file_version(const char *path, struct file_version *version) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return false;
+    }
+    /* Unlike the time of modification, this one cannot be set back by a copy. */
+#ifdef __APPLE__
+    struct timespec changed = status.st_ctimespec;
+#else
+    struct timespec changed = status.st_ctim;
+#endif
+    *version =
+        (struct file_version){(uint64_t)changed.tv_sec * 1000000000 + (uint64_t)changed.tv_nsec,
+                              (uint64_t)status.st_size, status.st_ino};
+    return true;
+}
+
 char *lcg_working_folder(void) {
     char folder[MAX_PATH_LENGTH];
     return getcwd(folder, sizeof folder) ? lcg_copy_text(folder) : NULL;

@@ -13,6 +13,15 @@ enum file_kind {
 
 int lcg_file_kind(const char *path, enum file_kind *kind);
 
+/* Enough to tell that a file has been changed or replaced. */
+struct file_version {
+    uint64_t changed_at; /* as by lcg_time_of_day */
+    uint64_t size, number;
+};
+
+/* False unless it is a regular file. */
+bool lcg_file_version(const char *path, struct file_version *version);
+
 /* NULL when it is gone or memory runs out. */
 char *lcg_working_folder(void);
 

@@ -65,6 +65,20 @@ int lcg_file_kind(const char *path, enum file_kind *kind) {
     return 0;
 }
 
+bool lcg_file_version(const char *path, struct file_version *version) {
+    WIN32_FILE_ATTRIBUTE_DATA data;
+    wchar_t *wide = lcg_widen_path(path);
+    bool is_file = wide && GetFileAttributesExW(wide, GetFileExInfoStandard, &data) &&
+                   !(data.dwFileAttributes & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_DEVICE));
+    free(wide);
+    if (is_file) {
+        *version = (struct file_version){
+            MAX(lcg_time_of(data.ftLastWriteTime), lcg_time_of(data.ftCreationTime)),
+            (uint64_t)data.nFileSizeHigh << 32 | data.nFileSizeLow, 0};
+    }
+    return is_file;
+}
+
 char *lcg_working_folder(void) {
     wchar_t *wide = _wgetcwd(NULL, 0);
     char *folder = wide ? lcg_narrow(wide) : NULL;

@@ -18,10 +18,16 @@ static uint64_t nanoseconds(FILETIME time) {
 }
 
 uint64_t lcg_time_of_day(void) {
-    const uint64_t from_1601_to_1970 = UINT64_C(11644473600000000000);
     FILETIME now;
     GetSystemTimeAsFileTime(&now);
-    return nanoseconds(now) - from_1601_to_1970;
+    return lcg_time_of(now);
+}
+
+uint64_t lcg_process_began(void) {
+    FILETIME began, unused;
+    return GetProcessTimes(GetCurrentProcess(), &began, &unused, &unused, &unused)
+               ? lcg_time_of(began)
+               : 0;
 }
 
 uint64_t lcg_thread_cpu_time(void) {

@@ -23,6 +23,12 @@ char *lcg_narrow(const wchar_t *text);
 /* The errno that is nearest to GetLastError. */
 int lcg_last_error(void);
 
+/* In nanoseconds since 1970. */
+static inline uint64_t lcg_time_of(FILETIME time) {
+    const uint64_t from_1601_to_1970 = UINT64_C(116444736000000000);
+    return (((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) - from_1601_to_1970) * 100;
+}
+
 #endif
 
 #endif

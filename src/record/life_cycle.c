@@ -63,7 +63,7 @@ static void claim_signals(struct profiler *profiler) {
     for (struct recording *each = profiler->accumulating; each; each = each->next_accumulating) {
         wanted.has_unwritten |= each->options.file && each->is_unwritten;
     }
-    if (profiler->top) {
+    if ((profiler->state.is_recording = profiler->top != NULL)) {
         wanted.wrapper = lcg_interrupt_watch(&profiler->state.hooks);
     } else {
         lcg_interrupt_forget(profiler->state.hooks.main_thread);
@@ -134,6 +134,8 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
         profiler->accumulating = recording;
     }
     recording->process = lcg_process_id();
+    recording->started_at = lcg_clock();
+    profiler->state.has_died = false;
     recording->is_paused = recording->is_suspended = false;
     recording->below = profiler->top;
     profiler->top = recording;
@@ -320,6 +322,9 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
     }
     bool ok = check_outcome(profiler, recording, error);
     tell_of_last_write(profiler, recording);
+    if (L) {
+        lcg_catalog_sweep(&profiler->state.catalog);
+    }
     return ok;
 }
 
@@ -332,6 +337,10 @@ bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *er
 }
 
 static void write_if_owed(struct profiler *profiler, struct recording *recording) {
+    if (profiler->state
+            .has_died) { /* An accumulating one lacks the recordings that were to come. */
+        lcg_recording_changed(recording, false);
+    }
     if (recording->is_unwritten && is_of_this_process(recording)) {
         lcg_recording_write(recording);
         check_outcome(profiler, recording, &(struct error){0});

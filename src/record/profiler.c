@@ -1,7 +1,6 @@
 /* Makes and closes a profiler, and is its exit handler. */
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "record/life_cycle.h"
 
 static void prepare_for_exit(void *data, enum exit_point point) {
@@ -58,14 +57,14 @@ bool lcg_profiler_hide(struct profiler *profiler, lua_CFunction function) {
 
 bool lcg_profiler_set_root(struct profiler *profiler, const char *folder) {
     struct state *state = &profiler->state;
-    char *root = lcg_copy_text(folder);
-    if (root) {
-        lcg_gate_enter(&state->exit_handler);
-        free(state->catalog.chunks.root);
-        state->catalog.chunks.root = root;
-        lcg_gate_leave(&state->exit_handler);
-    }
-    return root != NULL;
+    lcg_gate_enter(&state->exit_handler);
+    bool ok = lcg_chunks_set_root(&state->catalog.chunks, folder);
+    lcg_gate_leave(&state->exit_handler);
+    return ok;
+}
+
+void lcg_profiler_note_death(struct profiler *profiler) {
+    profiler->state.has_died = true;
 }
 
 bool lcg_profiler_announce(struct profiler *profiler, lua_State *thread) {

@@ -27,6 +27,9 @@ void lcg_profiler_register(struct profiler *profiler, lua_State *L);
 /* Ends its recordings, writes all that is unwritten, and frees it. It may be NULL. */
 void lcg_profiler_close(struct profiler *profiler, lua_State *L);
 
+/* The script has ended in an error, so what is written from now on lacks the rest of its work. */
+void lcg_profiler_note_death(struct profiler *profiler);
+
 /* These three return false when memory runs out. */
 
 /* Keeps a C function out of every profile. */

@@ -34,6 +34,7 @@ struct recording *lcg_recording_new(struct state *state, const struct options *o
         lcg_recording_free(recording);
         return NULL;
     }
+    recording->started_at = lcg_clock();
     recording->state = state;
     recording->ops = ops;
     recording->options = *options;
@@ -61,41 +62,56 @@ void lcg_recording_free(struct recording *recording) {
     }
 }
 
-static int compare_chunks(const void *context, uint32_t a, uint32_t b) {
-    struct routine *const *routines = context;
-    return COMPARE(routines[a]->chunk, routines[b]->chunk);
-}
-
-/* Only new nodes are looked at, so a stop in every frame stays cheap. */
-static bool name_routines(struct recording *recording, bool may_scan) {
+/*
+ * A scan of a large program would be felt in a frame. So it is made again only if modules have
+ * changed, if the recording has taken far longer, or ever more seldom for functions that it lacks.
+ */
+static bool needs_scan(struct recording *recording) {
+    enum { PATIENCE = 100, FREE_TRIES = 4 };
     struct state *state = recording->state;
     const struct graph *graph = &recording->store.graph;
-    ARRAY(struct routine *) unnamed = {0};
-    bool ok = true;
-    for (uint32_t id = MAX(recording->named_nodes, 1); ok && id < graph->nodes.count; id++) {
-        const struct node *node = graph->nodes.items[id];
-        ok = node->context || node->routine->name || ARRAY_PUSH(unnamed, node->routine);
+    enum scan_use of_new = SCAN_ADDS_NOTHING;
+    for (uint32_t id = MAX(recording->named_nodes, 1); id < graph->nodes.count; id++) {
+        const struct routine *routine = graph->nodes.items[id]->routine;
+        enum scan_use use = lcg_scan_use(routine, &state->scan);
+        recording->uses_scan |= use != SCAN_ADDS_NOTHING;
+        of_new = routine->met_in == state->catalog.scans ? MAX(of_new, use) : of_new;
     }
-    if (ok && unnamed.count > 0) {
-        if (may_scan) {
-            lcg_state_scan(state);
-        }
-        /* In this order each source is read once. */
-        uint32_t *order = lcg_sorted_ids(unnamed.count, compare_chunks, unnamed.items);
-        ok = order != NULL;
-        for (uint32_t at = 0; ok && at < unnamed.count; at++) {
-            ok = lcg_settle_name(unnamed.items[order[at]], &state->catalog, &state->scan);
-        }
-        free(order);
+    if (!recording->uses_scan) {
+        return false;
     }
-    lcg_chunks_forget_source(&state->catalog.chunks);
-    free(unnamed.items);
-    recording->named_nodes = ok ? graph->nodes.count : 0;
-    return ok;
+    if (lcg_scan_is_outdated(&state->scan, state->catalog.helper) ||
+        (of_new != SCAN_ADDS_NOTHING && lcg_scan_is_cheap(&state->scan)) ||
+        lcg_clock() - recording->started_at > PATIENCE * state->scan.nanoseconds) {
+        return true;
+    }
+    uint32_t wanted = state->scans_wanted += of_new == SCAN_MAY_NAME;
+    return of_new == SCAN_MAY_NAME && (wanted <= FREE_TRIES || (wanted & (wanted - 1)) == 0);
+}
+
+/* Without a new scan only new nodes are looked at, so a stop in every frame stays cheap. */
+static bool name_routines(struct recording *recording) {
+    struct state *state = recording->state;
+    const struct graph *graph = &recording->store.graph;
+    uint32_t id = recording->named_in == state->catalog.scans ? MAX(recording->named_nodes, 1) : 1;
+    for (; id < graph->nodes.count &&
+           lcg_settle_name(graph->nodes.items[id]->routine, &state->catalog, &state->scan);
+         id++) {
+    }
+    recording->named_nodes = id;
+    recording->named_in = state->catalog.scans;
+    return id == graph->nodes.count;
 }
 
 void lcg_recording_changed(struct recording *recording, bool may_scan) {
-    name_routines(recording, may_scan);
+    if (may_scan && needs_scan(recording)) {
+        lcg_state_scan(recording->state);
+        recording->started_at = lcg_clock();
+    }
+    name_routines(recording);
+    if (recording->state->has_died) {
+        recording->store.warnings |= 1 << WARNING_SCRIPT_DIED;
+    }
     lcg_recording_release_profile(recording->profile);
     recording->profile = NULL;
     recording->store.recorded.ended = lcg_time_of_day();
@@ -112,7 +128,7 @@ static void fill_profile(struct profile *profile, struct recording *recording) {
     if (state->catalog.chunks.root) {
         lcg_profile_add_note(profile, NOTE_ROOT, state->catalog.chunks.root);
     }
-    if (!name_routines(recording, false)) {
+    if (!name_routines(recording)) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }
     if (!profile->failure) {

@@ -16,8 +16,10 @@ struct recording {
     bool is_paused;    /* as the program sees it */
     bool is_suspended; /* to let the recordings above it run; its recorder is released */
 
-    uint32_t named_nodes;
-    const struct profile *profile; /* of the store as it is, or NULL until that is needed */
+    uint32_t named_nodes, named_in; /* how many have names, and from which scan */
+    bool uses_scan;                 /* some of those names do */
+    uint64_t started_at;            /* or when it last caused a scan */
+    const struct profile *profile;  /* of the store as it is, or NULL until that is needed */
 
     struct destination destination;
     long process;        /* the one that last added to it */

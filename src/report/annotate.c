@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "base/text.h"
+#include "model/calls.h"
 #include "report/heading.h"
 #include "report/listing.h"
 #include "report/places.h"
@@ -13,6 +15,7 @@
 
 struct annotated_file {
     const char *path;
+    uint32_t string;  /* the first spelling of it in the profile */
     const char *copy; /* where the user says that it is now, or NULL */
     uint64_t cost, dearest_mark;
     uint32_t first_mark, mark_count;
@@ -22,21 +25,25 @@ struct annotated_file {
 struct annotation {
     const struct annotate_options *options;
     struct summary summary;
+    struct source_finder finder;
     struct strings paths;
     ARRAY(struct annotated_file) files; /* by id in `paths` */
     uint32_t *file_of;                  /* by the profile's string id: an id in `paths`, plus one */
-    struct table index;                 /* its row n belongs to mark n, until they are sorted */
     ARRAY(struct mark) marks;
 };
 
 /* NONE when memory runs out. */
 static uint32_t file_for(struct annotation *self, uint32_t string) {
     if (self->file_of[string] == 0) {
-        const char *path = lcg_tidy_path(lcg_text(self->summary.profile, string));
-        uint32_t id = lcg_intern_text(&self->paths, *path ? path : FILE_UNKNOWN);
-        if (id == NONE || (id == self->files.count &&
-                           !ARRAY_PUSH(self->files, (struct annotated_file){
-                                                        .path = lcg_string(&self->paths, id)}))) {
+        const char *path = lcg_text(self->summary.profile, string);
+        char *direct = lcg_names_a_file(path) ? lcg_direct_path(NULL, path) : lcg_copy_text(path);
+        uint32_t id =
+            direct ? lcg_intern_text(&self->paths, *direct ? direct : FILE_UNKNOWN) : NONE;
+        free(direct);
+        if (id == NONE ||
+            (id == self->files.count &&
+             !ARRAY_PUSH(self->files, (struct annotated_file){lcg_string(&self->paths, id),
+                                                              .string = string}))) {
             return NONE;
         }
         self->file_of[string] = id + 1;
@@ -45,44 +52,30 @@ static uint32_t file_for(struct annotation *self, uint32_t string) {
 }
 
 static bool add_mark(struct annotation *self, struct place place, struct mark mark) {
+    mark.function = self->summary.profile->functions.items[place.function].plain;
     mark.file = file_for(self, place.file);
     mark.line = place.line;
-    struct key key = KEY(mark.file, mark.line, mark.callee, mark.recursive);
-    uint32_t at = mark.file == NONE ? NONE : lcg_table_add(&self->index, key);
-    if (at == NONE || at == self->marks.count) {
-        return at != NONE && ARRAY_PUSH(self->marks, mark);
-    }
-    struct mark *held = &self->marks.items[at];
-    held->cost += MIN(mark.cost, UINT64_MAX - held->cost);
-    held->calls += MIN(mark.calls, UINT64_MAX - held->calls);
-    return true;
+    return mark.file != NONE && ARRAY_PUSH(self->marks, mark);
 }
 
 static bool add_marks(struct annotation *self) {
     const struct profile *profile = self->summary.profile;
-    uint32_t event = self->summary.event;
+    struct table calls = {0};
     self->file_of = lcg_array_new(profile->strings.all.count, sizeof *self->file_of);
-    bool added = self->file_of != NULL;
+    bool added = self->file_of && lcg_total_calls(&calls, &self->summary, CALLS_BY_BOTH);
     for (uint32_t at = 0; added && at < profile->lines.count; at++) {
-        struct mark mark = {.callee = NONE, .cost = lcg_table_row(&profile->lines, at)[event]};
-        added = add_mark(self, lcg_line_at(profile, at), mark);
+        uint64_t cost = lcg_table_row(&profile->lines, at)[self->summary.event];
+        added =
+            add_mark(self, lcg_line_at(profile, at), (struct mark){.callee = NONE, .cost = cost});
     }
-    for (uint32_t at = 0; added && at < profile->edges.count; at++) {
-        struct call edge = lcg_edge_at(profile, at);
-        const uint64_t *values = lcg_table_row(&profile->edges, at);
-        bool recursive = edge.caller == edge.callee;
-        added = add_mark(self, lcg_call_site(edge),
-                         (struct mark){.callee = edge.callee,
-                                       .cost = recursive ? 0 : values[EDGE_COSTS + event],
-                                       .calls = values[EDGE_CALLS],
-                                       .recursive = recursive});
+    for (uint32_t at = 0; added && at < calls.count; at++) {
+        struct call call = KEY_AT(struct call, &calls, at);
+        const struct call_total *total = lcg_call_total(&calls, at);
+        added = add_mark(
+            self, lcg_call_site(call),
+            (struct mark){.callee = call.callee, .cost = total->cost, .calls = total->calls});
     }
-    for (uint32_t at = 0; added && at < self->marks.count; at++) {
-        struct mark *mark = &self->marks.items[at];
-        if (mark->callee != NONE) {
-            mark->cost = lcg_cost_of_calls(&self->summary, mark->callee, mark->cost);
-        }
-    }
+    lcg_table_free(&calls);
     return added;
 }
 
@@ -94,20 +87,24 @@ static int compare_marks(const void *context, uint32_t a, uint32_t b) {
     order = order ? order : COMPARE(x->line, y->line);
     order = order ? order : COMPARE(x->callee != NONE, y->callee != NONE);
     order = order ? order : COMPARE(y->cost, x->cost);
-    return order || x->callee == NONE ? order : COMPARE(rank[x->callee], rank[y->callee]);
+    order = order || x->callee == NONE ? order : COMPARE(rank[x->callee], rank[y->callee]);
+    return order ? order : COMPARE(rank[x->function], rank[y->function]);
 }
 
 static bool share_out_marks(struct annotation *self) {
     uint32_t *order = lcg_sorted_ids(self->marks.count, compare_marks, self);
     struct mark *sorted = order ? lcg_array_new(self->marks.count, sizeof *sorted) : NULL;
+    uint64_t line_cost = 0;
     for (uint32_t at = 0; sorted && at < self->marks.count; at++) {
         struct mark mark = sorted[at] = self->marks.items[order[at]];
+        line_cost =
+            mark.cost + (at > 0 && lcg_add_up_on_line(&sorted[at - 1], &mark) ? line_cost : 0);
         struct annotated_file *file = &self->files.items[mark.file];
         if (file->mark_count++ == 0) {
             file->first_mark = at;
         }
         file->cost += mark.callee == NONE ? mark.cost : 0;
-        file->dearest_mark = MAX(file->dearest_mark, mark.cost);
+        file->dearest_mark = MAX(file->dearest_mark, line_cost);
     }
     if (sorted) {
         free(self->marks.items);
@@ -117,32 +114,55 @@ static bool share_out_marks(struct annotation *self) {
     return sorted != NULL;
 }
 
-static bool ends_in_path(const char *path, const char *ending) {
-    size_t length = strlen(path), wanted = strlen(ending);
-    return length > wanted && lcg_ends_with(path, ending) && path[length - wanted - 1] == '/';
+/* How many parts two paths share at their ends. */
+static uint32_t count_shared_parts(const char *a, const char *b) {
+    uint32_t count = 0;
+    for (const char *end = b + strlen(b); end-- > b;) {
+        bool begins_part = end == b || end[-1] == '/';
+        if (begins_part && !lcg_ends_in_path(a, end)) {
+            break;
+        }
+        count += begins_part;
+    }
+    return count;
 }
 
-/* The same path wins; then those that end in `source`; then the longest that `source` ends in. */
-static bool name_files(struct annotation *self, const char *source) {
-    const char *wanted = lcg_tidy_path(source);
-    uint32_t same = lcg_strings_find(&self->paths, wanted, strlen(wanted));
-    if (same != NONE) {
-        return self->files.items[same].named = true;
+/* How sure it is that `source` is a copy of the file, in a checkout elsewhere. 0 if it is not. */
+static uint32_t rate_copy(const struct annotation *self, const struct annotated_file *file,
+                          const char *source, const char *wanted) {
+    enum { PROVED = 1 << 16 };
+    uint32_t shared = count_shared_parts(file->path, wanted);
+    if (shared == 0) {
+        return 0;
     }
-    struct annotated_file *longest = NULL;
+    struct source_search search = lcg_source_at(&self->finder, file->string, source);
+    bool is_proved = lcg_source_is_proved(&self->finder, file->string, &search);
+    lcg_source_search_free(&search);
+    return is_proved                                            ? PROVED + shared
+           : shared > 1 || lcg_ends_in_path(wanted, file->path) ? shared
+                                                                : 0;
+}
+
+/* The same path wins; then those that end in `source`; then the one that it is likeliest a copy of.
+ */
+static bool name_files(struct annotation *self, const char *source, const char *wanted) {
+    uint32_t same = lcg_strings_find(&self->paths, wanted, strlen(wanted)), best_rating = 0;
+    struct annotated_file *best = NULL;
     bool found = false;
     for (uint32_t id = 0; id < self->files.count; id++) {
         struct annotated_file *file = &self->files.items[id];
-        if (ends_in_path(file->path, wanted)) {
+        if (same != NONE ? id == same : lcg_ends_in_path(file->path, wanted)) {
             found = file->named = true;
-        } else if (ends_in_path(wanted, file->path) &&
-                   (!longest || strlen(file->path) > strlen(longest->path))) {
-            longest = file;
         }
     }
-    if (!found && longest) {
-        longest->copy = source;
-        found = longest->named = true;
+    for (uint32_t id = 0; !found && id < self->files.count; id++) {
+        uint32_t rating = rate_copy(self, &self->files.items[id], source, wanted);
+        best = rating > best_rating ? &self->files.items[id] : rating == best_rating ? NULL : best;
+        best_rating = MAX(best_rating, rating);
+    }
+    if (best) {
+        best->copy = source;
+        found = best->named = true;
     }
     return found;
 }
@@ -159,6 +179,11 @@ static void put_origin(struct output *out, struct style style, const struct sour
                        search->error == ENOEXEC  ? "it is compiled"
                        : search->error == EINVAL ? "it is not a regular file"
                                                  : strerror(search->error));
+    } else if (search->has_changed) {
+        lcg_put_remark(out, style, TONE_WORSE,
+                       "Warning: %s has changed since this code ran, so it is not shown. Give the "
+                       "folder of the earlier source with --root",
+                       search->path);
     } else {
         lcg_put_remark(out, style, TONE_FAINT, "Source: %s", search->path);
         if (length < last_line) {
@@ -170,24 +195,59 @@ static void put_origin(struct output *out, struct style style, const struct sour
     }
 }
 
+/* Copies the marks that are of outdated functions, or the others. Returns how many. */
+static uint32_t pick_marks(struct mark *picked, const struct annotation *self,
+                           const struct annotated_file *file, const struct source_search *search,
+                           bool is_outdated) {
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < file->mark_count; at++) {
+        struct mark mark = self->marks.items[file->first_mark + at];
+        if (lcg_is_outdated(search, self->summary.profile, mark.function) != is_outdated) {
+            continue;
+        }
+        if (count > 0 && lcg_add_up_on_line(&picked[count - 1], &mark)) {
+            picked[count - 1].cost += mark.cost;
+        } else {
+            picked[count++] = mark;
+        }
+    }
+    return count;
+}
+
 static void put_file(struct output *out, const struct annotation *self,
                      const struct annotated_file *file) {
     struct style style = {NOTATION_TEXT, self->options->colour};
-    const struct mark *marks = self->marks.items + file->first_mark;
+    struct mark *marks = lcg_array_new(file->mark_count, sizeof *marks);
     struct source_search search = {0};
+    if (!marks) {
+        lcg_output_fail(out);
+        return;
+    }
     lcg_put_heading(out, style, "%s: %s (%s)", file->path, lcg_format_count(file->cost).text,
                     lcg_format_share(file->cost, self->summary.total).text);
     if (lcg_names_a_file(file->path)) {
-        struct patterns roots = self->options->roots;
-        search = file->copy ? lcg_source_at(file->copy)
-                            : lcg_search_source(self->summary.profile, file->path, roots.items,
-                                                roots.count);
-        put_origin(out, style, &search, marks[file->mark_count - 1].line);
+        search = file->copy ? lcg_source_at(&self->finder, file->string, file->copy)
+                            : lcg_find_source(&self->finder, file->string);
+    }
+    uint32_t count = pick_marks(marks, self, file, &search, false);
+    if (lcg_names_a_file(file->path)) {
+        put_origin(out, style, &search, count > 0 ? marks[count - 1].line : 0);
     } else {
         lcg_put_remark(out, style, TONE_FAINT, "This code has no source file.");
     }
-    lcg_put_listing(out, &self->summary, self->options, &search.source, marks, file->mark_count);
+    if (count > 0) {
+        lcg_put_listing(out, &self->summary, self->options, &search.source, marks, count);
+    }
+    if ((count = pick_marks(marks, self, file, &search, true)) > 0) {
+        if (!search.has_changed) {
+            lcg_put_remark(out, style, TONE_WORSE,
+                           "Warning: these lines are of other versions of the file, which has "
+                           "changed since they were loaded");
+        }
+        lcg_put_listing(out, &self->summary, self->options, &(struct source){0}, marks, count);
+    }
     lcg_source_search_free(&search);
+    free(marks);
 }
 
 static int compare_files(const void *context, uint32_t a, uint32_t b) {
@@ -227,13 +287,19 @@ static void put_files(struct output *out, const struct annotation *self) {
 
 const char *lcg_annotate(struct output *out, const struct profile *profile,
                          const struct annotate_options *options) {
-    struct annotation self = {.options = options, .index.width = 1};
+    struct annotation self = {.options = options};
     const char *lacking = NULL;
     if (lcg_summarise(&self.summary, profile, options->event) && add_marks(&self) &&
+        lcg_source_finder_init(&self.finder, profile, options->roots.items, options->roots.count) &&
         share_out_marks(&self)) {
         for (uint32_t at = 0; !lacking && at < options->sources.count; at++) {
             const char *source = options->sources.items[at];
-            lacking = name_files(&self, source) ? NULL : source;
+            char *wanted = lcg_direct_path(NULL, source);
+            if (!wanted) {
+                lcg_output_fail(out);
+            }
+            lacking = !wanted || name_files(&self, source, wanted) ? NULL : source;
+            free(wanted);
         }
         if (!lacking) {
             put_files(out, &self);
@@ -243,7 +309,7 @@ const char *lcg_annotate(struct output *out, const struct profile *profile,
     }
     lcg_summary_free(&self.summary);
     lcg_strings_free(&self.paths);
-    lcg_table_free(&self.index);
+    lcg_source_finder_free(&self.finder);
     free(self.files.items);
     free(self.file_of);
     free(self.marks.items);

@@ -10,6 +10,7 @@ struct verdict {
     const struct function_change *function; /* for its inclusive cost; NULL for the total */
     uint64_t parts, whole;                  /* the limit; `whole` is 100 times a power of ten */
     bool exceeded;
+    const char *refusal; /* why the profiles cannot show whether it was kept, or NULL */
 };
 
 struct changes {
@@ -21,7 +22,7 @@ struct changes {
 
 void lcg_report_changes(struct output *out, struct style style, const struct changes *changes);
 
-/* Only what must not be missed: the warnings, and the limits that were exceeded. */
+/* Only what must not be missed: the warnings, and the limits that were not plainly kept. */
 void lcg_report_alarms(struct output *out, struct style style, const struct changes *changes);
 
 #endif

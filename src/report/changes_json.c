@@ -110,6 +110,7 @@ static void put_limits(struct report *report) {
         }
         lcg_json_literal(json, "percent", lcg_format_limit(verdict).text);
         lcg_json_literal(json, "exceeded", verdict->exceeded ? "true" : "false");
+        lcg_json_text(json, "refusal", verdict->refusal);
         put_pair(report, "cost", lcg_judged_costs(report->diff, verdict));
         lcg_json_close(json, '}');
     }
@@ -129,7 +130,7 @@ void lcg_changes_as_json(struct output *out, const struct changes *changes) {
     put_profile(report, OLD);
     put_profile(report, NEW);
     put_pair(report, "total", diff->total);
-    lcg_json_warnings(json, diff, lcg_recordings_advice(diff));
+    lcg_json_warnings(json, diff);
     put_limits(report);
     put_functions(report);
     put_lines(report);

@@ -45,8 +45,7 @@ static void put_warning(void *context, const char *text) {
 }
 
 static void put_warnings(struct report *report) {
-    if (!lcg_give_warnings(report->diff, lcg_recordings_advice(report->diff), put_warning,
-                           report)) {
+    if (!lcg_give_warnings(report->diff, put_warning, report)) {
         lcg_output_fail(report->out);
     }
 }
@@ -63,12 +62,17 @@ static void put_verdict(struct report *report, const struct verdict *verdict) {
     } else {
         lcg_put(&subject, "the total");
     }
-    lcg_put_remark(report->out, report->style, verdict->exceeded ? TONE_WORSE : TONE_BETTER,
-                   "Limit %s: %s went from %s to %s %s%s (%s), and may grow by %s%%.",
-                   verdict->exceeded ? "exceeded" : "kept", lcg_output_text(&subject),
-                   amount(diff, pair[OLD]).text, amount(diff, pair[NEW]).text, lcg_diff_unit(diff),
-                   diff->per_recording ? " per recording" : "", growth(pair).text,
-                   lcg_format_limit(verdict).text);
+    if (verdict->refusal) {
+        lcg_put_remark(report->out, report->style, TONE_WORSE, "Limit not checked for %s: %s.",
+                       lcg_output_text(&subject), verdict->refusal);
+    } else {
+        lcg_put_remark(report->out, report->style, verdict->exceeded ? TONE_WORSE : TONE_BETTER,
+                       "Limit %s: %s went from %s to %s %s%s (%s), and may grow by %s%%.",
+                       verdict->exceeded ? "exceeded" : "kept", lcg_output_text(&subject),
+                       amount(diff, pair[OLD]).text, amount(diff, pair[NEW]).text,
+                       lcg_diff_unit(diff), diff->per_recording ? " per recording" : "",
+                       growth(pair).text, lcg_format_limit(verdict).text);
+    }
     if (lcg_output_close(&subject)) {
         lcg_output_fail(report->out);
     }
@@ -250,8 +254,10 @@ void lcg_report_alarms(struct output *out, struct style style, const struct chan
     struct report report = {out, style, changes, changes->diff};
     put_warnings(&report);
     for (uint32_t at = 0; at < changes->verdicts.count; at++) {
-        if (changes->verdicts.items[at].exceeded) {
-            put_verdict(&report, &changes->verdicts.items[at]);
+        const struct verdict *verdict = &changes->verdicts.items[at];
+        if (verdict->exceeded || verdict->refusal ||
+            (verdict->function && verdict->function->ids[NEW] == NONE)) {
+            put_verdict(&report, verdict);
         }
     }
 }

@@ -59,14 +59,13 @@ static void compare_methods(struct warner *warner, const struct profile *before,
     }
 }
 
-bool lcg_give_warnings(const struct diff *diff, const char *advice, warning_taker *take,
-                       void *context) {
+bool lcg_give_warnings(const struct diff *diff, warning_taker *take, void *context) {
     struct warner warner = {.take = take, .context = context};
     compare_methods(&warner, diff->summaries[OLD].profile, diff->summaries[NEW].profile);
-    if (advice && diff->recordings[OLD] != diff->recordings[NEW]) {
-        warn(&warner, "the numbers of recordings differ (%s, %s); %s.",
+    if (!diff->per_recording && diff->recordings[OLD] != diff->recordings[NEW]) {
+        warn(&warner, "the numbers of recordings differ (%s, %s), and these are totals.",
              lcg_format_count(diff->recordings[OLD]).text,
-             lcg_format_count(diff->recordings[NEW]).text, advice);
+             lcg_format_count(diff->recordings[NEW]).text);
     }
     for (enum side side = OLD; side < SIDES; side++) {
         const struct profile *profile = diff->summaries[side].profile;
@@ -82,9 +81,9 @@ static void put_item(void *json, const char *text) {
     lcg_json_text(json, NULL, text);
 }
 
-void lcg_json_warnings(struct json *json, const struct diff *diff, const char *advice) {
+void lcg_json_warnings(struct json *json, const struct diff *diff) {
     lcg_json_open(json, "warnings", '[');
-    if (!lcg_give_warnings(diff, advice, put_item, json)) {
+    if (!lcg_give_warnings(diff, put_item, json)) {
         lcg_output_fail(json->out);
     }
     lcg_json_close(json, ']');

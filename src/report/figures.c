@@ -34,6 +34,9 @@ struct figure_text lcg_format_share(uint64_t part, uint64_t whole) {
         return (struct figure_text){"-"};
     }
     double percent = MIN((double)part * 100 / (double)whole, 1e19);
+    if (part < whole) { /* 100% is for all of it. */
+        percent = MIN(percent, 99.9);
+    }
     return with_tenths((uint64_t)percent, percent - (double)(uint64_t)percent, "%");
 }
 

@@ -53,7 +53,7 @@ static void put_margin(struct listing *listing, uint64_t cost, const char *line)
 
 static void put_call(struct listing *listing, const struct mark *mark, size_t indent) {
     const struct summary *summary = listing->summary;
-    uint32_t callee = summary->profile->functions.items[mark->callee].plain;
+    uint32_t callee = mark->callee;
     struct output *text = &listing->text;
     lcg_output_rewind(text);
     lcg_printf(text, "-> %s (%s):", lcg_spell_function(&listing->name, summary, callee),
@@ -62,9 +62,10 @@ static void put_call(struct listing *listing, const struct mark *mark, size_t in
         lcg_printf(text, " %s call%s,", lcg_format_count(mark->calls).text,
                    mark->calls == 1 ? "" : "s");
     }
-    if (mark->recursive) {
-        lcg_put(text, " recursive");
-    } else {
+    if (callee == mark->function) {
+        lcg_put(text, mark->cost ? " recursive," : " recursive");
+    }
+    if (callee != mark->function || mark->cost) { /* Not every file knows what recursion costs. */
         lcg_printf(text, " %s inclusive (%s)", lcg_format_count(mark->cost).text,
                    lcg_format_share(mark->cost, summary->total).text);
     }

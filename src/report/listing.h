@@ -7,11 +7,15 @@
 
 /* A line's own cost, or the calls that it makes to one function. */
 struct mark {
-    uint32_t file, line;
+    uint32_t function, file, line;
     uint32_t callee; /* NONE for the own cost */
     uint64_t cost, calls;
-    bool recursive;
 };
+
+/* Whether both are own costs of one line, as those of two functions or nodes may be. */
+static inline bool lcg_add_up_on_line(const struct mark *a, const struct mark *b) {
+    return a->callee == NONE && b->callee == NONE && a->file == b->file && a->line == b->line;
+}
 
 /* The marks are of one file, by line, and each line's own cost comes before its calls. */
 void lcg_put_listing(struct output *out, const struct summary *summary,

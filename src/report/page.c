@@ -7,6 +7,7 @@
 #include "os/file.h"
 #include "report/changes_warnings.h"
 #include "report/page_data.h"
+#include "report/page_graph.h"
 #include "report/privacy.h"
 
 #define DATA_MARK "/* DATA */"
@@ -43,11 +44,19 @@ static void put_line_changes(struct json *json, const struct diff *diff,
     lcg_json_open(json, "lineChanges", '[');
     for (uint32_t at = 0; at < diff->lines.count; at++) {
         const struct line_change *line = &diff->lines.items[at];
-        if (line->files[NEW] != NONE) {
-            lcg_json_count(json, NULL, new->files[line->files[NEW]]);
-            lcg_json_count(json, NULL, line->lines[NEW]);
-            lcg_json_count(json, NULL, line->cost[OLD] / diff->scales[OLD]);
-            lcg_json_count(json, NULL, line->cost[NEW] / diff->scales[NEW]);
+        uint32_t function = diff->functions.items[line->function].ids[NEW];
+        bool is_gone = line->files[NEW] == NONE;
+        if (function == NONE) {
+            continue;
+        }
+        uint32_t own_file = diff->summaries[NEW].profile->functions.items[function].file;
+        lcg_json_count(json, NULL, new->functions[function]);
+        lcg_put_page_number(json, new->files[is_gone ? own_file : line->files[NEW]]);
+        lcg_json_count(json, NULL, is_gone ? line->follows : line->lines[NEW]);
+        lcg_json_count(json, NULL, is_gone ? line->lines[OLD] : 0);
+        for (enum side side = OLD; side < SIDES; side++) {
+            lcg_json_count(json, NULL, line->cost[side] / diff->scales[side]);
+            lcg_json_count(json, NULL, line->called[side] / diff->scales[side]);
         }
     }
     lcg_json_close(json, ']');
@@ -62,7 +71,8 @@ static bool put_old(struct json *json, const struct diff *diff, const struct pag
     lcg_json_close(json, '}');
     ok = ok && put_match(json, diff, &old, new);
     put_line_changes(json, diff, new);
-    lcg_json_warnings(json, diff, "this page compares their totals");
+    lcg_json_literal(json, "perRecording", diff->per_recording ? "true" : "false");
+    lcg_json_warnings(json, diff);
     free(old.functions);
     free(old.files);
     return ok;

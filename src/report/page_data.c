@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "format/notes.h"
 #include "model/summary.h"
+#include "report/page_graph.h"
 #include "report/page_source.h"
 
 struct page {
@@ -14,6 +15,7 @@ struct page {
     struct page_numbers *numbers;
     struct summary summaries[MAX_EVENTS];
     ARRAY(uint32_t) files;
+    uint64_t *digests; /* by the number of a file: that of its source in the page, or 0 */
 };
 
 static bool number_file(struct page *page, uint32_t file) {
@@ -46,11 +48,7 @@ static bool assign_numbers(struct page *page) {
     for (uint32_t row = 0; row < profile->lines.count; row++) {
         ok &= number_file(page, lcg_line_at(profile, row).file);
     }
-    return ok;
-}
-
-void lcg_put_page_number(struct json *json, uint32_t number) {
-    lcg_json_difference(json, NULL, number == NONE ? 0 : number, number == NONE);
+    return ok && (page->digests = lcg_array_new(page->files.count, sizeof *page->digests));
 }
 
 static void put_counts(struct json *json, const uint64_t *counts, uint32_t count) {
@@ -105,11 +103,11 @@ static void put_files(const struct page *page, const struct export *export) {
         const char *path = lcg_text(page->profile, page->files.items[at]);
         lcg_json_open(json, NULL, '{');
         lcg_json_text(json, "name", path);
-        lcg_embed_source(&embedder, path);
+        page->digests[at] = lcg_embed_source(&embedder, page->files.items[at]);
         lcg_json_close(json, '}');
     }
     lcg_json_close(json, ']');
-    free(embedder.root);
+    lcg_embedder_free(&embedder);
     if (export->count) {
         *export->count = embedder.count;
     }
@@ -127,6 +125,10 @@ static void put_functions(const struct page *page) {
         lcg_json_text(json, "name", lcg_text(profile, function->name));
         lcg_json_count(json, "file", page->numbers->files[function->file]);
         lcg_json_count(json, "line", function->line);
+        uint64_t shown = page->digests[page->numbers->files[function->file]];
+        if (shown && function->origin.source && function->origin.source != shown) {
+            lcg_json_literal(json, "outdated", "true");
+        }
         lcg_json_count(json, "calls", first->totals[id].calls);
         for (int inclusive = 0; inclusive < 2; inclusive++) {
             lcg_json_open(json, inclusive ? "inclusive" : "self", '[');
@@ -141,7 +143,7 @@ static void put_functions(const struct page *page) {
     lcg_json_close(json, ']');
 }
 
-static void put_graph(const struct page *page) {
+static void put_lines(const struct page *page) {
     struct json *json = page->json;
     const struct profile *profile = page->profile;
     const uint32_t *functions = page->numbers->functions;
@@ -154,16 +156,6 @@ static void put_graph(const struct page *page) {
                                     place.line},
                        3);
             put_counts(json, lcg_table_row(&profile->lines, row), profile->event_count);
-        }
-    }
-    lcg_json_close(json, ']');
-    lcg_json_open(json, "edges", '[');
-    for (uint32_t row = 0; row < profile->edges.count; row++) {
-        struct call edge = lcg_edge_at(profile, row);
-        if (functions[edge.callee] != NONE) {
-            lcg_put_page_number(json, functions[edge.caller]);
-            put_counts(json, (uint64_t[]){edge.line, functions[edge.callee]}, 2);
-            put_counts(json, lcg_table_row(&profile->edges, row), profile->edges.width);
         }
     }
     lcg_json_close(json, ']');
@@ -196,12 +188,14 @@ bool lcg_put_page_data(struct json *json, const struct export *export,
         put_header(&page);
         put_files(&page, export);
         put_functions(&page);
-        put_graph(&page);
+        put_lines(&page);
+        ok = lcg_put_page_graph(json, page.summaries, numbers->functions);
         put_stacks(&page);
     }
     for (uint32_t event = 0; event < page.profile->event_count; event++) {
         lcg_summary_free(&page.summaries[event]);
     }
+    free(page.digests);
     free(page.files.items);
     return ok;
 }

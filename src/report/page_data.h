@@ -15,7 +15,4 @@ struct page_numbers {
 bool lcg_put_page_data(struct json *json, const struct export *export,
                        struct page_numbers *numbers);
 
-/* An item of an array; NONE is -1. */
-void lcg_put_page_number(struct json *json, uint32_t number);
-
 #endif

@@ -7,7 +7,6 @@
 
 #include "model/header.h"
 #include "os/file.h"
-#include "report/source_search.h"
 #include "source/kind.h"
 
 /* A page should stay small enough to attach. The dearest functions' files go in first. */
@@ -61,7 +60,16 @@ struct embedder lcg_embedder(struct json *json, const struct export *export) {
         free(embedder.root);
         embedder.root = NULL;
     }
+    if (!lcg_source_finder_init(&embedder.finder, export->profile, &export->root,
+                                export->root != NULL)) {
+        lcg_output_fail(json->out);
+    }
     return embedder;
+}
+
+void lcg_embedder_free(struct embedder *embedder) {
+    lcg_source_finder_free(&embedder->finder);
+    free(embedder->root);
 }
 
 static bool holds_lua(struct embedder *embedder, const struct source *source) {
@@ -94,20 +102,26 @@ static void put_lines(struct embedder *embedder, const struct source *source) {
     lcg_json_close(embedder->json, ']');
 }
 
-void lcg_embed_source(struct embedder *embedder, const char *path) {
+uint64_t lcg_embed_source(struct embedder *embedder, uint32_t file) {
     const struct export *export = embedder->export;
     if (export->omits_source || embedder->embedded_size > MAX_EMBEDDED_SOURCE ||
         embedder->withheld_size > MAX_WITHHELD_SOURCE) {
         lcg_json_text(embedder->json, "source", NULL);
-        return;
+        return 0;
     }
-    struct source_search search =
-        lcg_search_source(export->profile, path, &export->root, export->root != NULL);
+    struct source_search search = lcg_find_source(&embedder->finder, file);
+    uint64_t digest = 0;
     if (search.error == ENOMEM) {
         lcg_output_fail(embedder->json->out);
     } else if (search.error) {
         lcg_json_text(embedder->json, "source", NULL);
+    } else if (search.has_changed) {
+        lcg_json_text(embedder->json, "source", NULL);
+        lcg_json_literal(embedder->json, "changed", "true");
+        embedder->withheld_size += search.source.size;
+        embedder->count.changed++;
     } else if (may_embed(embedder, &search)) {
+        digest = search.source.digest;
         put_lines(embedder, &search.source);
         embedder->embedded_size += search.source.size;
         embedder->count.embedded++;
@@ -118,4 +132,5 @@ void lcg_embed_source(struct embedder *embedder, const char *path) {
         embedder->count.withheld++;
     }
     lcg_source_search_free(&search);
+    return digest;
 }

@@ -10,31 +10,6 @@ const char *lcg_tidy_path(const char *path) {
     return path;
 }
 
-char *lcg_direct_path(const char *path) {
-    char *direct = lcg_array_new(strlen(path) + 2, 1);
-    if (!direct) {
-        return NULL;
-    }
-    size_t start = *path == '/' || *path == '\\', end = start, removable = 0;
-    direct[0] = '/';
-    while (*(path += strspn(path, "/\\"))) {
-        size_t length = strcspn(path, "/\\");
-        bool up = length == 2 && lcg_starts_with(path, "..");
-        if (up && removable > 0) {
-            for (end--, removable--; end > start && direct[end - 1] != '/'; end--) {
-            }
-        } else if (length > 1 || *path != '.') {
-            memcpy(direct + end, path, length);
-            end += length;
-            direct[end++] = '/';
-            removable += !up;
-        }
-        path += length;
-    }
-    direct[end > start ? end - 1 : end] = '\0';
-    return direct;
-}
-
 bool lcg_names_a_file(const char *path) {
     return *path && !lcg_equal(path, FILE_UNKNOWN) && !(*path == '[' && lcg_ends_with(path, "]"));
 }
@@ -43,13 +18,9 @@ const char *lcg_spell_function(struct output *buffer, const struct summary *summ
     const struct function *function = &summary->profile->functions.items[id];
     const char *name = lcg_text(summary->profile, function->name);
     lcg_output_rewind(buffer);
-    if (function->context != NONE) {
-        lcg_put(buffer, summary->labels.text[id]);
-    } else {
-        lcg_put(buffer, *name ? name : NAME_ANONYMOUS);
-        if (function->twin > 0) {
-            lcg_printf(buffer, " #%u", function->twin + 1);
-        }
+    lcg_put(buffer, *name ? name : NAME_ANONYMOUS);
+    if (function->twin > 0) {
+        lcg_printf(buffer, " #%u", function->twin + 1);
     }
     return lcg_output_text(buffer);
 }

@@ -8,9 +8,6 @@
 /* Without a leading "./", which `require` adds and a script's own path lacks. */
 const char *lcg_tidy_path(const char *path);
 
-/* A copy with slashes alone, and no "." or "x/..", for the caller to free. NULL without memory. */
-char *lcg_direct_path(const char *path);
-
 /* False for "[C]", "???" and code that was loaded from a string. */
 bool lcg_names_a_file(const char *path);
 

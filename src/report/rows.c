@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "base/text.h"
+#include "model/calls.h"
 #include "report/places.h"
 
 /* Each level holds a copy of the path so far, which a bad file could make quadratic. */
@@ -31,9 +33,7 @@ static uint32_t add(struct maker *maker, struct key key, struct row row) {
         *held = row;
         maker->rows->all.count++;
     } else {
-        /* Only another tool's recursive edges can pass the total, and so 64 bits. */
-        held->cost += MIN(row.cost, UINT64_MAX - held->cost);
-        held->calls += MIN(row.calls, UINT64_MAX - held->calls);
+        held->cost += row.cost;
     }
     return at;
 }
@@ -83,7 +83,7 @@ static void add_folders_of(struct maker *maker, const char *file, uint64_t cost)
         add_path(maker, NO_FOLDER, strlen(NO_FOLDER), cost);
         return;
     }
-    char *path = lcg_direct_path(file);
+    char *path = lcg_direct_path(NULL, file);
     if (!path) {
         maker->failed = true;
         return;
@@ -153,33 +153,19 @@ static void add_own_costs(struct maker *maker) {
 }
 
 static void add_calls(struct maker *maker) {
-    const struct profile *profile = maker->summary->profile;
-    const struct function *functions = profile->functions.items;
-    bool callers = maker->request.kind == ROWS_CALLERS;
-    for (uint32_t at = 0; at < profile->edges.count; at++) {
-        struct call edge = lcg_edge_at(profile, at);
-        uint32_t near = callers ? edge.callee : edge.caller,
-                 far = callers ? edge.caller : edge.callee;
-        uint32_t owner = functions[near].plain;
-        if (!maker->request.selected[owner]) {
-            continue;
-        }
-        /* Edges between nodes such as `pcall <f>` may lie inside each other, so they stay apart. */
-        if (functions[near].context == NONE) {
-            far = functions[far].plain;
-        }
-        const uint64_t *values = lcg_table_row(&profile->edges, at);
-        struct row row = lcg_function_row(profile, far);
-        row.owner = owner;
-        row.calls = values[EDGE_CALLS];
-        /* Other tools give a function's calls to itself a cost, which is counted already. */
-        row.cost = far == owner ? 0 : values[EDGE_COSTS + maker->summary->event];
-        uint32_t added = add(maker, KEY(owner, far), row);
-        if (added != NONE) {
-            struct row *held = &maker->rows->all.items[added];
-            held->cost = lcg_cost_of_calls(maker->summary, edge.callee, held->cost);
-        }
+    struct table totals = {0};
+    bool wants_callers = maker->request.kind == ROWS_CALLERS;
+    maker->failed = !lcg_total_calls(&totals, maker->summary, CALLS_BY_CALLEE);
+    for (uint32_t at = 0; !maker->failed && at < totals.count; at++) {
+        struct call call = KEY_AT(struct call, &totals, at);
+        struct row row =
+            lcg_function_row(maker->summary->profile, wants_callers ? call.caller : call.callee);
+        row.owner = wants_callers ? call.callee : call.caller;
+        row.calls = lcg_call_total(&totals, at)->calls;
+        row.cost = lcg_call_total(&totals, at)->cost;
+        maker->failed = maker->request.selected[row.owner] && !ARRAY_PUSH(maker->rows->all, row);
     }
+    lcg_table_free(&totals);
 }
 
 static int compare_rows(const void *context, uint32_t a, uint32_t b) {

@@ -42,13 +42,6 @@ struct row_list {
 
 struct row_list lcg_rows_of(const struct rows *rows, uint32_t owner);
 
-/* Other tools count mutual recursion again, but calls cannot cost more than their callee does. */
-static inline uint64_t lcg_cost_of_calls(const struct summary *summary, uint32_t callee,
-                                         uint64_t recorded) {
-    return MIN(recorded,
-               summary->totals[summary->profile->functions.items[callee].plain].inclusive);
-}
-
 /* Whether a cost is at least this percentage of the total. */
 static inline bool lcg_reaches(uint64_t cost, uint64_t total, double threshold) {
     return (double)cost * 100 >= threshold * (double)total;

@@ -103,7 +103,8 @@ static bool gather_chains(struct top *top) {
                                     options->chains,
                                     options->chain_depth,
                                     options->by_inclusive};
-    return lcg_chains_make(&top->chains, &top->summary, request);
+    return lcg_chains_make(&top->chains, &top->summary, request) &&
+           lcg_labels_make(&top->alone, top->summary.profile, LABEL_ALONE);
 }
 
 bool lcg_top_gather(struct top *top, const struct profile *profile,
@@ -124,6 +125,7 @@ void lcg_top_free(struct top *top) {
     lcg_rows_free(&top->callees);
     lcg_rows_free(&top->lines);
     lcg_chains_free(&top->chains);
+    lcg_labels_free(&top->alone);
     lcg_summary_free(&top->summary);
 }
 

@@ -14,6 +14,7 @@ struct top {
     uint32_t detailed; /* how many of them have callers and callees */
     struct rows callers, callees, lines;
     struct chains chains;
+    struct labels alone; /* if there are chains, which have no room for a place beside a name */
 };
 
 /* False when memory runs out. Free it either way. */

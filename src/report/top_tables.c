@@ -113,7 +113,7 @@ static const char *spell_chain(struct page *page, const struct chain *chain) {
     lcg_output_rewind(&page->place);
     for (uint32_t at = 0; at < chain->length; at++) {
         uint32_t caller = page->top->chains.callers.items[chain->first + at];
-        lcg_printf(&page->place, "%s%s", at > 0 ? " < " : "", page->summary->labels.text[caller]);
+        lcg_printf(&page->place, "%s%s", at > 0 ? " < " : "", page->top->alone.text[caller]);
     }
     return chain->length > 0 ? lcg_output_text(&page->place) : "(no caller)";
 }
@@ -130,7 +130,7 @@ static void put_chains(struct page *page) {
         uint32_t id = top->rows.all.items[at].function;
         for (uint32_t rank = 0; (chain = lcg_chain_of(&top->chains, id, rank)); rank++) {
             cost_cells(page, chain->cost, false);
-            cell(page, rank == 0 ? TONE_STRONG : TONE_FAINT, page->summary->labels.text[id]);
+            cell(page, rank == 0 ? TONE_STRONG : TONE_FAINT, page->top->alone.text[id]);
             cell(page, TONE_PLAIN, spell_chain(page, chain));
         }
     }

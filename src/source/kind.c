@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "source/syntax.h"
+#include "source/tokens.h"
 
 bool lcg_has_lua_ending(const char *path) {
     static const char *const endings[] = {".lua", ".wlua", ".rockspec", ".luau",
@@ -18,13 +19,9 @@ bool lcg_has_lua_ending(const char *path) {
     return false;
 }
 
-static const char *after_byte_order_mark(const char *text) {
-    return text + (lcg_starts_with(text, "\xef\xbb\xbf") ? 3 : 0);
-}
-
 /* The program is lua, luajit, texlua or the like, and not merely in a folder of such a name. */
 static bool has_lua_shebang(const char *text) {
-    text = after_byte_order_mark(text);
+    text = lcg_after_byte_order_mark(text);
     bool names_lua = false;
     for (const char *at = lcg_starts_with(text, "#!") ? text : ""; !strchr("\r\n", *at); at++) {
         names_lua = *at != '/' && (names_lua || lcg_starts_with(at, "lua"));
@@ -35,19 +32,13 @@ static bool has_lua_shebang(const char *text) {
     return false;
 }
 
-/* Lua passes over a first line that begins with `#`. */
-static const char *code_of(const char *text) {
-    text = after_byte_order_mark(text);
-    return *text == '#' ? text + strcspn(text, "\n") : text;
-}
-
 bool lcg_is_surely_lua(const char *text) {
-    struct syntax syntax = lcg_check_syntax(code_of(text));
+    struct syntax syntax = lcg_check_syntax(lcg_code_of_file(text));
     return (syntax.is_valid && syntax.has_code) || has_lua_shebang(text);
 }
 
 bool lcg_is_lua(const char *text, bool is_cut) {
-    const char *code = code_of(text);
+    const char *code = lcg_code_of_file(text);
     struct syntax syntax = lcg_check_syntax(code);
     bool is_blank = !code[strspn(code, " \t\r\n")];
     return (!is_blank && (syntax.is_valid || (is_cut && syntax.ran_out))) ||
@@ -58,7 +49,7 @@ bool lcg_is_lua(const char *text, bool is_cut) {
 bool lcg_resembles_lua(const char *text) {
     static const char *const starts[] = {"local ",    "function ", "require(", "require \"",
                                          "require '", "print(",    "return {", "--[["};
-    for (text = after_byte_order_mark(text); *text; text += strcspn(text, "\r\n")) {
+    for (text = lcg_after_byte_order_mark(text); *text; text += strcspn(text, "\r\n")) {
         text += strspn(text, " \t\r\n");
         for (size_t at = 0; at < COUNT_OF(starts); at++) {
             if (lcg_starts_with(text, starts[at])) {

@@ -3,12 +3,23 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "os/file.h"
+#include "source/tokens.h"
 
-static bool is_line_break(char character) {
-    return character == '\n' || character == '\r';
+uint64_t lcg_source_digest(const char *text, size_t length) {
+    const char *end = text + length;
+    uint64_t digest = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
+    for (text = lcg_after_byte_order_mark(text); end > text && strchr("\r\n", end[-1]); end--) {
+    }
+    while (text < end) {
+        size_t line_break = lcg_line_break(text);
+        digest = (digest ^ (line_break ? '\n' : (uint8_t)*text)) * UINT64_C(0x100000001b3);
+        text += MAX(line_break, 1);
+    }
+    return MAX(digest, 2);
 }
 
 int lcg_source_from_text(struct source *source, const char *text, size_t length) {
@@ -18,17 +29,18 @@ int lcg_source_from_text(struct source *source, const char *text, size_t length)
     }
     char *copy = source->text = lcg_copy(text, length);
     source->size = length;
-    size_t at = lcg_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    source->digest = copy ? lcg_source_digest(copy, length) : 0;
+    size_t at = (size_t)(lcg_after_byte_order_mark(text) - text);
     while (at < length) {
         if (!copy || !ARRAY_PUSH(source->lines, (uint32_t)at)) {
             lcg_source_free(source);
             return ENOMEM;
         }
-        for (; at < length && !is_line_break(copy[at]); at++) {
+        for (; at < length && !lcg_line_break(copy + at); at++) {
         }
-        bool pair = at + 1 < length && is_line_break(copy[at + 1]) && copy[at + 1] != copy[at];
+        size_t line_break = lcg_line_break(copy + at);
         copy[at] = '\0';
-        at += pair ? 2 : 1;
+        at += line_break;
     }
     return 0;
 }

@@ -30,14 +30,6 @@ static bool is_number(const char *text) {
     return is_digit(text[*text == '.']);
 }
 
-static const char *after_blanks(const char *text) {
-    while (lcg_starts_with(text += strspn(text, " \t\n\r\f\v"), "--")) {
-        const char *end = lcg_after_long_brackets(text + 2);
-        text = end ? end : text + strcspn(text, "\n\r");
-    }
-    return text;
-}
-
 static size_t length_of_token(const char *text) {
     const char *end = text + 1;
     if (is_number(text)) {
@@ -55,7 +47,7 @@ static size_t length_of_token(const char *text) {
 }
 
 static void advance(struct parser *parser) {
-    parser->token = after_blanks(parser->token + parser->length);
+    parser->token = lcg_after_blanks(parser->token + parser->length);
     parser->length = length_of_token(parser->token);
 }
 
@@ -138,6 +130,18 @@ static void function_body(struct parser *parser) {
     expect(parser, "end");
 }
 
+static void do_block(struct parser *parser) {
+    expect(parser, "do");
+    block(parser);
+    expect(parser, "end");
+}
+
+static void short_function(struct parser *parser) {
+    parser->length = (size_t)(lcg_after_short_head(parser->token) - parser->token);
+    advance(parser);
+    (is_at(parser, "do") ? do_block : expression)(parser);
+}
+
 static bool take_table(struct parser *parser) {
     if (!take(parser, "{")) {
         return false;
@@ -200,6 +204,8 @@ static void expression(struct parser *parser) {
         }
         if (take(parser, "function")) {
             function_body(parser);
+        } else if (lcg_after_short_head(parser->token)) {
+            short_function(parser);
         } else if (!take(parser, "nil true false ...") &&
                    !advance_if(parser, is_number(parser->token)) && !take_string(parser) &&
                    !take_table(parser)) {
@@ -251,12 +257,6 @@ static void branches(struct parser *parser) {
     if (take(parser, "else")) {
         block(parser);
     }
-    expect(parser, "end");
-}
-
-static void do_block(struct parser *parser) {
-    expect(parser, "do");
-    block(parser);
     expect(parser, "end");
 }
 

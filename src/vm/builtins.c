@@ -12,7 +12,6 @@ static const struct builtin roles[] = {
     {"pcall", ROLE_PCALL},
     {"xpcall", ROLE_XPCALL},
     {"tostring", ROLE_TOSTRING},
-    {"os.exit", ROLE_EXIT},
 };
 
 /* Each source gives a function, or a table of functions whose keys follow the name. */
@@ -33,6 +32,7 @@ static const struct {
     {"os.", "return os"},
     {"package.", "return package"},
     {"string.", "return string"},
+    {"string.", "return getmetatable ''"},
     {"table.", "return table"},
     {"utf8.", "return utf8"},
     {"", "return _G"},

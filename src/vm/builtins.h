@@ -16,7 +16,6 @@ enum role {
     ROLE_PCALL,
     ROLE_XPCALL,
     ROLE_TOSTRING,
-    ROLE_EXIT,
 };
 
 /* How the names of our own Lua chunks begin. Their functions have ROLE_HIDDEN. */

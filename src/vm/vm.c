@@ -8,9 +8,9 @@
 
 static void learn_originals(struct vm *vm, lua_State *scratch) {
     lcg_probe_run(scratch,
-                  "local jit, debug = jit or {}, debug or {}"
+                  "local jit, debug, os = jit or {}, debug or {}, os or {}"
                   " if debug.sethook then debug.sethook(function() end, '', 1000) end"
-                  " return debug.sethook, debug.gethook, jit.status, jit.on, jit.off",
+                  " return debug.sethook, debug.gethook, jit.status, jit.on, jit.off, os.exit",
                   ORIGINAL_COUNT);
     vm->debug_hook = lua_gethook(scratch);
     lua_sethook(scratch, NULL, 0, 0);

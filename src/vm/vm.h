@@ -15,6 +15,7 @@ enum original {
     ORIGINAL_JIT_STATUS,
     ORIGINAL_JIT_ON,
     ORIGINAL_JIT_OFF,
+    ORIGINAL_EXIT,
     ORIGINAL_COUNT
 };
 

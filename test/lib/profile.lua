@@ -1,9 +1,12 @@
 -- A strict reader of callgrind files, which shares no code with the product.
 --
 --   profile   header[key], desc[key] (a list of values), events, totals[event], functions, edges,
---             body (the text after the header)
+--             body (the text after the header), corrections, nodes
 --   function  name, file, self[event], lines[event][line], into and out (lists of edges)
---   edge      caller, callee, line (of the call), target (the callee's line), calls, cost[event]
+--   edge      caller, callee, line (of the call), target (the callee's line), calls, cost[event],
+--             is_reentry
+--
+-- `nodes` is the graph as a viewer sees it. In `functions` and `edges`, f'2 is part of f.
 local t = require "lib.harness"
 
 local Profile = {}
@@ -58,6 +61,7 @@ end
 -- Returns a function that takes each line of the body in turn.
 local function body_parser(profile)
   local file_names, function_names, by_id = {}, {}, {}
+  local is_resumed
   local file, current, callee_file, callee, edge
   local last_line = 0
 
@@ -103,6 +107,16 @@ local function body_parser(profile)
 
   return function(line)
     assert(not profile.totals, "a line after the totals")
+    if line:find "^#" then
+      is_resumed = line == "#lcg resumed"
+      local kind, caller, at, target, costs = line:match "^#lcg (%a+) (%d+) (%S+) (%S+)( .*)$"
+      if kind == "omitted" or kind == "repeated" then
+        append(profile.corrections, { caller = assert(by_id[caller]), line = tonumber(at),
+          callee = target ~= "*" and assert(by_id[target]) or nil,
+          sign = kind == "omitted" and 1 or -1, cost = parse_costs(profile.events, costs) })
+      end
+      return
+    end
     local key, value = line:match "^(%a+)=(.*)$"
     assert(not (edge and key), "a call without its cost")
     if key == "fl" then
@@ -116,7 +130,7 @@ local function body_parser(profile)
     elseif key == "calls" then
       local calls, target = value:match "^(%d+) (%S+)$"
       edge = { caller = current, callee = assert(callee, "no cfn="), calls = tonumber(calls) }
-      edge.target = position(target)
+      edge.target, edge.is_resumed, is_resumed = position(target), is_resumed, false
     elseif line:find "^totals:" then
       profile.totals = parse_costs(profile.events, line:sub(#"totals:" + 1))
     else
@@ -125,13 +139,48 @@ local function body_parser(profile)
   end
 end
 
+local function without_levels(name)
+  return (name:gsub("'[234](>*)$", "%1"))
+end
+
+local function fold_levels(profile)
+  local nodes, edges, by_name, folded = profile.functions, profile.edges, {}, {}
+  profile.nodes, profile.functions, profile.edges = nodes, {}, {}
+  for _, node in ipairs(nodes) do
+    local name = without_levels(node.name)
+    local fn = by_name[node.file .. "\n" .. name]
+    if not fn then
+      fn = { name = name, file = node.file, self = zeros(profile.events), lines = {}, into = {},
+        out = {} }
+      by_name[node.file .. "\n" .. name] = append(profile.functions, fn)
+    end
+    for event, lines in pairs(node.lines) do
+      fn.self[event], fn.lines[event] = fn.self[event] + node.self[event], fn.lines[event] or {}
+      for line, cost in pairs(lines) do fn.lines[event][line] = (fn.lines[event][line] or 0) + cost end
+    end
+    folded[node] = fn
+  end
+  for _, raw in ipairs(edges) do
+    local edge = append(profile.edges, { caller = folded[raw.caller], callee = folded[raw.callee],
+      line = raw.line, target = raw.target, calls = raw.is_resumed and 0 or raw.calls,
+      cost = raw.cost, is_reentry = raw.callee.name:find "'[234]$" ~= nil })
+    append(edge.caller.out, edge)
+    append(edge.callee.into, edge)
+  end
+  for _, correction in ipairs(profile.corrections) do
+    correction.caller, correction.callee = folded[correction.caller], folded[correction.callee]
+  end
+  return profile
+end
+
 local function parse(text)
-  local profile = setmetatable({ header = {}, desc = {}, functions = {}, edges = {} }, Profile)
+  local profile = setmetatable(
+    { header = {}, desc = {}, functions = {}, edges = {}, corrections = {} }, Profile)
   assert(text:find "^# callgrind format\n", "the marker line is missing")
   assert(text:sub(-1) == "\n", "the last line is cut short")
   local parse_body_line = body_parser(profile)
   for line in text:gmatch "([^\n]*)\n" do
-    if line ~= "" and not line:find "^#" then
+    if line ~= "" and (profile.events or not line:find "^#") then
       local ok, problem
       if profile.events then
         ok, problem = pcall(parse_body_line, line)
@@ -143,7 +192,7 @@ local function parse(text)
   end
   assert(profile.totals, "the totals are missing")
   profile.body = text:match "\nevents: [^\n]*\n(.*)$"
-  return profile
+  return fold_levels(profile)
 end
 
 -- Queries. A name matches itself with any suffix: "pcall" matches "pcall <update>".
@@ -187,12 +236,17 @@ function Profile:get(name)
   return found[1]
 end
 
--- The calls from one name to another, and their cost.
+-- The calls from one name to another, and their cost, counted once for each stack.
 function Profile:calls(caller, callee, event)
   local calls, cost = 0, 0
   for _, edge in ipairs(self.edges) do
     if is_named(edge.caller, caller) and is_named(edge.callee, callee) then
       calls, cost = calls + edge.calls, cost + edge.cost[event or self.events[1]]
+    end
+  end
+  for _, each in ipairs(self.corrections) do
+    if not each.line and is_named(each.caller, caller) and is_named(each.callee, callee) then
+      cost = cost + each.sign * each.cost[event or self.events[1]]
     end
   end
   return calls, cost
@@ -215,7 +269,11 @@ end
 
 -- The cost of all calls into the one function of that name.
 function Profile:inclusive(name, event)
-  return sum(self:get(name).into, event or self.events[1])
+  local total = 0
+  for _, edge in ipairs(self:get(name).into) do
+    total = total + (edge.is_reentry and 0 or edge.cost[event or self.events[1]])
+  end
+  return total
 end
 
 -- Own costs as { [file] = { [line] = cost } }.
@@ -245,9 +303,10 @@ end
 -- Raises unless the profile has the properties that every traced profile must have.
 function Profile:check()
   local identities, cyclic = {}, {}
-  local root = self:get "(root)"
+  local root
+  for _, node in ipairs(self.nodes) do root = node.name == "(root)" and node or root end
   local from_root = reachable_from(root)
-  for _, fn in ipairs(self.functions) do
+  for _, fn in ipairs(self.nodes) do
     -- KCachegrind tells functions apart by name and base name of the file.
     local identity = fn.name .. " in " .. fn.file:match "[^/]*$"
     assert(not identities[identity], "a viewer would merge two of " .. identity)
@@ -255,13 +314,11 @@ function Profile:check()
     local stands_alone = fn == root or fn.name == "(dropped)" and #fn.into == 0 -- only in stacks
     assert(stands_alone ~= (from_root[fn] ~= nil), identity .. " is not below (root)")
     cyclic[fn] = reachable_from(fn)[fn]
-  end
-  for _, edge in ipairs(self.edges) do
-    assert(edge.calls > 0, "calls=0 into " .. edge.callee.name)
+    for _, edge in ipairs(fn.into) do assert(edge.calls > 0, "calls=0 into " .. fn.name) end
   end
   for _, event in ipairs(self.events) do
     local total, own = self.totals[event], 0
-    for _, fn in ipairs(self.functions) do
+    for _, fn in ipairs(self.nodes) do
       local into, out = sum(fn.into, event), sum(fn.out, event)
       own = own + fn.self[event]
       assert(into <= total, "the calls of " .. fn.name .. " pass 100%")

@@ -106,3 +106,44 @@ t.test("colour is for terminals, unless NO_COLOR is set", function()
   t.equal(reports.on_terminal("1", "annotate", game):gsub("\r", ""),
     reports.output("annotate", game))
 end)
+
+local HOT = "local x = 0\nfor i = 1, 1000 do x = x + i end -- hot\n"
+
+t.test("an edited file is not shown, and its earlier text is found by its digest", function()
+  local folder = t.folder()
+  local recorded = reports.record(folder, HOT)
+  t.write(folder .. "/main.lua", "-- new\n" .. HOT)
+  t.contains(text(recorded, "main.lua"), "main.lua has changed since this code ran")
+  t.equal(text(recorded, "main.lua"):find "hot", nil)
+  local earlier = checkout("\239\187\191" .. HOT:gsub("\n", "\r\n"))
+  t.matches(text("--root=" .. checkout "x = 1", "--root=" .. earlier, recorded), "%% 2 for i.*hot")
+end)
+
+t.test("a path from another machine is found in a checkout", function()
+  local folder = t.folder()
+  local recorded = t.read(reports.record(folder, HOT))
+  t.write(t.folder(folder .. "/lib") .. "/main.lua", "-- a namesake")
+  for recorded_root, path in pairs {
+    ["/"] = "/srv/shop/main.lua", [ [[C:\game]] ] = [[C:\game\main.lua]], ["D:/x"] = [[.\main.lua]],
+    ["/elsewhere"] = "/srv/lib/main.lua",
+  } do
+    t.write("moved", (recorded:gsub("Root: [^\n]*", "Root: " .. recorded_root)
+      :gsub("%) main%.lua", ") " .. path)))
+    t.matches(text("--root=" .. folder, "moved"), "%% 2 for i.*hot", path)
+    t.matches(text("moved", folder .. "/main.lua"), "%% 2 for i.*hot", path)
+  end
+end)
+
+t.test("a call has the cost under it once, in annotate and in report", function()
+  local recorded = reports.record(t.folder(), [[
+local function emit(handler, n) handler(n) end
+local function nest(n)
+  if n > 0 then emit(nest, n - 1) else for _ = 1, 1000 do end end
+end
+emit(nest, 9)]])
+  -- By `luac -l`, each emit runs 4 instructions, and each nest 7 but the last, which runs 1,006.
+  t.contains(text(recorded), "-> emit (main.lua:1): 9 calls, 1,098 inclusive")
+  t.contains(text(recorded), "-> nest (main.lua:2): 10 calls, 1,105 inclusive")
+  t.matches(reports.squeezed(reports.output("report", "--function=emit", recorded)),
+    "caller 1,098 [%d.]+%% 9 [%d.]+ nest")
+end)

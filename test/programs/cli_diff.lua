@@ -137,7 +137,7 @@ end)
 
 t.test("a function's limit is on its inclusive cost, and needs the function", function()
   for limit, status in pairs {
-    ["top=23"] = 0, ["top=22.9"] = 1, ["a.lua:top=22"] = 1, ["arrives=999"] = 1, ["leaves=0"] = 0,
+    ["top=23"] = 0, ["top=22.9"] = 1, ["a.lua:top=22"] = 1, ["arrives=999"] = 1, ["leaves=0"] = 2,
     ["b.lua:top=50"] = 2, [".lua:top=50"] = 2, ["op=50"] = 2, top = 2, ["=5"] = 2,
   } do
     t.equal(diff(BEFORE, AFTER, "--fail-function=" .. limit).status, status, limit)
@@ -163,17 +163,26 @@ t.test("unlike profiles get a warning, and no common event is an error", functio
   t.equal(diff(both, other, "--event=instructions").status, 2)
 end)
 
-t.test("different numbers of recordings are compared on request", function()
+t.test("different numbers of recordings are compared by their average", function()
   local header = "creator: lua-callgrind 0.1.0\n#lcg version 1\ndesc: Recordings: %d\n"
   local four = costing("50\ntotals: 50", header:format(4))
   local six = costing("90\ntotals: 90", header:format(6))
-  local result = diff(four, six, "--fail-above=20")
+  t.contains(diff(four, six).stdout, "\nChange: +2.5 instructions per recording (+20.0%)\n")
+  t.equal(diff(four, six, "--totals", "--per-recording").status, 2)
+  local result = diff(four, six, "--totals", "--fail-above=20")
   t.equal(result.status, 1)
   t.contains(result.stdout, "in 4 recordings, 12.5 per recording")
-  t.contains(result.stderr, "--per-recording")
-  t.equal(query(".total[], .warnings[]", four, six, "--per-recording", "--fail-above=20"),
+  t.contains(result.stderr, "numbers of recordings differ (4, 6), and these are totals")
+  t.equal(query(".total[], .warnings[]", four, six, "--fail-above=20"),
     { "12.5", "15", "2.5" })
   t.equal(diff(four, six, "--per-recording", "--fail-function=f=19.99").status, 1)
+end)
+
+t.test("the file of changes has the figures of one recording", function()
+  local header = "#lcg version 1\ndesc: Recordings: %d\n"
+  local old = costing("29900\n2 2990\ntotals: 32890", header:format(299))
+  t.equal(diff(old, costing("13850\n2 2770\ntotals: 16620", header:format(277)), "-o", "-").stdout
+    :match "\n1 %d.*", "\n1 100 50 0 50\n2 10 10 0 0\n\ntotals: 110 60 0 50\n")
 end)
 
 t.test("names stay text", function()
@@ -251,17 +260,89 @@ for _, vm in ipairs(t.vms) do
     t.equal(query(JOBS, before, after("\n\n\n", job(10), job(25), job(30))), { "6>9 matched" })
     t.equal(query(JOBS, before, after(job(99), job(10), job(20), job(30))), { "null>2 new" })
     t.equal(query(JOBS, before, after(job(10), job(30))), { "6>6 gone" })
-    -- Either two functions changed places, or their loops changed lengths.
-    t.equal(query("[.functions[].status] | unique[]", before, after(job(20), job(10), job(30))),
-      { "guess" })
+    t.equal(query(".functions[]", before, after(job(20), job(10), job(30))), {}, "swapped")
   end)
 end
 
-t.test("namesakes that changed places are told apart, with doubt", function()
+t.test("namesakes that changed places are told apart", function()
   local function helper(steps, call)
     return ("do\nlocal function helper()\nfor _ = 1, %d do %s(1) end\nend\nhelper()\nend\n")
       :format(steps, call)
   end
   t.equal(query(JOBS, record(t.vm, helper(5, "type") .. helper(9, "tostring")),
-    record(t.vm, helper(9, "tostring") .. helper(50, "type"))), { "2>8 guess", "8>2 guess" })
+    record(t.vm, helper(9, "tostring") .. helper(50, "type"))), { "2>8 matched" })
+end)
+
+-- Runs main.lua in a new folder under `run`, with these files. Returns the profile.
+local function run_files(files, ...)
+  local folder = t.folder()
+  for name, text in pairs(files) do t.write(folder .. "/" .. name, text) end
+  t.run({ COMMAND, "run", "-q", "--lua=" .. t.vm, "-o", "out", ... }, { cwd = folder })
+  return folder .. "/out"
+end
+
+local function with_module(body)
+  return run_files({ ["main.lua"] = "require('mod').load()",
+    ["mod.lua"] = "local M = {}\n" .. body .. "\nreturn M" }, "main.lua")
+end
+
+local PARSE = "local function %s() for _ = 1, %d do end end\nfunction M.load() %s() end\n"
+
+t.test("a function is matched by its definition, whatever becomes of its name", function()
+  local old = with_module(PARSE:format("parse", 100, "parse"))
+  local exported = with_module("\n\n" .. PARSE:format("parse", 1000, "parse") .. "M.parse = parse")
+  t.equal(query(FUNCTIONS, old, exported)[1], "mod.parse 2>4 matched 900")
+  for _, name in ipairs { "parse", "mod.parse" } do
+    t.equal(diff(old, exported, "--fail-function=" .. name .. "=5").status, 1, name)
+  end
+  t.equal(query(FUNCTIONS, old, with_module(PARSE:format("read", 100, "read"))),
+    { "read 2>2 guess 0" })
+end)
+
+t.test("a limit on a function that is gone passes only if nothing can be that function", function()
+  local old = with_module(PARSE:format("parse", 100, "parse"))
+  local result = diff(old, with_module(PARSE:format("read", 1000, "read")), "--fail-function=parse=5")
+  t.equal(result.status, 2)
+  t.matches(result.stderr, "Limit not checked for parse.*may have been renamed")
+  result = diff(old, with_module "function M.load() end", "--fail-function=parse=5")
+  t.equal(result.status, 0)
+  t.contains(result.stderr, "Limit kept: parse in mod.lua (gone")
+end)
+
+t.test("no limit is kept by a profile that lacks work", function()
+  local whole = run_files({ ["main.lua"] = "for _ = 1, 1000 do end" }, "main.lua")
+  local lacking = {
+    run_files({ ["main.lua"] = "error 'no'" }, "main.lua"),
+    costing("1\ntotals: 1", "#lcg version 1\ndesc: Warning: the time limit was reached; what ran "
+      .. "after that is missing\n"),
+  }
+  for _, path in ipairs(lacking) do
+    for _, limit in ipairs { "--fail-above=1000000", "--fail-function=(main)=1000000" } do
+      t.equal({ diff(whole, path, limit).status, diff(path, whole, limit).status }, { 2, 2 }, limit)
+    end
+    t.contains(diff(whole, path, "--fail-above=1").stderr, "the new profile lacks work")
+    t.equal(diff(whole, path).status, 0)
+  end
+end)
+
+t.test("a stored profile of version 1 pairs with a new one whose names differ", function()
+  local new = with_module [[
+local function tick() for _ = 1, 10 do end end
+local function wrap(fn) return function() return fn() end end
+M.load = wrap(tick)]]
+  -- As version 1 had it: no origins, the path with its "./", and a name from a path or a call site.
+  local text = t.read(new):gsub("#lcg origin[^\n]*\n", ""):gsub("#lcg version 2", "#lcg version 1")
+    :gsub("%) mod%.lua", ") ./mod.lua"):gsub("%) %(anonymous%)", ") other.thing"):gsub("%) tick", ") wrap")
+  t.contains(text, "other.thing")
+  t.equal(query(".functions[]", t.write("stored", text), new), {})
+end)
+
+t.test("a costly call that is added is the line that is new", function()
+  local function script_with(line)
+    return run_files({ ["main.lua"] = "local function a() end\nlocal function b() end\n"
+      .. "local function c() for _ = 1, 99 do end end\nlocal function go()\na()\n" .. line
+      .. "b()\nend\ngo()" }, "main.lua")
+  end
+  t.equal(query(LINES .. '| select(startswith("go"))', script_with "", script_with "c()\n"),
+    { "go null>6 new 2" })
 end)

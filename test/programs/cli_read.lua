@@ -40,10 +40,22 @@ end
 local SAMPLE = t.source_dir .. "/test/samples/version-1.callgrind"
 local STACKS_SAMPLE = t.source_dir .. "/test/samples/version-1-stacks.callgrind"
 
-t.test("a file of format version 1 opens whole", function()
+local VERSION_2_SAMPLE = t.source_dir .. "/test/samples/version-2.callgrind"
+
+t.test("a file of each format version opens whole", function()
   local function body(text) return (text:gsub("creator: [^\n]*", "")) end
-  for _, path in ipairs { SAMPLE, STACKS_SAMPLE } do
+  for _, path in ipairs { SAMPLE, STACKS_SAMPLE, VERSION_2_SAMPLE } do
     t.equal(body(convert(path)), body(t.read(path)))
+  end
+end)
+
+-- By `luac -l`, each of its 6 emits runs 4 instructions, and each nest 6 but the last, which runs 2.
+t.test("version 2 has one function for its levels, and no call for a resume", function()
+  for times, path in ipairs { VERSION_2_SAMPLE, "twice" } do
+    ok("merge", "-o", "twice", VERSION_2_SAMPLE, VERSION_2_SAMPLE)
+    local _, rows = report(path)
+    t.equal({ rows.task[1], rows.emit[1], rows.emit[3] }, { times, 6 * times, 56 * times })
+    t.contains(ok("annotate", path), ("%d calls, %d inclusive"):format(5 * times, 46 * times))
   end
 end)
 
@@ -239,7 +251,7 @@ t.test("malformed input gets file, line and cause", function()
     ["events: A A\n"] = "1: the event A is listed twice",
     ["events: A\n1 1\n"] = "2: a cost comes before",
     ["version: 2\n"] = "1: version 2",
-    ["# callgrind format\n#lcg version 2\n"] = "2: format version 2 needs a newer",
+    ["# callgrind format\n#lcg version 3\n"] = "2: format version 3 needs a newer",
     [head .. "1 1.5\n"] = "4: '1.5' is not a whole number",
     [head .. "1 -5\n"] = "4: '-5' is not a whole number",
     [head .. "1 2 3\n"] = "4: there are more costs",

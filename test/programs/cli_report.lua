@@ -182,8 +182,9 @@ t.test("names stay text in every notation", function()
   local name = 'a\27[31m\n|<b>*x*`"\\%s'
   local recorded = reports.record(t.folder(), ([[
     local name = %q
-    _G[name] = load("return function() for _ = 1, 99 do end end", "@\255" .. name .. "/x")()
-    _G[name]()]]):format(name))
+    local fn = load("return function() for _ = 1, 99 do end end", "@\255" .. name .. "/x")()
+    package.loaded[name] = fn
+    fn()]]):format(name))
   t.equal(query(".functions[0].name", recorded), name)
   for _, flag in ipairs { "--by=function", "--by=line", "--by=file", "--by=folder",
     "--function=31m" } do

@@ -111,13 +111,13 @@ t.test("the report has the rate, the states and the functions down to 1%", funct
   t.contains(report, "140 70.0% 160 80.0% leaf main.lua:1\n")
   t.contains(report, "3 more not shown")
   t.equal(report:find "Calls" or report:find "string.rep", nil)
-  t.contains(text("--threshold=0.5", SAMPLE), "1 0.5% string.rep draw < (main)")
+  t.contains(text("--threshold=0.5", SAMPLE), "1 0.5% string.rep draw < (main) (main.lua)")
   t.contains(text("-n", "0", SAMPLE), "string.rep")
   t.equal(chains(SAMPLE), [[
-100 50.0% leaf update < (main)
-40 20.0% leaf draw < (main)
-39 19.5% update (main)
-20 10.0% (collector) leaf < update < (main)
+100 50.0% leaf update < (main) (main.lua)
+40 20.0% leaf draw < (main) (main.lua)
+39 19.5% update (main) (main.lua)
+20 10.0% (collector) leaf < update < (main) (main.lua)
 ]])
 end)
 
@@ -135,7 +135,8 @@ t.test("chains are counted, cut and added up", function()
 end)
 
 t.test("chains are in Markdown and JSON", function()
-  t.contains(text("--format=markdown", SAMPLE), "| 100 | 50.0% | leaf | update &#60; (main) |")
+  t.contains(text("--format=markdown", SAMPLE),
+    "| 100 | 50.0% | leaf | update &#60; (main) (main.lua) |")
   t.need "jq"
   local json = t.write("json", reports.output("report", "--format=json", SAMPLE))
   local result = t.run { "jq", "-cj", [=[

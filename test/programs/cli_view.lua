@@ -36,6 +36,13 @@ t.test("source that has moved is found beside the profile", function()
   t.equal(view "game/moved", here .. "/game")
 end)
 
+t.test("the viewer is led to a checkout that has moved, and away from a changed file", function()
+  t.write("absolute", (t.read "x":gsub("%) sub/main", ") /srv/sub/main")))
+  t.contains(select(2, view("--root=game", "absolute")), ") " .. here .. "/game/sub/main.lua\n")
+  t.write("edited", (t.read "x":gsub("(#lcg origin %d+) %d+", "%1 2")))
+  t.contains(select(2, view "edited"), ") sub/main.lua (changed)\n")
+end)
+
 t.test("without KCachegrind it opens the page, or else says where that is", function()
   local bin = here .. "/" .. t.folder()
   local function page()

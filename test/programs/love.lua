@@ -25,7 +25,7 @@ end
 
 t.test("the game's functions have their true names and files", function()
   local profile = frame()
-  t.equal(profile:names "lantern.lua", { "lantern:draw" })
+  t.equal(profile:names "lantern.lua", { "Lantern:draw" })
   t.equal(profile:names "sky/stars.lua", { "sky.stars:draw", "twinkle" })
   t.equal(profile:names "sky/swarm.lua", { "Firefly:draw", "Firefly:position", "sky.swarm:draw" })
   t.equal(profile:names "main.lua", { "draw_score", "love.draw" })
@@ -36,7 +36,7 @@ t.test("calls are those that the game's code makes", function()
   for _, edge in ipairs {
     { "love.draw", "sky.stars:draw", 1 },
     { "love.draw", "sky.swarm:draw", 1 },
-    { "love.draw", "lantern:draw", 1 },
+    { "love.draw", "Lantern:draw", 1 },
     { "love.draw", "draw_score", 1 },
     { "sky.stars:draw", "SpriteBatch:clear", 1 },
     { "sky.stars:draw", "SpriteBatch:add", STARS },
@@ -52,9 +52,9 @@ t.test("calls are those that the game's code makes", function()
   } do
     t.equal(profile:calls(edge[1], edge[2]), edge[3], edge[1] .. " -> " .. edge[2])
   end
-  t.equal(profile:callers "Image:getWidth", { ["Firefly:draw"] = FLIES, ["lantern:draw"] = 1 })
+  t.equal(profile:callers "Image:getWidth", { ["Firefly:draw"] = FLIES, ["Lantern:draw"] = 1 })
   t.equal(profile:callers "love.graphics.draw",
-    { ["sky.stars:draw"] = 1, ["Firefly:draw"] = FLIES, ["lantern:draw"] = 1 })
+    { ["sky.stars:draw"] = 1, ["Firefly:draw"] = FLIES, ["Lantern:draw"] = 1 })
 end)
 
 t.test("love.draw holds the whole cost", function()
@@ -84,4 +84,22 @@ end)
 t.test("KCachegrind loads the frame", function()
   local _, path = frame()
   t.equal(viewers.kcachegrind(path).complaints, {})
+end)
+
+t.test("a packed game has its names and its source, with no more than start and stop", function()
+  t.need "zip"
+  local game = love.game { ["main.lua"] = [[
+    local callgrind, Player = require "callgrind", {}
+    function Player:draw() for _ = 1, 1000 do end end -- hot
+    function love.draw()
+      callgrind.start "out" pcall(Player.draw) callgrind.stop()
+      love.event.quit()
+    end]] }
+  local cwd = t.folder()
+  t.succeed({ "zip", "-q", game .. ".love", "main.lua", "conf.lua" }, { cwd = game })
+  t.succeed { "mv", game .. "/callgrind.so", cwd }
+  local result = love.run(game .. ".love", { cwd = cwd })
+  t.equal(result.status, 0, result.stderr)
+  t.equal(profiles.read(cwd .. "/out"):names "main.lua", { "Player:draw", "love.draw" })
+  t.contains(t.succeed { t.build_dir .. "/lua-callgrind", "annotate", cwd .. "/out" }, "-- hot")
 end)

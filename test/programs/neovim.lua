@@ -172,6 +172,15 @@ test("time in the API goes to the line that called it", function(session)
   t.equal(seen.traced[1][2], 12, seen.page)
 end)
 
+test("the quickfix list leads to the line that waits in vim.fn", function(session)
+  local seen = session([[
+    run "start file=false events=NativeTime" dofile "waits.lua" run "stop"
+    run "report NativeTime" put("quickfix", quickfix()) put("page", page())]], nil,
+    { ["waits.lua"] = "vim.fn.getcwd()\nvim.fn.system { 'sleep', '0.2' }\n" })
+  t.equal({ seen.quickfix[1][1], seen.quickfix[1][2] }, { "waits.lua", 2 }, seen.page)
+  t.equal(seen.page:find "vim%.fn%.%a", nil, "one user's name for the wrapper")
+end)
+
 test("quitting while recording writes the file", function(session)
   for _, quit in ipairs { "", "vim.cmd 'noautocmd qall!'", "os.exit(0)" } do
     local seen = session('local busy = require "busy" run "start ~/out" busy.add(1000) ' .. quit)

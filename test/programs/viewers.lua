@@ -33,8 +33,8 @@ t.test("any byte may be in a name", function()
     }
     local functions = {}
     for i, name in ipairs(names) do
-      _G[name] = load("return function() return " .. i .. " end", "@" .. name)()
-      functions[#functions + 1] = _G[name]
+      package.loaded[name] = load("return function() return " .. i .. " end", "@" .. name)()
+      functions[#functions + 1] = package.loaded[name]
       functions[#functions + 1] = load("return " .. i, "=" .. name)
     end
     functions[#functions + 1] = load "local unnamed = 1\nreturn unnamed"
@@ -69,6 +69,7 @@ t.test("recursion never passes 100%", function()
   t.equal(report.complaints, {})
   t.equal(report.total, profile.totals.Instructions)
   t.equal(report.costs["script.lua:fib"], profile:own "fib")
+  t.equal(report.costs["script.lua:fib'2"], select(2, profile:calls("fib", "fib")))
   t.equal(report.costs["script.lua:even"], profile:own "even" + profile:own "odd")
   t.equal(report.costs["script.lua:(main)"], report.total)
   for name, cost in pairs(report.costs) do assert(cost <= report.total, name .. " passes 100%") end
@@ -87,6 +88,14 @@ t.test("callgrind_annotate reads the sample of format version 1", function()
   t.equal(inclusive.complaints, {})
   t.equal(inclusive.costs["main.lua:update"], 115)
   t.equal(inclusive.costs["[C]:pcall <update>"], 58)
+end)
+
+t.test("both viewers read the sample of format version 2", function()
+  local path = t.source_dir .. "/test/samples/version-2.callgrind"
+  local report = viewers.annotate(path, "--auto=no", "--inclusive=yes")
+  t.equal({ report.complaints, viewers.kcachegrind(path).complaints }, { {}, {} })
+  t.equal({ report.total, report.costs["main.lua:emit"], report.costs["main.lua:emit'2"] },
+    { 80, 56, 46 })
 end)
 
 t.test("stacks and extra events upset neither viewer", function()

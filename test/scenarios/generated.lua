@@ -1,5 +1,6 @@
--- For generated programs, the tracer's lines are those of a count hook of 1, and its edges those of
--- the real stack. LCG_SEEDS=FIRST-LAST, or one seed, chooses the programs.
+-- For generated programs, the tracer's lines are those of a count hook of 1, and the cost under
+-- each line and callee is that of the real stack, counted once.
+-- LCG_SEEDS=FIRST-LAST, or one seed, chooses the programs.
 local generate = require "lib.generate"
 local support = require "support"
 local t = require "lib.harness"
@@ -40,7 +41,7 @@ do
   for _, library in ipairs { "coroutine", "math", "string", "support", "table" } do
     for name, fn in pairs(package.loaded[library]) do label(library .. "." .. name, fn) end
   end
-  for name, fn in pairs(getmetatable "") do label(name, fn) end -- 5.4's coercions
+  for name, fn in pairs(getmetatable "") do label("string." .. name, fn) end -- 5.4's coercions
   label("ipairs.iterator", (ipairs {}))
   label("next", (pairs {}))
 end
@@ -69,6 +70,8 @@ local function run(source, file, observe, ...)
   doomed.metatable.__gc = nil
   return result
 end
+
+local ANY = 999999 -- line or callee, as the oracle writes it
 
 local function add(edges, caller, line, callee, calls, cost)
   local key = caller .. " -> " .. callee .. " at line " .. line
@@ -105,10 +108,16 @@ local function traced_edges(profile, file)
   for _, fn in ipairs(queue) do
     for _, edge in ipairs(fn.out) do
       local callee = edge.callee
-      add(edges, known_as[fn] or fn.name, edge.line, known_as[callee] or callee.name, edge.calls,
-        edge.cost.Instructions)
+      local from, to = known_as[fn] or fn.name, known_as[callee] or callee.name
+      add(edges, from, edge.line, to, edge.calls, edge.cost.Instructions)
+      add(edges, from, edge.line, ANY, 0, edge.cost.Instructions)
+      add(edges, from, ANY, to, 0, edge.cost.Instructions)
       if not seen[callee] then seen[callee], queue[#queue + 1] = true, callee end
     end
+  end
+  for _, each in ipairs(profile.corrections) do
+    add(edges, known_as[each.caller], each.line or ANY, known_as[each.callee] or ANY, 0,
+      each.sign * each.cost.Instructions)
   end
   return edges
 end
@@ -120,6 +129,8 @@ local function same_edges(traced, walked)
   local differences = {}
   local function compare(key)
     local a, b = walked[key], traced[key]
+    -- The test itself runs inside these two, so their one line is open all along.
+    if key:find("^x?pcall %-> " .. ANY) then return end
     if a and b and a.calls == b.calls and a.cost == b.cost then return end
     differences[#differences + 1] = ("%s: expected %s, got %s"):format(key, show(a), show(b))
   end

@@ -55,7 +55,7 @@ t.test("frames that an error removed gather no more cost", function()
   t.equal({ profile:calls("body", "pcall") }, { 1, profile:own "fails" + cost })
 end)
 
-t.test("direct recursion carries calls and no cost", function()
+t.test("a recursive call costs what ran under it, once", function()
   local body = trace.define [[
     function fib(n) if n < 2 then return n end return fib(n - 1) + fib(n - 2) end
     function body() fib(10) end
@@ -63,7 +63,14 @@ t.test("direct recursion carries calls and no cost", function()
   local cost = trace.oracle(body)[trace.file][1]
   local profile = trace.call(body)
   t.equal({ profile:calls("body", "fib") }, { 1, cost })
-  t.equal({ profile:calls("fib", "fib") }, { 176, 0 })
+  local outermost = trace.oracle(trace.define [[
+    function flat(n) return n end
+    function top(n) if n < 2 then return n end return flat(n - 1) + flat(n - 2) end
+    return function() top(10) end]])[trace.file][2]
+  t.equal({ profile:calls("fib", "fib") }, { 176, cost - outermost })
+  local nodes = {}
+  for _, node in ipairs(profile.nodes) do nodes[#nodes + 1] = node.name:match "^fib.*" end
+  t.equal(nodes, { "fib", "fib'2" })
 end)
 
 t.test("mutual recursion counts once", function()
@@ -75,8 +82,22 @@ t.test("mutual recursion counts once", function()
   local lines = trace.oracle(body)[trace.file]
   local profile = trace.call(body)
   t.equal({ profile:calls("body", "even") }, { 1, lines[1] + lines[2] })
-  t.equal({ profile:calls("odd", "even") }, { 5, 0 })
-  t.equal(profile:calls("even", "odd"), 5)
+  t.equal(profile:inclusive "even", lines[1] + lines[2])
+  t.equal({ profile:calls("even", "odd") }, { 5, profile:inclusive "odd" })
+  t.equal({ profile:calls("odd", "even") }, { 5, profile:inclusive "odd" - lines[2] / 5 })
+end)
+
+t.test("a call through a helper that is active already has its cost, in a viewer too", function()
+  local cost = work_cost(1000)
+  local profile = trace.source(WORK .. [[
+    function emit(handler) handler() end
+    function hit() work(1000) end
+    function shoot() emit(hit) end
+    return function() emit(shoot) end]])
+  local call = profile:get("shoot").out[1]
+  t.equal(call.cost.Instructions, profile:inclusive "shoot" - profile:own "shoot")
+  assert(call.is_reentry and call.cost.Instructions > cost, "the inner emit lacks the work")
+  t.equal(profile:inclusive "emit", profile:own "emit" + profile:own "shoot" + profile:own "hit" + cost)
 end)
 
 t.test("a C function that calls Lua is a node for each caller", function()
@@ -101,8 +122,8 @@ t.test("nested require makes no cycle", function()
   local profile = trace.source "return function() require 'outer_module' end"
   local costs = {}
   for _, fn in ipairs(profile:all "(main)") do costs[fn.file] = fn.into[1].cost.Instructions end
-  t.equal(costs["./inner_module.lua"], cost)
-  assert(costs["./outer_module.lua"] > cost, "the outer module does not include the inner")
+  t.equal(costs["inner_module.lua"], cost)
+  assert(costs["outer_module.lua"] > cost, "the outer module does not include the inner")
   t.equal(#profile:all "require", 2)
 end)
 
@@ -123,7 +144,21 @@ t.test("a coroutine's work goes to whoever resumed it, and none while it is susp
   assert(through_first > small and through_first < small + own, "first has the wrong share")
   t.equal({ profile:calls("task", "coroutine.yield") }, { 3, 0 })
   t.equal(profile:callers "task",
-    { ["coroutine.resume <first>"] = 1, ["coroutine.resume <second>"] = 1 })
+    { ["coroutine.resume <first>"] = 1, ["coroutine.resume <second>"] = 0 })
+end)
+
+t.test("a task is one call, whoever resumes it and across a pause", function()
+  local profile = trace.source [[
+    local callgrind = require "callgrind"
+    function task() while true do coroutine.yield() end end
+    local older, newer = coroutine.create(task), coroutine.create(task)
+    coroutine.resume(older)
+    function first() coroutine.resume(older) coroutine.resume(newer) end
+    function second() coroutine.resume(older) coroutine.resume(newer) end
+    function third() coroutine.resume(older) coroutine.resume(newer) end
+    return function() first() second() callgrind.pause() callgrind.resume() third() end]]
+  t.equal(profile:callers "task", { ["coroutine.resume <first>"] = 2,
+    ["coroutine.resume <second>"] = 0, ["coroutine.resume <third>"] = 0 })
 end)
 
 t.test("suspended frames are not active", function()
@@ -140,7 +175,8 @@ t.test("a function active in a coroutine and in its resumer counts once", functi
     function nest(n) work(10) if n > 0 then coroutine.wrap(nest)(n - 1) end end
     function body() nest(5) end
     return body]])
-  t.equal({ profile:calls("coroutine.wrap.resume", "nest") }, { 5, 0 })
+  t.equal({ profile:calls("coroutine.wrap.resume", "nest") },
+    { 5, select(2, profile:calls("nest", "coroutine.wrap.resume")) })
   t.equal(select(2, profile:calls("body", "nest")), profile:own "nest" + 6 * work_cost(10))
 end)
 
@@ -172,7 +208,7 @@ t.test("a stack overflow is an error like any other", function()
   t.equal(profile:callers "after", { body = 1 })
 end)
 
-if t.luajit then
+if t.luajit and jit.version_num >= 20100 then
   t.test("built-ins in bytecode have their own file", function()
     local profile = trace.source "return function() table.remove({ 1, 2, 3 }, 1) end"
     t.equal(profile:get("table.remove").file, "[builtin]")

@@ -90,7 +90,7 @@ test_names("locals and hidden methods, from their definitions", [[
   function Enemy:think() end
   function Enemy.spawn() end
   return first, second, handlers.third, hidden.think, hidden.spawn]],
-  { "first", "second", "third", "Enemy:think", "Enemy.spawn" })
+  { "first", "second", "handlers.third", "Enemy:think", "Enemy.spawn" })
 
 test_names("comments and strings are not definitions", [==[
   --[[ function wrong() ]] local function right() end
@@ -118,9 +118,129 @@ t.test("the same name in files of the same base name", function()
   t.equal(profile:names "other.lua", { "f" })
 end)
 
-t.test("the call site names what neither scan nor source does", function()
+t.test("a call site gives no name, since another may call it otherwise", function()
   local profile = trace.call(trace.load("local function helper() end\nhelper()", "=unreadable"))
-  t.equal(profile:names "unreadable", { "(main)", "helper" })
+  t.equal(profile:names "unreadable", { "(anonymous)", "(main)" })
+end)
+
+test_scan("a function without source that has several users takes the name of none", [[
+  local function wrap(key) return function() return key end end
+  local function noop() end
+  local function inherited() end
+  local function forward(fn) return function() return fn() end end
+  lazy, states = { mkdir = wrap "mkdir" }, { enter = noop, leave = noop }
+  Cat, Dog = { speak = inherited }, { speak = inherited }
+  bus = { new = forward(os.time), emit = forward(os.clock) }
+  timers = { ["142f-cd26"] = { action = function() end },
+    entity_17 = function() return 1 end }
+  return lazy.mkdir, noop, inherited, bus.emit, timers["142f-cd26"].action, timers.entity_17]],
+  { "(anonymous) (line 1)", "(anonymous) (line 2)", "speak", "(anonymous) (line 4)",
+    "(anonymous) (line 8)", "(anonymous) (line 9)" })
+
+test_scan("a C function goes by its library, and not by a short cut", [[
+  local new = require("support").new_function
+  local graphics = { draw = new(), clear = new(), print = new() }
+  package.loaded["engine.graphics"], g, d = graphics, graphics, graphics.draw
+  package.loaded.ui = { put = graphics.print }
+  return graphics.draw, graphics.print]], { "engine.graphics.draw", "engine.graphics.print" })
+
+test_names("a definition outweighs where a function happens to be stored", [[
+  local System = {}
+  function System:update() end
+  local function noop() end
+  local function wrap(fn) return function() return fn() end end
+  AISystem, handlers = { update = System.update }, { on_hit = noop, on_miss = noop }
+  jobs = { save = wrap(noop), queued = { { run = function() end } } }
+  return System.update, noop, jobs.save, jobs.queued[1].run]],
+  { "System:update", "noop", "(anonymous)", "run" })
+
+t.test("a module lends its name to what its own file defines", function()
+  t.folder "ui"
+  t.write("ui/menu.lua", [[
+    local M, Item = { keys = { up = function() end } }, {}
+    function M.draw() end
+    local function fit() end
+    function Item:draw() end
+    for _, name in ipairs { "open" } do M[name] = function() end end
+    for _, name in ipairs { "left", "right" } do
+      M[name] = function() end
+    end
+    M.fit, M.first = fit, Item
+    return M]])
+  package.path = "./?.lua;" .. package.path
+  local menu = require "ui.menu"
+  package.loaded.borrower = { draw = menu.draw }
+  t.equal(trace.call(function()
+    menu.keys.up() menu.draw() menu.fit() menu.first:draw() menu.open() menu.left()
+  end):names "ui/menu.lua",
+    { "Item:draw", "M[name]", "ui.menu.draw", "ui.menu.fit", "ui.menu.keys.up", "ui.menu.open" })
+end)
+
+if t.version == "5.5" then
+  test_names("named varargs", "local function f(a, ...rest) end local function g(a, b) end return f, g",
+    { "f", "g" })
+end
+
+if trace.load "return |x| -> x" then
+  test_names("short functions, beside others on their line", [[
+    local function long(a, b) end local square = |x| -> 1
+    local none = || -> 2
+    return long, square, none]], { "long", "square", "none" })
+end
+
+t.test("no name depends on the order of tables or calls, on ids, or on an earlier recording", function()
+  local cwd = t.folder()
+  t.write(cwd .. "/lib.lua", [[
+    local M, Base = {}, {}
+    function Base:update() end
+    function Base:draw() end
+    local function noop() end
+    function M.class(name, shuffled)
+      _G[name] = {}
+      for _, key in ipairs(shuffled { "update", "draw" }) do _G[name][key] = Base[key] end
+      _G[name].enter, _G[name].leave = noop, noop
+    end
+    for _, key in ipairs(ORDER) do M[key] = function() return key end end
+    function M.every(id) timers[id] = { action = function() end } end
+    M.hidden = (loadstring or load)("return function() end", "=hidden")()
+    return M]])
+  local source = [[
+    local callgrind, state = require "callgrind", %d
+    local function random(n) state = state * 16807 %% 2147483647 return math.floor(state %% n) + 1 end
+    local function shuffled(list)
+      for i = #list, 2, -1 do local j = random(i) list[i], list[j] = list[j], list[i] end
+      return list
+    end
+    ORDER, timers = shuffled { "emit", "new", "clear" }, {}
+    local lib, calls = require "lib", {}
+    for _, name in ipairs(shuffled { "Ant", "Bee", "Cat" }) do
+      lib.class(name, shuffled)
+      for _, fn in pairs(_G[name]) do calls[#calls + 1] = fn end
+    end
+    for _ = 1, random(3) do lib.every(("k"):rep(random(9)) .. string.char(96 + random(26))) end
+    for _, timer in pairs(timers) do calls[#calls + 1] = timer.action end
+    current = _G[({ "Ant", "Bee", "Cat" })[random(3)] ]
+    calls[#calls + 1], calls[#calls + 2] = lib[ORDER[1] ], lib.hidden
+    local function run()
+      for i, fn in ipairs(shuffled(calls)) do
+        local one, other = fn, { key = fn }
+        if random(2) == 1 then one() else other.key(i) end
+      end
+      lib.class("Dog", shuffled)
+    end
+    if random(2) == 1 then callgrind.measure(run) end
+    callgrind.start { file = "out", overwrite = true }
+    run()
+    if random(2) == 1 then callgrind.stop() end
+    os.exit(0)]]
+  for seed = 1, 25 do
+    t.equal(t.script(source:format(seed * 7919), { cwd = cwd }).stderr, "")
+    local profile = read(cwd .. "/out")
+    t.equal({ profile:names "lib.lua", profile:names "hidden" },
+      { { "Base:draw", "Base:update", "M[key]", "lib.class", "noop", "timers[id].action" },
+        { "lib.hidden" } },
+      "seed " .. seed)
+  end
 end)
 
 t.test("a function that appears after an earlier stop is named", function()
@@ -178,10 +298,10 @@ local function file_of(chunk_name)
   return trace.call(trace.load("local x = 1", chunk_name)):get("record").out[1].callee.file
 end
 
-t.test("chunk names are written as Lua knows them", function()
+t.test("a chunk's name is a path without detours, or a label as Lua shows it", function()
   local long = ("folder/"):rep(100) .. "file.lua"
   t.equal(file_of("@" .. long), long)
-  t.equal(file_of "@./a b/é.lua", "./a b/é.lua")
+  t.equal(file_of "@./a b/x/../é.lua", "a b/é.lua")
   t.equal(file_of '=[love "boot.lua"]', '[love "boot.lua"]')
   t.equal(file_of "=(1st) x", "(1st) x")
   t.equal(file_of "local x = 1", '[string "local x = 1"]')
@@ -199,12 +319,11 @@ t.test("an empty chunk name is still a name", function()
 end)
 
 t.test("every byte stays part of a chunk's or a function's name", function()
-  trace.define "odd = {}"
   local functions = {}
   for byte = 0, 255 do
     local char = string.char(byte)
     functions[byte] = trace.load("return function() end", "=<" .. char .. ">")()
-    rawget(_G, "odd")["k" .. char .. "k"] = functions[byte]
+    package.loaded["k" .. char .. "k"] = functions[byte]
   end
   local profile = trace.call(function()
     for byte = 0, 255 do pcall(functions[byte]) end

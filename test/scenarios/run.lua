@@ -15,6 +15,8 @@ local function folder_with(source)
   return cwd
 end
 
+local DIED = "the script ended in an error, so the rest of its work is missing"
+
 -- Runs a script both ways, and returns the profile and the result once they have agreed.
 local function same_as_plain(source, options, ...)
   options = options or {}
@@ -26,7 +28,7 @@ local function same_as_plain(source, options, ...)
   end
   t.equal(told(result), told(plain))
   local recorded = profile.read(options.cwd .. "/out")
-  t.equal(recorded.desc.Warning, nil)
+  t.equal(recorded.desc.Warning, plain.stderr:find "stack traceback" and { DIED } or nil)
   return recorded, result
 end
 
@@ -105,7 +107,8 @@ t.test("signals to the command reach the script, and the profile is kept", funct
     local result = t.run({ "sh", "-c", line }, { cwd = cwd })
     t.equal(result.status, status, name)
     local recorded = profile.read(cwd .. "/out")
-    t.equal({ recorded.desc.Warning, recorded:callers "work" }, { nil, { ["(main)"] = 1 } }, name)
+    t.equal({ recorded.desc.Warning, recorded:callers "work" },
+      { name == "INT" and { DIED } or nil, { ["(main)"] = 1 } }, name)
   end
 end)
 

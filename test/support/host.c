@@ -330,6 +330,10 @@ static int count_instructions(lua_State *L) {
 }
 
 /* setenv(name [, value]) */
+static int change_folder(lua_State *L) {
+    return chdir(luaL_checkstring(L, 1)) == 0 ? 0 : luaL_error(L, "cannot change the folder");
+}
+
 static int set_variable(lua_State *L) {
     if (lua_isnoneornil(L, 2))
         unsetenv(luaL_checkstring(L, 1));
@@ -343,6 +347,7 @@ __attribute__((visibility("default"))) int luaopen_support_host(lua_State *L);
 int luaopen_support_host(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"action", action_of},
+        {"chdir", change_folder},
         {"churn", churn},
         {"close_descriptors", close_descriptors},
         {"count_instructions", count_instructions},

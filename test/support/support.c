@@ -31,6 +31,7 @@ static struct chunk *chunk_of(const char *source) {
 }
 
 static void count_instruction(lua_State *L, lua_Debug *ar) {
+    clear_stale_yield(L);
     if (!counting)
         return;
     if (!lua_getinfo(L, "Sl", ar) || ar->currentline >= MAX_LINES)

@@ -6,9 +6,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_THREADS = 512, MAX_FRAMES = 512, MAX_NODES = 4096, MAX_EDGES = 8192 };
-enum { UNLABELLED = -1, NO_EVENT = -1 };
+enum { MAX_THREADS = 512, MAX_FRAMES = 512, BUCKETS = 4093, MAX_EDGES = 16384 };
+enum { UNLABELLED = -1, NO_EVENT = -1, ANY = 999999, HOST = 999998 };
 
 struct frame {
     int label, line;
@@ -22,24 +23,17 @@ static struct thread {
     struct frame frames[MAX_FRAMES];
 } threads[MAX_THREADS];
 
-/* A Lua function is one node. A C function is one for each node that calls it. */
-static struct node {
-    int label;
-    const struct node *context;
-    struct edge *edges;
-    long seen_at;
-} nodes[MAX_NODES];
-
+/* The calls that a function makes from a line, of a callee, or both. */
 static struct edge {
-    struct node *caller, *callee;
+    int caller, line, callee;
     struct edge *next;
-    int line;
     long calls, cost;
-} edges[MAX_EDGES];
+    long seen_at;
+} edges[MAX_EDGES], *buckets[BUCKETS];
 
 static struct thread *running[MAX_THREADS]; /* each has resumed the next */
-static struct edge *costly[MAX_NODES];      /* the edges that the last event charged */
-static int costly_count, thread_count, node_count, edge_count, running_count;
+static struct edge *costly[MAX_EDGES];      /* the edges that the last event charged */
+static int costly_count, thread_count, edge_count, running_count;
 static int labels, repeaters; /* references in the registry */
 static int levels;            /* of the real stack that was read last */
 static int host_depth, last_event;
@@ -53,42 +47,36 @@ static void require(bool condition, const char *complaint) {
     }
 }
 
-static struct node *node_of(int label, const struct node *context) {
-    for (int i = 0; i < node_count; i++)
-        if (nodes[i].label == label && nodes[i].context == context)
-            return &nodes[i];
-    require(node_count < MAX_NODES, "too many nodes");
-    nodes[node_count] = (struct node){.label = label, .context = context};
-    return &nodes[node_count++];
-}
-
-static struct edge *edge_of(struct node *caller, int line, const struct frame *callee) {
-    for (struct edge *edge = caller->edges; edge; edge = edge->next)
-        if (edge->line == line && edge->callee->label == callee->label)
+static struct edge *edge_of(int caller, int line, int callee) {
+    struct edge **bucket = &buckets[(unsigned)(caller * 961 + line * 31 + callee) % BUCKETS];
+    for (struct edge *edge = *bucket; edge; edge = edge->next)
+        if (edge->caller == caller && edge->line == line && edge->callee == callee)
             return edge;
     require(edge_count < MAX_EDGES, "too many edges");
-    struct node *node = node_of(callee->label, callee->native ? caller : NULL);
-    edges[edge_count] = (struct edge){caller, node, caller->edges, line, 0, 0};
-    return caller->edges = &edges[edge_count++];
+    edges[edge_count] = (struct edge){caller, line, callee, *bucket, 0, 0, 0};
+    return *bucket = &edges[edge_count++];
 }
 
-/* Adds a cost to each open edge but those into a node that is active already. Returns the last. */
+/* Adds a cost to each edge that is open, once however often it is. Returns the innermost. */
 static struct edge *charge(int cost) {
-    struct node *node = &nodes[0];
     struct edge *edge = NULL;
-    int line = 0;
+    int caller = HOST, line = 0;
     events++;
     costly_count = 0;
     for (int i = 0; i < running_count; i++) {
         for (int j = 0; j < running[i]->count; j++) {
-            edge = edge_of(node, line, &running[i]->frames[j]);
-            node = edge->callee;
-            line = running[i]->frames[j].line;
-            if (node->seen_at != events) {
-                edge->cost += cost;
-                costly[costly_count++] = edge;
+            const struct frame *frame = &running[i]->frames[j];
+            const int lines[] = {line, ANY, line}, callees[] = {ANY, frame->label, frame->label};
+            for (int k = 0; k < 3; k++) {
+                edge = edge_of(caller, lines[k], callees[k]);
+                if (edge->seen_at != events) {
+                    edge->cost += cost;
+                    costly[costly_count++] = edge;
+                }
+                edge->seen_at = events;
             }
-            node->seen_at = events;
+            caller = frame->label;
+            line = frame->line;
         }
     }
     return edge;
@@ -132,6 +120,8 @@ static void add_silent_frames(struct thread *thread) {
         require(thread->count < MAX_FRAMES, "too many tail calls");
         thread->frames[thread->count] = real[depth - at];
         thread->frames[thread->count++].depth = at;
+        const struct frame *callee = &thread->frames[thread->count - 1];
+        edge_of(callee[-1].label, callee[-1].line, callee->label)->calls++;
     }
 }
 
@@ -207,6 +197,7 @@ static void on_event(lua_State *L, lua_Debug *ar) {
     static struct frame real[MAX_FRAMES];
     if (!walking)
         return;
+    clear_stale_yield(L);
     struct thread *thread = switch_to(L);
     if (charge_again(L, ar, thread))
         return;
@@ -261,9 +252,7 @@ void walk_note_host(void) {
 }
 
 static void push_edge(lua_State *L, const struct edge *edge) {
-    /* An edge that only a resume has opened counts once. */
-    const long fields[] = {edge->caller->label, edge->line, edge->callee->label,
-                           edge->calls ? edge->calls : 1, edge->cost};
+    const long fields[] = {edge->caller, edge->line, edge->callee, edge->calls, edge->cost};
     const int count = sizeof fields / sizeof *fields;
     lua_createtable(L, count, 0);
     for (int i = 0; i < count; i++) {
@@ -285,8 +274,7 @@ int walk(lua_State *L) {
     static struct frame host[MAX_FRAMES];
     host_depth = read_stack(L, host);
     thread_count = edge_count = running_count = 0;
-    node_count = 1;
-    nodes[0] = (struct node){.label = UNLABELLED};
+    memset(buckets, 0, sizeof buckets);
     walking = true;
     lua_sethook(L, on_event, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
     int status = lua_pcall(L, 0, 0, 0);
@@ -298,9 +286,9 @@ int walk(lua_State *L) {
         return lua_error(L);
 
     lua_newtable(L);
-    for (int i = 1; i < edge_count; i++) { /* The first is the call of fn. */
+    for (int i = 3; i < edge_count; i++) { /* The first three are the call of fn. */
         push_edge(L, &edges[i]);
-        lua_rawseti(L, -2, i);
+        lua_rawseti(L, -2, i - 2);
     }
     return 1;
 }

@@ -16,4 +16,11 @@ int walk(lua_State *L);
 /* A C host says that its protected call is over, which no event on LuaJIT does. */
 void walk_note_host(void);
 
+/* Up to Lua 5.4.2 a count hook aborts the handlers that coroutine.close runs, unless it does this.
+ */
+static inline void clear_stale_yield(lua_State *L) {
+    if (LUA_VERSION_NUM == 504 && lua_status(L) == LUA_YIELD)
+        ((char *)L)[sizeof(void *) + 2] = 0;
+}
+
 #endif

@@ -3,110 +3,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli.h"
-#include "report/changes.h"
+#include "gate.h"
 #include "report/page.h"
 
-enum { DEFAULT_ROWS = 20, MAX_DIGITS = 17 };
-
-/* Reads a percentage as an exact fraction: a double would misjudge growth of just 0.1%. */
-static struct verdict parse_limit(const struct arguments *arguments, const char *flag,
-                                  const char *text) {
-    struct verdict verdict = {.whole = 100};
-    const char *at = text;
-    int digits = 0;
-    for (bool after_point = false; digits <= MAX_DIGITS; at++) {
-        if (*at == '.' && !after_point) {
-            after_point = true;
-        } else if (*at >= '0' && *at <= '9') {
-            verdict.parts = verdict.parts * 10 + (uint64_t)(*at - '0');
-            verdict.whole *= after_point ? 10 : 1;
-            digits++;
-        } else {
-            break;
-        }
-    }
-    if (digits == 0 || digits > MAX_DIGITS || (*at && !lcg_equal(at, "%"))) {
-        cli_misuse(arguments, "--%s needs a percentage such as 5 or 0.25, not '%s'", flag, text);
-    }
-    return verdict;
-}
-
-static void judge(struct changes *changes, struct verdict verdict) {
-    const uint64_t *pair = verdict.function ? verdict.function->inclusive : changes->diff->total;
-    verdict.exceeded = lcg_grew_beyond(pair, verdict.parts, verdict.whole);
-    if (!ARRAY_PUSH(changes->verdicts, verdict)) {
-        cli_die(OUT_OF_MEMORY);
-    }
-}
-
-/* Whether `name` is the function's name or label, perhaps after the end of its path and a colon. */
-static bool answers_to(const struct diff *diff, const struct function_change *change,
-                       const char *name) {
-    enum side side = lcg_latest(change->ids);
-    const struct summary *summary = &diff->summaries[side];
-    const struct function *function = &summary->profile->functions.items[change->ids[side]];
-    const char *file = lcg_text(summary->profile, function->file);
-    const char *spellings[] = {lcg_text(summary->profile, function->name),
-                               summary->labels.text[change->ids[side]]};
-    for (size_t at = 0; at < COUNT_OF(spellings); at++) {
-        if (!lcg_ends_with(name, spellings[at])) {
-            continue;
-        }
-        size_t lead = strlen(name) - strlen(spellings[at]);
-        if (lead == 0) {
-            return true;
-        }
-        if (name[--lead] == ':' && lead <= strlen(file)) {
-            const char *end = file + strlen(file) - lead;
-            if (memcmp(end, name, lead) == 0 && (end == file || end[-1] == '/')) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-static void judge_function(const struct arguments *arguments, struct changes *changes,
-                           const struct given_flag *flag) {
-    const char *equals = strrchr(flag->value, '=');
-    if (!equals || equals == flag->value) {
-        cli_misuse(arguments, "--%s needs NAME=PERCENT, not '%s'", flag->name, flag->value);
-    }
-    struct verdict verdict = parse_limit(arguments, flag->name, equals + 1);
-    char *name = lcg_copy(flag->value, (size_t)(equals - flag->value));
-    if (!name) {
-        cli_die(OUT_OF_MEMORY);
-    }
-    for (uint32_t at = 0; at < changes->diff->functions.count; at++) {
-        if (answers_to(changes->diff, &changes->diff->functions.items[at], name)) {
-            verdict.function = &changes->diff->functions.items[at];
-            judge(changes, verdict);
-        }
-    }
-    free(name);
-    if (!verdict.function) {
-        cli_die("--%s: neither profile has a function '%.*s'", flag->name,
-                (int)(equals - flag->value), flag->value);
-    }
-}
-
-static int apply_limits(const struct arguments *arguments, struct changes *changes) {
-    for (uint32_t at = 0; at < arguments->flags.count; at++) {
-        const struct given_flag *flag = &arguments->flags.items[at];
-        if (lcg_equal(flag->name, "fail-above")) {
-            judge(changes, parse_limit(arguments, flag->name, flag->value));
-        } else if (lcg_equal(flag->name, "fail-function")) {
-            judge_function(arguments, changes, flag);
-        }
-    }
-    for (uint32_t at = 0; at < changes->verdicts.count; at++) {
-        if (changes->verdicts.items[at].exceeded) {
-            return STATUS_LIMIT_EXCEEDED;
-        }
-    }
-    return STATUS_DONE;
-}
+enum { DEFAULT_ROWS = 20 };
 
 /* The event that --event names, or else the first that both profiles have. */
 static void choose_events(const struct arguments *arguments, const struct profile profiles[SIDES],
@@ -198,16 +98,23 @@ static int run(const struct arguments *arguments) {
     if (lcg_equal(changes.paths[OLD], "-") && lcg_equal(changes.paths[NEW], "-")) {
         cli_misuse(arguments, "only one profile can come from stdin");
     }
+    if (cli_has(arguments, "per-recording") && cli_has(arguments, "totals")) {
+        cli_misuse(arguments, "--per-recording and --totals exclude each other");
+    }
     cli_protect(arguments);
     cli_load(&profiles[OLD], changes.paths[OLD]);
     cli_load(&profiles[NEW], changes.paths[NEW]);
     uint32_t events[SIDES];
     choose_events(arguments, profiles, events);
-    const char *failure = lcg_diff(&diff, profiles, events, cli_has(arguments, "per-recording"));
+    bool counts_differ = MAX(profiles[OLD].figures[FIGURE_RECORDINGS], 1) !=
+                         MAX(profiles[NEW].figures[FIGURE_RECORDINGS], 1);
+    const char *failure = lcg_diff(&diff, profiles, events,
+                                   cli_has(arguments, "per-recording") ||
+                                       (counts_differ && !cli_has(arguments, "totals")));
     if (failure) {
         cli_die("%s", failure);
     }
-    int status = apply_limits(arguments, &changes);
+    int status = cli_apply_limits(arguments, &changes);
     if (output) {
         write_profile(arguments, output, &diff);
     }
@@ -224,7 +131,8 @@ static const struct flag flags[] = {
     {"event", 0, "EVENT", "what to compare (default: the first event that both have)"},
     {"format", 0, "FORMAT", "text, json or markdown"},
     {"limit", 'n', "ROWS", "rows in each list; 0 for all (default: 20, in JSON all)"},
-    {"per-recording", 0, NULL, "compare, and limit, the average cost of a recording"},
+    {"per-recording", 0, NULL, "compare the average recording (default: if their numbers differ)"},
+    {"totals", 0, NULL, "compare totals, even if the numbers of recordings differ"},
     {"fail-above", 0, "PERCENT", "exit with 1 if the total grew by more"},
     {"fail-function", 0, "NAME=PERCENT", "the same for a function's inclusive cost; repeatable"},
     {"no-source", 0, NULL, NO_SOURCE_HELP},
@@ -239,10 +147,12 @@ const struct command diff_command = {
     .fewest_operands = 2,
     .most_operands = 2,
     .flags = flags,
-    .details = "Functions still match when their lines move or the checkout lies elsewhere. Those\n"
-               "in only one profile are marked new or gone, and a doubtful match is marked guess.\n"
-               "Growth of exactly the limit passes; any growth from zero fails. NAME may be\n"
-               "FILE:NAME, and the limit holds for each function that it fits.\n",
+    .details =
+        "Functions still match when their lines move or the checkout lies elsewhere. Those\n"
+        "in only one profile are marked new or gone, and a doubtful match is marked guess.\n"
+        "Growth of exactly the limit passes; any growth from zero fails. NAME may be\n"
+        "FILE:NAME, and the limit holds for each function that it fits. The status is 2 if a\n"
+        "profile lacks work, or if a function with a limit may have been renamed.\n",
     .examples = "  lua-callgrind diff before.out after.out\n"
                 "  lua-callgrind diff before.out after.out -o change.out\n"
                 "  lua-callgrind diff main.out branch.out --fail-above=2 --fail-function=draw=0\n",

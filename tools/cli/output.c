@@ -92,6 +92,10 @@ void cli_tell_source_count(const struct arguments *arguments, struct source_coun
         return;
     }
     lcg_notice("the page holds %u source file%s", count.embedded, count.embedded == 1 ? "" : "s");
+    if (count.changed > 0) {
+        lcg_notice("left out %u file%s that changed after the code had run", count.changed,
+                   count.changed == 1 ? "" : "s");
+    }
     if (count.withheld > 0) {
         lcg_notice(
             "left out %u file%s: what is not Lua source must be under the root, and not hidden",

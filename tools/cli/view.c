@@ -12,9 +12,11 @@
 #include "model/header.h"
 #include "process.h"
 #include "report/formats.h"
+#include "report/source_search.h"
 #include "scratch.h"
 
 #define VIEWER "kcachegrind"
+#define NO_SOURCES "found none of the source files: name their folder with --root=FOLDER"
 #define MARKER "# callgrind format\n"
 
 static const struct flag flags[] = {
@@ -23,6 +25,58 @@ static const struct flag flags[] = {
     {"no-source", 0, NULL, "open the page, without source, string chunks' text or home folder"},
     {0},
 };
+
+/* Whether the viewer, started in that folder, would find the same file by the recorded name. */
+static bool is_where_recorded(const char *folder, const char *name, const char *found) {
+    char *path = lcg_path_join(folder, name);
+    bool is_same = path && process_is_same_file(process_stamp(path), process_stamp(found));
+    free(path);
+    return is_same;
+}
+
+/* The name under which the viewer is to look for a file, or NULL to leave it. `*found` counts. */
+static char *name_for_viewer(const struct source_finder *finder, uint32_t file, const char *folder,
+                             uint32_t *found) {
+    const char *name = lcg_text(finder->profile, file);
+    struct source_search search = lcg_find_source(finder, file);
+    struct output better = {0};
+    *found += !search.error;
+    if (!search.error && !lcg_source_is_all_there(finder, file, &search)) {
+        lcg_notice("%s has changed since it ran, so it is not shown", search.path);
+        lcg_printf(&better, "%s (changed)", name);
+    } else if (!search.error && !is_where_recorded(folder, name, search.path)) {
+        char *real = lcg_real_path(search.path);
+        lcg_put(&better, real ? real : search.path);
+        free(real);
+    }
+    lcg_source_search_free(&search);
+    return better.length > 0 ? lcg_output_take(&better) : NULL;
+}
+
+/*
+ * KCachegrind knows nothing of digests or of checkouts that have moved. So this fills `strings`
+ * with the profile's, but for paths that lead it right. Returns whether any differs.
+ */
+static bool redirect(struct strings *strings, const struct source_finder *finder,
+                     const char *folder) {
+    uint32_t found = 0;
+    bool differs = false;
+    for (uint32_t id = 0; id < finder->profile->strings.all.count; id++) {
+        char *name =
+            lcg_finder_has_file(finder, id) ? name_for_viewer(finder, id, folder, &found) : NULL;
+        const char *text = name ? name : lcg_text(finder->profile, id);
+        struct string string = {lcg_copy_text(text), strlen(text)};
+        if (!string.text || !ARRAY_PUSH(strings->all, string)) {
+            cli_die(OUT_OF_MEMORY);
+        }
+        differs |= name != NULL;
+        free(name);
+    }
+    if (found == 0) {
+        lcg_notice(NO_SOURCES);
+    }
+    return differs;
+}
 
 static uint32_t count_sources(const struct profile *profile, const char *folder) {
     uint32_t found = 0;
@@ -38,7 +92,7 @@ static uint32_t count_sources(const struct profile *profile, const char *folder)
     return found;
 }
 
-/* The profile may come from another machine, or the checkout may have moved. */
+/* Where the viewer starts, so that as few paths as possible have to be changed. */
 static const char *find_root(const struct profile *profile, const char *profile_folder) {
     const char *candidates[] = {lcg_profile_note(profile, NOTE_ROOT), ".", profile_folder};
     const char *best = ".";
@@ -49,9 +103,6 @@ static const char *find_root(const struct profile *profile, const char *profile_
             most = found;
             best = candidates[at];
         }
-    }
-    if (most == 0) {
-        lcg_notice("found none of the source files: name their folder with --root=FOLDER");
     }
     return best;
 }
@@ -83,6 +134,9 @@ static void show_page(const struct arguments *arguments, const struct profile *p
     cli_write(page, lcg_format_named("html")->write, &export);
     scratch_keep();
     cli_tell_source_count(arguments, count);
+    if (count.embedded + count.withheld + count.changed == 0 && !export.omits_source) {
+        lcg_notice(NO_SOURCES);
+    }
     bool opened = process_open_page(page);
     lcg_notice(opened ? "opened the page %s" : "open this page in a browser: %s", page);
     free(page);
@@ -104,13 +158,22 @@ static int view(const struct arguments *arguments) {
         return STATUS_DONE;
     }
 
+    struct source_finder finder;
+    struct profile redirected = profile;
+    redirected.strings = (struct strings){0};
+    if (!lcg_source_finder_init(&finder, &profile, (const char *[]){folder}, 1)) {
+        cli_die(OUT_OF_MEMORY);
+    }
     /* KCachegrind would take a name that ends in .gz at its word. */
-    bool plain = is_plain_callgrind(path) && !lcg_ends_with(path, ".gz");
+    bool plain = !redirect(&redirected.strings, &finder, folder) && is_plain_callgrind(path) &&
+                 !lcg_ends_with(path, ".gz");
     const char *shown = scratch_make(plain ? lcg_base_name(path) : "callgrind.out");
     if (!plain || !process_link(path, shown)) {
         cli_write(shown, lcg_format_named("callgrind")->write,
-                  &(struct export){.profile = &profile});
+                  &(struct export){.profile = &redirected});
     }
+    lcg_strings_free(&redirected.strings);
+    lcg_source_finder_free(&finder);
     lcg_profile_free(&profile);
 
     struct ending ending;

@@ -80,6 +80,6 @@ void lcg_attribute_ticks(struct sampler *sampler, const struct safe_point *point
     /* Names are looked for as the reads reach 1, 2, 4, 8..., so that this costs ever less. */
     uint64_t reads = recorder->store->figures[FIGURE_STACK_READS];
     if (recorder->options->watches_names && (reads ^ reads_before) > reads_before) {
-        lcg_state_scan(recorder->state);
+        lcg_state_scan_if_due(recorder->state);
     }
 }

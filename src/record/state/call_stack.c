@@ -34,11 +34,6 @@ static void add_real_frame(struct reading *reading, lua_State *thread, lua_Debug
         request->visit(request->data, thread, frame, routine)) {
         request->visit = NULL;
     }
-    /* LuaJIT would give a tail-called function the name of the one that it replaced. */
-    if (!routine->name && !reading->state->vm.luajit) {
-        reading->failed |=
-            !lcg_catalog_note_call_site(&reading->state->catalog, routine, thread, frame);
-    }
 }
 
 /* False if the innermost frame is the profiler's own. */

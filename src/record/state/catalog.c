@@ -12,60 +12,71 @@
  */
 enum { MAX_VALUES_PER_CODE = 1024 };
 
-enum { CACHE_WINDOW = 8 };
+enum { CACHE_WINDOW = 8, FIRST_SWEEP = 512 };
 
 void lcg_catalog_init(struct catalog *catalog, const struct vm *vm, lua_State *helper) {
     catalog->vm = vm;
     catalog->helper = helper;
     catalog->weak_refs = vm->stepping.proved ? lcg_array_part(helper, ANCHOR_WEAK_REFS) : NULL;
-    catalog->natives.width = 2;
-    catalog->code_index.width = catalog->places.width = 1;
+    catalog->native_index.width = 2;
+    catalog->lua_index.width = 1;
+    catalog->next_sweep = FIRST_SWEEP;
+    lcg_chunks_init(&catalog->chunks, vm);
+}
+
+static void free_routine(struct routine *routine) {
+    for (int level = 0; level < MAX_LEVELS; level++) {
+        free(routine->codes[level].steps.items);
+    }
+    if (routine->chunk) {
+        routine->chunk->routines--;
+    }
+    free(routine->defined_name);
+    free(routine->own_name);
+    free(routine);
 }
 
 void lcg_catalog_free(struct catalog *catalog) {
-    for (uint32_t id = 0; id < catalog->routines.count; id++) {
-        free(catalog->routines.items[id]);
+    for (uint32_t at = 0; at < catalog->natives.count; at++) {
+        free_routine(catalog->natives.items[at]);
     }
-    for (uint32_t id = 0; id < catalog->codes.count; id++) {
-        free(catalog->codes.items[id]->steps.items);
-        free(catalog->codes.items[id]);
+    for (uint32_t at = 0; at < catalog->lua.count; at++) {
+        free_routine(catalog->lua.items[at]);
     }
-    free(catalog->routines.items);
-    free(catalog->codes.items);
+    free(catalog->natives.items);
+    free(catalog->lua.items);
     lcg_chunks_free(&catalog->chunks);
-    lcg_strings_free(&catalog->names);
-    lcg_table_free(&catalog->natives);
-    lcg_table_free(&catalog->code_index);
-    lcg_table_free(&catalog->places);
+    lcg_table_free(&catalog->native_index);
+    lcg_table_free(&catalog->lua_index);
 }
 
-const char *lcg_catalog_keep_name(struct catalog *catalog, const char *name) {
-    uint32_t id = lcg_intern_text(&catalog->names, name);
-    return id == NONE ? NULL : lcg_string(&catalog->names, id);
-}
-
-static struct routine *add_routine(struct catalog *catalog, struct routine model) {
+static struct routine *new_routine(struct catalog *catalog, struct routine model) {
     struct routine *routine = malloc(sizeof *routine);
-    model.id = catalog->routines.count;
-    if (!routine || !ARRAY_PUSH(catalog->routines, routine)) {
-        free(routine);
-        return NULL;
+    if (routine) {
+        *routine = model;
+        routine->id = catalog->next_id++;
+        routine->met_in = catalog->scans;
     }
-    *routine = model;
     return routine;
 }
 
 static struct routine *add_native(struct catalog *catalog, uintptr_t code, const void *value) {
-    uint64_t *held = lcg_table_values(&catalog->natives, lcg_key_of_words(code, (uintptr_t)value));
+    uint64_t *held =
+        lcg_table_values(&catalog->native_index, lcg_key_of_words(code, (uintptr_t)value));
     if (held && !held[0]) {
         struct builtin builtin = lcg_native_builtin(&catalog->vm->builtins, code);
         struct routine model = {.native = true, .native_code = code, .address = value};
         model.builtin = builtin.name != NULL;
         model.name = builtin.name;
         model.role = builtin.role;
-        held[0] = add_routine(catalog, model) ? catalog->routines.count : 0;
+        struct routine *routine = new_routine(catalog, model);
+        if (!routine || !ARRAY_PUSH(catalog->natives, routine)) {
+            free(routine);
+            return NULL;
+        }
+        held[0] = catalog->natives.count;
     }
-    return held && held[0] ? catalog->routines.items[held[0] - 1] : NULL;
+    return held ? catalog->natives.items[held[0] - 1] : NULL;
 }
 
 bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function) {
@@ -87,12 +98,13 @@ struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name) 
 
 static struct routine *find_native(const struct catalog *catalog, uintptr_t code,
                                    const void *value) {
-    uint32_t row = lcg_table_find(&catalog->natives, lcg_key_of_words(code, (uintptr_t)value));
-    uint64_t number = row == NONE ? 0 : *lcg_table_row(&catalog->natives, row);
-    return number ? catalog->routines.items[number - 1] : NULL;
+    uint32_t row = lcg_table_find(&catalog->native_index, lcg_key_of_words(code, (uintptr_t)value));
+    uint64_t number = row == NONE ? 0 : *lcg_table_row(&catalog->native_index, row);
+    return number ? catalog->natives.items[number - 1] : NULL;
 }
 
-struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L) {
+/* For the function on top of the stack, as is lua_routine. */
+static struct routine *native_routine(struct catalog *catalog, lua_State *L) {
     uintptr_t code = lcg_native_code(&catalog->vm->layout, L, -1);
     struct routine *routine = find_native(catalog, code, NULL);
     if (!routine && (routine = add_native(catalog, code, NULL))) {
@@ -106,7 +118,7 @@ struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L) {
     if (own) {
         return own;
     }
-    uint64_t *values = lcg_table_values(&catalog->natives, lcg_key_of_words(code, 0));
+    uint64_t *values = lcg_table_values(&catalog->native_index, lcg_key_of_words(code, 0));
     if (!values || values[1] == MAX_VALUES_PER_CODE) {
         return routine;
     }
@@ -117,111 +129,120 @@ struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L) {
     return own;
 }
 
-static struct routine *routine_for(struct catalog *catalog, const struct routine *model) {
-    uint64_t *first =
-        lcg_table_values(&catalog->places, KEY(model->chunk, model->line, model->main));
-    if (!first) {
-        return NULL;
-    }
-    if (*first) {
-        struct definitions found;
-        if (!model->main &&
-            !lcg_chunk_definitions(&catalog->chunks, model->chunk, model->line, &found)) {
-            return NULL;
-        }
-        /* New code at a known place is an edit of the function that was alone there. */
-        if (model->main || (found.count == 1 && !found.cut)) {
-            return catalog->routines.items[*first - 1];
-        }
-    }
-    struct routine *routine = add_routine(catalog, *model);
-    if (routine && !*first) {
-        *first = routine->id + 1;
+/* Twins have ranks that follow each other. */
+static struct key key_of(const struct chunk *chunk, uint64_t rank) {
+    return lcg_key_of_words((uintptr_t)chunk, rank);
+}
+
+static struct routine *find_lua(const struct catalog *catalog, const struct chunk *chunk,
+                                uint64_t rank) {
+    uint32_t row = lcg_table_find(&catalog->lua_index, key_of(chunk, rank));
+    return row == NONE ? NULL : catalog->lua.items[row];
+}
+
+static struct routine *find_or_add_lua(struct catalog *catalog, struct routine model,
+                                       uint32_t twin) {
+    model.rank += twin;
+    model.address = NULL; /* until it is whole */
+    struct routine *routine = find_lua(catalog, model.chunk, model.rank);
+    if (!routine && ARRAY_RESERVE(catalog->lua, catalog->lua.count + 1) &&
+        lcg_table_make_room(&catalog->lua_index) && (routine = new_routine(catalog, model))) {
+        lcg_table_add(&catalog->lua_index, key_of(model.chunk, model.rank));
+        catalog->lua.items[catalog->lua.count++] = routine;
+        model.chunk->routines++;
     }
     return routine;
 }
 
-static struct key code_key(const struct routine *model, uint32_t twin) {
-    return KEY(model->chunk, twin, (uint32_t)model->rank, (uint32_t)(model->rank >> 32));
-}
-
-static struct code *find_code(const struct catalog *catalog, const struct routine *model,
-                              uint32_t twin) {
-    uint32_t row = lcg_table_find(&catalog->code_index, code_key(model, twin));
-    return row == NONE ? NULL : catalog->codes.items[row];
-}
-
-static struct code *add_code(struct catalog *catalog, const struct routine *model, uint32_t twin) {
-    struct code *code = calloc(1, sizeof *code);
-    struct routine twin_model = *model;
-    twin_model.rank += twin;
-    if (!code || !ARRAY_RESERVE(catalog->codes, catalog->codes.count + 1) ||
-        !(code->routine = routine_for(catalog, &twin_model)) ||
-        lcg_table_add(&catalog->code_index, code_key(model, twin)) == NONE) {
-        free(code);
-        return NULL;
+/* The one among a routine and its twins that has the model's prototype already, or NULL. */
+static struct routine *find_prototype(const struct catalog *catalog, const struct routine *model) {
+    struct routine *first = find_lua(catalog, model->chunk, model->rank);
+    for (uint32_t twin = 0; first && twin < first->twins; twin++) {
+        struct routine *routine = find_lua(catalog, model->chunk, model->rank + twin);
+        if (routine && routine->address == model->address) {
+            first->turn =
+                twin; /* A reloaded twin may have come to the address of a collected one. */
+            return routine;
+        }
     }
-    code->vararg = model->vararg;
-    catalog->codes.items[catalog->codes.count++] = code;
-    return code;
+    return NULL;
 }
 
 /*
- * Known code under a new prototype is a reloaded chunk, unless the source shows identical
- * functions on that line. Those take turns.
+ * Known code under a new prototype is a reloaded chunk, unless the source shows identical functions
+ * on that line. Those take turns.
  */
-static struct code *choose_twin(struct catalog *catalog, struct code *first,
-                                const struct routine *model) {
-    if (first->prototype == model->address || model->main || !catalog->vm->layout.prototype) {
-        return first;
-    }
-    if (first->twins == 0) {
-        struct definitions found;
-        if (!lcg_chunk_definitions(&catalog->chunks, model->chunk, model->line, &found)) {
-            return NULL;
-        }
-        first->twins = lcg_count_identical(&found);
-    }
-    for (uint32_t twin = 1; twin < first->twins; twin++) {
-        struct code *code = find_code(catalog, model, twin);
-        if (code && code->prototype == model->address) {
-            return code;
-        }
+static struct routine *choose_twin(struct catalog *catalog, struct routine model) {
+    struct routine *first = find_lua(catalog, model.chunk, model.rank);
+    struct routine *known = find_prototype(catalog, &model);
+    if (known || !first || !catalog->vm->layout.prototype) {
+        return known ? known : find_or_add_lua(catalog, model, 0);
     }
     first->turn = (first->turn + 1) % first->twins;
-    struct code *code = find_code(catalog, model, first->turn);
-    return code ? code : add_code(catalog, model, first->turn);
+    return find_or_add_lua(catalog, model, first->turn);
 }
 
-static struct code *recognise(struct catalog *catalog, lua_State *L, const void *prototype) {
+/* What was read of the same code earlier is worth more than a file that no longer has it. */
+static bool take_placement(struct routine *routine, struct placement placement) {
+    const char *name = placement.defined.name;
+    if (placement.source == SOURCE_OUTDATED && routine->source) {
+        return true;
+    }
+    if (name ? !routine->defined_name || !lcg_equal(name, routine->defined_name)
+             : routine->defined_name != NULL) {
+        char *copy = name ? lcg_copy_text(name) : NULL;
+        if (name && !copy) {
+            return false;
+        }
+        free(routine->defined_name);
+        routine->defined_name = copy;
+        routine->named_in = NONE;
+    }
+    routine->source = placement.source;
+    routine->text = placement.defined.text;
+    routine->is_alone_at_top = placement.defined.is_alone_at_top;
+    return true;
+}
+
+static struct routine *recognise(struct catalog *catalog, lua_State *L, const void *prototype) {
     lua_Debug info;
     lua_pushvalue(L, -1);
     lua_getinfo(L, ">S", &info);
     struct fingerprint print = lcg_fingerprint(catalog->vm, catalog->helper, L, info.source);
     struct routine model = {
         .main = info.what[0] == 'm',
-        .address = prototype,
-        .chunk = lcg_chunk_id(&catalog->chunks, info.source),
-        .line = (uint32_t)MAX(info.linedefined, 0),
-        .parameters = print.parameters,
         .vararg = print.vararg,
-        .one_line = info.linedefined == info.lastlinedefined,
-        .rank = lcg_hash_word(print.hash, lcg_chunk_hash(info.source)),
+        .role = lcg_starts_with(info.source, HIDDEN_CHUNK) ? ROLE_HIDDEN : ROLE_PLAIN,
+        .address = prototype,
+        .line = (uint32_t)MAX(info.linedefined, 0),
+        .chunk = lcg_chunks_recall(&catalog->chunks, info.source),
+        .rank = print.hash,
+        .parameters = print.parameters,
     };
-    if (model.chunk == NONE || print.failed) {
-        return NULL;
+    /* Closures come and go, so this is the usual case. A main chunk has just been loaded. */
+    struct routine *routine = model.main || print.failed ? NULL : find_prototype(catalog, &model);
+    if (routine || print.failed) {
+        return routine;
     }
-    model.role = lcg_starts_with(info.source, HIDDEN_CHUNK) ? ROLE_HIDDEN : ROLE_PLAIN;
+    struct placement placement = lcg_chunks_place(
+        &catalog->chunks,
+        &(struct sighting){info.source,
+                           model.main,
+                           {model.line, (uint32_t)MAX(info.lastlinedefined, 0), print.parameters},
+                           print.outline});
     if (info.linedefined < 0) {
         model.builtin = true;
         model.name = lcg_bytecode_builtin(&catalog->vm->builtins, info.source).name;
     }
-    struct code *code = find_code(catalog, &model, 0);
-    code = code ? choose_twin(catalog, code, &model) : add_code(catalog, &model, 0);
-    if (code) {
-        code->prototype = code->routine->address = prototype;
+    model.chunk = placement.chunk;
+    model.chunk_hash = lcg_chunk_hash(info.source);
+    model.twins = placement.defined.twins;
+    if (!model.chunk || !(routine = choose_twin(catalog, model)) ||
+        !take_placement(routine, placement)) {
+        return NULL;
     }
-    return code;
+    routine->address = prototype;
+    return routine;
 }
 
 /* The slot in which to remember a prototype: its own, a free one, or failing that any. */
@@ -239,34 +260,44 @@ static uint32_t choose_slot(const struct catalog *catalog, uint32_t home, const 
     return chosen == NONE ? home : chosen;
 }
 
-struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L) {
+/* Empties a slot whose closure has been collected. */
+static void drop_if_collected(struct catalog *catalog, uint32_t slot) {
+    struct cached_routine *cached = &catalog->cache[slot];
+    if (cached->routine && !lcg_weak_ref_lives(catalog->helper, slot)) {
+        cached->routine->is_collected |= cached->routine->address == cached->prototype;
+        *cached = (struct cached_routine){0};
+    }
+}
+
+static struct routine *lua_routine(struct catalog *catalog, lua_State *L) {
     const void *prototype = lcg_prototype(&catalog->vm->layout, lua_topointer(L, -1));
     uint32_t home = lcg_home_slot((uintptr_t)prototype);
     for (uint32_t step = 0; step < CACHE_WINDOW; step++) {
         uint32_t slot = (home + step) % MAX_WEAK_REFS;
         if (catalog->cache[slot].prototype == prototype &&
             LIKELY(lcg_weak_ref_lives(catalog->helper, slot))) {
-            return catalog->cache[slot].code;
+            return catalog->cache[slot].routine;
         }
     }
-    struct code *code = recognise(catalog, L, prototype);
-    if (code) {
+    struct routine *routine = recognise(catalog, L, prototype);
+    if (routine) {
         uint32_t slot = choose_slot(catalog, home, prototype);
-        catalog->cache[slot] = (struct cached_code){prototype, code};
+        drop_if_collected(catalog, slot);
+        routine->is_collected = false;
+        catalog->cache[slot] = (struct cached_routine){prototype, routine};
         lua_pushvalue(L, -1);
         lcg_anchor_set(catalog->helper, ANCHOR_WEAK_REFS, slot, L);
     }
-    return code;
+    return routine;
 }
 
 struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_Debug *frame) {
     struct routine *routine = NULL;
     lua_getinfo(L, "f", frame);
     if (lua_iscfunction(L, -1)) {
-        routine = lcg_catalog_native(catalog, L);
+        routine = native_routine(catalog, L);
     } else {
-        const struct code *code = lcg_catalog_code(catalog, L);
-        routine = code ? code->routine : NULL;
+        routine = lua_routine(catalog, L);
     }
     lua_pop(L, 1);
     return routine;
@@ -278,7 +309,7 @@ struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_De
         uint32_t slot = lcg_home_slot(code);
         if ((uintptr_t)catalog->cache[slot].prototype == code &&
             lcg_weak_ref_lives(catalog->helper, slot)) {
-            return catalog->cache[slot].code->routine;
+            return catalog->cache[slot].routine;
         }
         struct routine *routine = find_native(catalog, code, NULL);
         if (routine && routine->builtin) {
@@ -288,17 +319,40 @@ struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_De
     return lcg_catalog_routine(catalog, L, event);
 }
 
-bool lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,
-                                const lua_Debug *frame) {
-    lua_Debug info = *frame;
-    /* A C function without a value stands for many, so no one name is true of it. */
-    if (routine->name || routine->call_site_name || !routine->address ||
-        !lua_getinfo(L, "n", &info) || !info.name || strpbrk(info.name, "?( ")) {
-        return true;
+void lcg_catalog_note_collected(struct catalog *catalog) {
+    for (uint32_t slot = 0; slot < MAX_WEAK_REFS; slot++) {
+        drop_if_collected(catalog, slot);
     }
-    char name[MAX_DEFINED_NAME];
-    bool bare_event = lcg_equal(info.namewhat, "metamethod") && !lcg_starts_with(info.name, "__");
-    snprintf(name, sizeof name, "%s%s", bare_event ? "__" : "", info.name);
-    routine->call_site_name = lcg_catalog_keep_name(catalog, name);
-    return routine->call_site_name != NULL;
+}
+
+/* For the time of a sweep, the cache counts as a graph. */
+static void count_cached(struct catalog *catalog, uint32_t change) {
+    for (uint32_t slot = 0; slot < MAX_WEAK_REFS; slot++) {
+        if (catalog->cache[slot].routine) {
+            catalog->cache[slot].routine->nodes += change;
+        }
+    }
+}
+
+void lcg_catalog_sweep(struct catalog *catalog) {
+    uint32_t count = catalog->lua.count;
+    if (count < catalog->next_sweep) {
+        return;
+    }
+    lcg_catalog_note_collected(catalog);
+    count_cached(catalog, 1);
+    lcg_table_clear(&catalog->lua_index);
+    catalog->lua.count = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        struct routine *routine = catalog->lua.items[at];
+        if (routine->nodes == 0) {
+            free_routine(routine);
+        } else {
+            lcg_table_add(&catalog->lua_index, key_of(routine->chunk, routine->rank));
+            catalog->lua.items[catalog->lua.count++] = routine;
+        }
+    }
+    count_cached(catalog, (uint32_t)-1);
+    lcg_chunks_sweep(&catalog->chunks);
+    catalog->next_sweep = 2 * catalog->lua.count + FIRST_SWEEP;
 }

@@ -1,43 +1,53 @@
 /*
  * Which function is which, for the whole life of a Lua state. A Lua function is its code and its
- * place in the source, whatever closure or copy of the chunk runs it. Nothing is kept alive.
+ * place in the source, whatever closure or copy of the chunk runs it, and never its name. So an
+ * edited function is another one. Nothing is kept alive.
  */
 #ifndef LCG_RECORD_STATE_CATALOG_H
 #define LCG_RECORD_STATE_CATALOG_H
 
+#include "model/profile.h"
 #include "record/state/chunks.h"
 #include "vm/anchors.h"
+
+/* What the tracer has learnt of a Lua function, for its node at one level; see trace/steps.h. */
+struct code {
+    ARRAY(struct step) steps;
+};
 
 /* A function as a recorder knows it. */
 struct routine {
     uint32_t id;
-    bool native, builtin, main;
+    bool native, builtin, main, vararg;
     bool retries; /* a fast function of LuaJIT, which may announce one call twice */
     enum role role;
     uintptr_t native_code;
-    const void *address;  /* a C function's value, or a Lua function's latest prototype */
-    uint32_t chunk, line; /* these and the next three are for Lua functions */
+    const void *address; /* a C function's value, or a Lua function's latest prototype */
+    uint32_t line;
+    uint32_t nodes; /* in all graphs, which keep it from being swept */
+
+    const char *name;  /* NULL until it is settled */
+    char *own_name;    /* the same, unless that is a constant */
+    uint32_t met_in;   /* how many scans had been made when it was first met */
+    uint32_t named_in; /* and when it was named */
+
+    /* The rest are for Lua functions. */
+    struct chunk *chunk;
+    uint64_t chunk_hash; /* by lcg_chunk_hash */
+    uint64_t rank;       /* its fingerprint, which orders namesakes in the same way in every run */
     uint32_t parameters;
-    bool one_line, vararg;
-    uint64_t rank;    /* orders namesakes in the same way in every run */
-    const char *name; /* NULL until it is settled */
-    const char *call_site_name;
+    uint32_t twins, turn; /* identical functions on its line; the one that last got a prototype */
+    bool is_collected;    /* its last known closure is, so `address` may be another's by now */
+    bool is_alone_at_top; /* these and the digests are as in struct defined */
+    char *defined_name;
+    uint32_t text;
+    uint64_t source;
+    struct code codes[MAX_LEVELS];
 };
 
-/* One compiled form of a routine. An edited and reloaded function has several. */
-struct code {
-    struct routine *routine;
-    const void *prototype; /* the latest; it may be gone */
-    uint32_t twins;        /* identical functions on its line, or 0 until that matters */
-    uint32_t turn;         /* the twin that was last given a prototype */
-    bool vararg;
-    ARRAY(struct step) steps; /* what the tracer has learnt; see trace/steps.h */
-    struct node *node;        /* that their counts are for, or NULL */
-};
-
-struct cached_code {
+struct cached_routine {
     const void *prototype;
-    struct code *code;
+    struct routine *routine;
 };
 
 struct catalog {
@@ -45,14 +55,14 @@ struct catalog {
     lua_State *helper;
     const uint8_t *weak_refs; /* the array of ANCHOR_WEAK_REFS, if the VM can be stepped */
     struct chunks chunks;
-    struct strings names;
-    ARRAY(struct routine *) routines;
-    ARRAY(struct code *) codes;
-    struct table natives;    /* code, value: routine id + 1, values seen for that code */
-    struct table code_index; /* chunk, twin, fingerprint; its row n belongs to code n */
-    struct table places;     /* chunk, line, main: the first routine there, id + 1 */
-    struct cached_code
-        cache[MAX_WEAK_REFS]; /* each holds while the weak reference in its slot lives */
+    uint32_t next_id, scans;
+    uint32_t next_sweep; /* when there are so many Lua routines */
+    ARRAY(struct routine *) natives, lua;
+    struct table native_index; /* code, value: index in `natives` + 1, values seen for that code */
+    struct table lua_index;    /* chunk, rank; its row n belongs to Lua routine n */
+
+    /* Each holds while the weak reference in its slot lives. */
+    struct cached_routine cache[MAX_WEAK_REFS];
 };
 
 /* The catalog must be all zeroes. */
@@ -65,21 +75,26 @@ bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function);
 /* A C function that is no more than a name, which must be a constant. NULL when memory runs out. */
 struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name);
 
-/* These look at the function on top of the stack. NULL when memory runs out. */
-struct routine *lcg_catalog_native(struct catalog *catalog, lua_State *L);
-struct code *lcg_catalog_code(struct catalog *catalog, lua_State *L);
+/*
+ * Frees what is known of Lua functions that have been collected and are in no graph. It does so
+ * only as often as their number has doubled. No recorder may be counting.
+ */
+void lcg_catalog_sweep(struct catalog *catalog);
+
+/* Brings every routine's `is_collected` up to date. */
+void lcg_catalog_note_collected(struct catalog *catalog);
 
 ALWAYS_INLINE uint32_t lcg_home_slot(uintptr_t prototype) {
     return (uint32_t)lcg_hash_word(0, prototype) % MAX_WEAK_REFS;
 }
 
-/* Only for a VM that can be stepped. NULL unless the code is at hand. */
-ALWAYS_INLINE struct code *lcg_catalog_code_quickly(const struct catalog *catalog,
-                                                    const void *prototype) {
+/* Only for a VM that can be stepped. NULL unless the routine is at hand. */
+ALWAYS_INLINE struct routine *lcg_catalog_lua_quickly(const struct catalog *catalog,
+                                                      const void *prototype) {
     uint32_t slot = lcg_home_slot((uintptr_t)prototype);
     return catalog->cache[slot].prototype == prototype &&
                    lcg_holds_lua_function(catalog->weak_refs, slot)
-               ? catalog->cache[slot].code
+               ? catalog->cache[slot].routine
                : NULL;
 }
 
@@ -88,13 +103,5 @@ struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_D
 
 /* The same for a call event, where it can often be told sooner. */
 struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_Debug *event);
-
-/* Remembers what the frame's caller calls it, in case no better name turns up.
- * False when memory runs out. */
-bool lcg_catalog_note_call_site(struct catalog *catalog, struct routine *routine, lua_State *L,
-                                const lua_Debug *frame);
-
-/* A copy that lasts as long as the catalog. NULL when memory runs out. */
-const char *lcg_catalog_keep_name(struct catalog *catalog, const char *name);
 
 #endif

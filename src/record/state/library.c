@@ -1,4 +1,4 @@
-/* The stand-ins for debug.sethook, debug.gethook, jit.status, jit.on and jit.off. */
+/* The stand-ins for debug.sethook, debug.gethook, jit.status, jit.on, jit.off and os.exit. */
 #include "record/state/library.h"
 
 #include <stdatomic.h>
@@ -69,6 +69,17 @@ static int jit_off(lua_State *L) {
     return switch_jit(L, ORIGINAL_JIT_OFF);
 }
 
+/* An exit handler may not read the Lua state, so this is the last moment to look for names. */
+static int exit_process(lua_State *L) {
+    struct state *state = lcg_state_find(L);
+    if (state && state->is_recording) {
+        lcg_gate_enter(&state->exit_handler);
+        lcg_state_scan(state);
+        lcg_gate_leave(&state->exit_handler);
+    }
+    return originals[ORIGINAL_EXIT](L);
+}
+
 void lcg_library_install(struct vm *vm, lua_State *L) {
     struct stand_in stand_ins[ORIGINAL_COUNT] = {
         [ORIGINAL_SETHOOK] = {"debug", "sethook", NULL, sethook},
@@ -76,6 +87,7 @@ void lcg_library_install(struct vm *vm, lua_State *L) {
         [ORIGINAL_JIT_STATUS] = {"jit", "status", NULL, jit_status},
         [ORIGINAL_JIT_ON] = {"jit", "on", NULL, jit_on},
         [ORIGINAL_JIT_OFF] = {"jit", "off", NULL, jit_off},
+        [ORIGINAL_EXIT] = {"os", "exit", NULL, exit_process},
     };
     for (size_t at = 0; at < ORIGINAL_COUNT; at++) {
         originals[at] = stand_ins[at].original = vm->originals[at];

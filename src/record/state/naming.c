@@ -1,189 +1,238 @@
 /*
- * Offers every path to a function as its name, and takes the one that agrees best with its
- * definition, then the shallowest, then the shortest.
+ * A function goes by the name in its definition. Where it is stored changes as the program runs, so
+ * a path is used only if it agrees, and begins at something that the function's own file makes: its
+ * module, or a global that it assigns to.
+ *
+ *   in ui/menu.lua                 stored at        is named
+ *   function M.draw()              ui.menu.draw     ui.menu.draw
+ *   local function fit()           ui.menu.fit      ui.menu.fit
+ *   function M.draw(), Menu = M    Menu.draw        Menu.draw
+ *   function Item:draw()           scene.first.draw Item:draw
+ *   on("key", function()           handlers.key     (anonymous)
+ *
+ * Only a function with no source is named by its path alone; see paths.h.
  */
 #include "record/state/naming.h"
 
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "base/text.h"
-#include "model/profile.h"
+#include "record/state/paths.h"
 
-struct candidate {
-    char *text;
-    unsigned agreement; /* the keys at its end that the definition has too */
-    uint32_t depth;
+/* What a path puts before the definition. */
+struct prefix {
+    const char *text; /* NULL for none */
+    const char *rest; /* of the definition, which follows it */
+    bool is_module;
 };
 
-struct choice {
-    struct scan *scan;
-    const char *definition;
-    struct candidate best;
-    bool failed;
+struct namer {
+    const struct scan *scan;
+    const char *file, *defined;
+    const struct strings *globals; /* that may begin a path, or NULL */
+    struct prefix best;
 };
 
-static bool is_better(const struct candidate *a, const struct candidate *b) {
-    if (!b->text || a->agreement != b->agreement) {
-        return !b->text || a->agreement > b->agreement;
-    }
-    if (a->depth != b->depth) {
-        return a->depth < b->depth;
-    }
-    size_t length_a = strlen(a->text), length_b = strlen(b->text);
-    return length_a != length_b ? length_a < length_b : strcmp(a->text, b->text) < 0;
-}
-
-static const char *path_of_table(struct scan *scan, uint32_t id);
-
-/* Offers the best path to the link's table, followed by the separator and `ending`. */
-/* NOLINTNEXTLINE(misc-no-recursion): tables are at most MAX_DEPTH deep */
-static void offer(struct choice *choice, uint32_t parent, char separator, const char *ending,
-                  unsigned agreement) {
-    struct output text = {0};
-    struct candidate candidate = {.agreement = agreement};
-    if (parent != NONE) {
-        const char *path = path_of_table(choice->scan, parent);
-        choice->failed |= !path;
-        lcg_printf(&text, "%s%c", path ? path : "", separator);
-        candidate.depth = choice->scan->tables.items[parent].depth;
-    }
-    lcg_put(&text, ending);
-    candidate.text = lcg_output_take(&text);
-    choice->failed |= !candidate.text;
-    if (candidate.text && is_better(&candidate, &choice->best)) {
-        free(choice->best.text);
-        choice->best = candidate;
-    } else {
-        free(candidate.text);
-    }
-}
-
-static uint32_t depth_of(const struct scan *scan, uint32_t table) {
-    return table == NONE ? 0 : scan->tables.items[table].depth;
-}
-
-static const char *path_of_table(struct scan *scan, uint32_t id) { /* NOLINT(misc-no-recursion) */
-    struct scanned_table *table = &scan->tables.items[id];
-    struct choice choice = {.scan = scan};
-    for (uint32_t at = table->links; !table->path && at != NONE; at = scan->links.items[at].next) {
-        const struct link *link = &scan->links.items[at];
-        if (depth_of(scan, link->parent) < table->depth) {
-            offer(&choice, link->parent, '.', lcg_string(&scan->keys, link->key), 0);
-        }
-    }
-    if (choice.failed) {
-        free(choice.best.text);
-    } else if (!table->path) {
-        table->path = choice.best.text;
-    }
-    return table->path;
-}
-
-/* Where `key` begins, if the definition's first `end` bytes end in it as a whole part; or -1. */
-static ptrdiff_t match_part(const char *definition, ptrdiff_t end, const char *key) {
-    ptrdiff_t start = end - (ptrdiff_t)strlen(key);
-    bool matches = start >= 0 && memcmp(definition + start, key, (size_t)(end - start)) == 0 &&
-                   (start == 0 || strchr(".:", definition[start - 1]));
-    return matches ? start : -1;
-}
-
-/* Whether a module such as "sky.stars" is what the first `end` bytes call Stars. */
-static bool names_module(const char *definition, ptrdiff_t end, const char *module) {
-    char table[MAX_DEFINED_NAME];
-    const char *dot = strrchr(module, '.');
-    snprintf(table, sizeof table, "%.*s", (int)end, definition);
-    return lcg_equal_ignoring_case(table, dot ? dot + 1 : module);
-}
-
-/* Offers the paths through a link that end as the definition does, for as long as they agree. */
-/* NOLINTNEXTLINE(misc-no-recursion): each step uses up a part of the definition */
-static bool offer_agreeing(struct choice *choice, const struct link *link, ptrdiff_t end,
-                           unsigned agreement) {
-    const struct scan *scan = choice->scan;
-    const char *key = lcg_string(&scan->keys, link->key);
-    ptrdiff_t start = match_part(choice->definition, end, key);
-    if (start < 0) {
-        if (agreement > 0 && link->parent == NONE && names_module(choice->definition, end, key)) {
-            char path[1024];
-            snprintf(path, sizeof path, "%s%s", key, choice->definition + end);
-            offer(choice, NONE, 0, path, agreement + 1);
-        }
+/* Whether `require` of that name would lead to the file, as "ui.menu" does to ui/menu/init.lua. */
+static bool is_module_of(const char *module, const char *file) {
+    char path[1024];
+    const char *ending = strrchr(lcg_base_name(file), '.');
+    int length = snprintf(path, sizeof path, "%s", module);
+    if (!ending || length > (int)sizeof path / 2 || strlen(ending) > 16) {
         return false;
     }
-    const struct scanned_table *parent =
-        link->parent == NONE ? NULL : &scan->tables.items[link->parent];
-    bool method = (start > 0 && choice->definition[start - 1] == ':') ||
-                  (agreement == 0 && parent && parent->holds_methods);
-    offer(choice, link->parent, method ? ':' : '.', choice->definition + start, agreement + 1);
-    for (uint32_t at = parent && start > 0 ? parent->links : NONE; at != NONE;
-         at = scan->links.items[at].next) {
-        offer_agreeing(choice, &scan->links.items[at], start - 1, agreement + 1);
+    for (char *dot = path; (dot = strchr(dot, '.')); *dot = '/') {
     }
-    return true;
+    snprintf(path + length, sizeof path - (size_t)length, "%s", ending);
+    bool is_plain = lcg_ends_in_path(file, path);
+    snprintf(path + length, sizeof path - (size_t)length, "/init%s", ending);
+    return is_plain || lcg_ends_in_path(file, path);
 }
 
-static void offer_link(struct choice *choice, const struct link *link) {
-    const struct scan *scan = choice->scan;
-    if (!offer_agreeing(choice, link, (ptrdiff_t)strlen(choice->definition), 0)) {
-        bool method = link->parent != NONE && scan->tables.items[link->parent].holds_methods;
-        offer(choice, link->parent, method ? ':' : '.', lcg_string(&scan->keys, link->key), 0);
-    }
-}
-
-/* With `address`, only the links to that prototype. */
-static void offer_links(struct choice *choice, uint32_t first, const void *address) {
-    for (uint32_t at = first; at != NONE; at = choice->scan->links.items[at].next) {
-        const struct link *link = &choice->scan->links.items[at];
-        if (!address || link->address == address) {
-            offer_link(choice, link);
+/* The shortest name of the file's module among a chain of links, or NULL. */
+static const char *module_among(const struct namer *namer, uint32_t first) {
+    const char *best = NULL;
+    for (uint32_t at = first; at != NONE; at = namer->scan->links.items[at].next) {
+        const struct link *link = &namer->scan->links.items[at];
+        const char *key = lcg_string(&namer->scan->keys, link->key);
+        if (link->parent == NONE && link->top == TOP_LOADED && lcg_is_shorter(key, best) &&
+            is_module_of(key, namer->file)) {
+            best = key;
         }
     }
+    return best;
 }
 
-/* The name that the line gives this function, or "" if several of its definitions could be it. */
-static const char *defined_name(const struct routine *routine, const struct definitions *found) {
-    const char *name = NULL;
-    for (uint32_t at = 0; at < found->count && !found->cut; at++) {
-        const struct definition *definition = &found->items[at];
-        bool parameters_differ = definition->parameters != routine->parameters &&
-                                 definition->parameters != NONE && routine->parameters != NONE;
-        if (parameters_differ || routine->one_line != (definition->text_hash != 0)) {
+/* Whether the module's name says all that the definition's first `length` bytes do. */
+static bool may_replace(const char *defined, size_t length, const char *module) {
+    static const char *const empty_words[] = {"mod", "module", "exports", "export", "lib", "api"};
+    char head[MAX_DEFINED_NAME];
+    snprintf(head, sizeof head, "%.*s", (int)length, defined);
+    for (size_t at = 0; at < COUNT_OF(empty_words); at++) {
+        if (lcg_equal_ignoring_case(head, empty_words[at])) {
+            return true;
+        }
+    }
+    const char *last = strrchr(module, '.');
+    return length <= 2 || (last && lcg_equal_ignoring_case(head, last + 1));
+}
+
+static bool is_global(const struct scan *scan, uint32_t first, const char *name, size_t length) {
+    uint32_t key = lcg_strings_find(&scan->keys, name, length);
+    for (uint32_t at = first; at != NONE; at = scan->links.items[at].next) {
+        const struct link *link = &scan->links.items[at];
+        if (link->parent == NONE && link->top == TOP_GLOBALS && link->key == key) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The shortest global among a chain of links that the file assigns to, or NULL. */
+static const char *global_among(const struct namer *namer, uint32_t first) {
+    const char *best = NULL;
+    for (uint32_t at = first; namer->globals && at != NONE;
+         at = namer->scan->links.items[at].next) {
+        const struct link *link = &namer->scan->links.items[at];
+        const char *key = lcg_string(&namer->scan->keys, link->key);
+        if (link->parent == NONE && link->top == TOP_GLOBALS && lcg_is_shorter(key, best) &&
+            lcg_strings_find(namer->globals, key, strlen(key)) != NONE) {
+            best = key;
+        }
+    }
+    return best;
+}
+
+static void offer(struct namer *namer, struct prefix prefix) {
+    struct prefix best = namer->best;
+    int order = !best.text ? 1 : COMPARE(prefix.is_module, best.is_module);
+    order = order ? order : COMPARE(prefix.rest, best.rest);
+    if (order > 0 || (order == 0 && lcg_is_shorter(prefix.text, best.text))) {
+        namer->best = prefix;
+    }
+}
+
+/* Follows the links backwards for as long as their keys are the definition's parts before `end`. */
+/* NOLINTNEXTLINE(misc-no-recursion): each step uses up a part of the definition */
+static void follow_agreeing(struct namer *namer, uint32_t first, const char *end) {
+    const struct scan *scan = namer->scan;
+    const char *start = end;
+    for (; start > namer->defined && !strchr(".:", start[-1]); start--) {
+    }
+    uint32_t key = lcg_strings_find(&scan->keys, start, (size_t)(end - start));
+    for (uint32_t at = first; at != NONE; at = scan->links.items[at].next) {
+        const struct link *link = &scan->links.items[at];
+        if (link->key != key || link->parent == NONE) {
             continue;
         }
-        if (name && !lcg_equal(name, definition->name)) {
-            return "";
+        uint32_t above = scan->tables.items[link->parent].links;
+        const char *module = module_among(namer, above);
+        size_t head = start == namer->defined ? 0 : (size_t)(start - 1 - namer->defined);
+        const char *text = module ? module : global_among(namer, above);
+        if (text && (head == 0 || (may_replace(namer->defined, head, text) &&
+                                   !is_global(scan, above, namer->defined, head)))) {
+            offer(namer, (struct prefix){text, namer->defined + head, module != NULL});
+        } else if (head > 0) {
+            follow_agreeing(namer, above, start - 1);
         }
-        name = definition->name;
     }
-    return name ? name : "";
 }
 
-bool lcg_settle_name(struct routine *routine, struct catalog *catalog, struct scan *scan) {
-    struct choice choice = {.scan = scan, .definition = ""};
-    struct definitions found;
-    if (routine->native) {
-        offer_links(&choice, lcg_scan_native(scan, routine->native_code, routine->address), NULL);
-    } else {
-        const char *chunk_name = lcg_string(&catalog->chunks.names, routine->chunk);
-        uint32_t first = lcg_scan_line(scan, chunk_name, routine->line);
-        if (!lcg_chunk_definitions(&catalog->chunks, routine->chunk, routine->line, &found)) {
-            return false;
+/* For `M[name] = function`, which has a name if it has run for only one. */
+static void put_only_key(struct output *name, const struct namer *namer, uint32_t first) {
+    const struct link *links = namer->scan->links.items;
+    const char *module = NULL;
+    for (uint32_t at = first; at != NONE; at = links[at].next) {
+        if (links[at].key != links[first].key || links[at].is_data) {
+            return;
         }
-        choice.definition = defined_name(routine, &found);
-        /* Alone on its line, it is also what another copy of the chunk defined there. */
-        offer_links(&choice, first, found.count == 1 && !found.cut ? NULL : routine->address);
+        if (!module && links[at].parent != NONE) {
+            module = module_among(namer, namer->scan->tables.items[links[at].parent].links);
+        }
     }
-    const char *name = choice.best.text;
-    if (!name && *choice.definition) {
-        name = choice.definition;
-    } else if (!name && routine->main) {
-        name = NAME_MAIN;
-    } else if (!name && !(name = routine->call_site_name)) {
-        name = routine->native ? NAME_NATIVE : NAME_ANONYMOUS;
+    if (module) {
+        lcg_printf(name, "%s.%s", module, lcg_string(&namer->scan->keys, links[first].key));
     }
-    if (!choice.failed && !scan->failed) {
-        routine->name = lcg_catalog_keep_name(catalog, name);
+}
+
+/* Of several tables that share a function, none may lend it its name. */
+static bool has_one_holder(const struct scan *scan, uint32_t first) {
+    const struct link *links = scan->links.items;
+    uint32_t at = first;
+    for (; at != NONE && links[at].parent == links[first].parent; at = links[at].next) {
     }
-    free(choice.best.text);
-    return routine->name != NULL;
+    return at == NONE;
+}
+
+static void put_defined_name(struct output *name, const struct routine *routine,
+                             const struct scan *scan) {
+    struct namer namer = {scan, routine->chunk->path, routine->defined_name, NULL, {0}};
+    uint32_t first =
+        routine->source ? lcg_scan_line(scan, routine->chunk_hash, routine->line) : NONE;
+    if (routine->is_alone_at_top && has_one_holder(scan, first)) {
+        namer.globals = &routine->chunk->edition.definitions.assigned;
+    }
+    const char *module = NULL;
+    if (!*namer.defined && routine->is_alone_at_top && (module = module_among(&namer, first))) {
+        lcg_put(name, module); /* `return function` */
+    } else if (lcg_ends_with(namer.defined, "]") && routine->is_alone_at_top) {
+        put_only_key(name, &namer, first);
+    } else if (*namer.defined) {
+        follow_agreeing(&namer, first, namer.defined + strlen(namer.defined));
+    }
+    struct prefix best = namer.best;
+    if (best.text) {
+        lcg_printf(name, "%s%s%s", best.text, best.rest == namer.defined ? "." : "", best.rest);
+    } else if (name->length == 0) {
+        lcg_put(name, namer.defined);
+    }
+}
+
+static uint32_t first_link(const struct routine *routine, const struct scan *scan) {
+    return routine->native ? lcg_scan_native(scan, routine->native_code, routine->address)
+           : routine->is_collected
+               ? NONE
+               : lcg_scan_prototype(scan, routine->chunk_hash, routine->line, routine->address);
+}
+
+static bool has_fixed_name(const struct routine *routine) {
+    return routine->main || routine->role == ROLE_HIDDEN || (routine->name && !routine->own_name);
+}
+
+enum scan_use lcg_scan_use(const struct routine *routine, const struct scan *scan) {
+    if (has_fixed_name(routine) || (routine->defined_name && !routine->source)) {
+        return SCAN_ADDS_NOTHING;
+    }
+    return routine->defined_name               ? SCAN_ADDS_MODULE
+           : first_link(routine, scan) != NONE ? SCAN_HAS_NAMED
+                                               : SCAN_MAY_NAME;
+}
+
+bool lcg_settle_name(struct routine *routine, const struct catalog *catalog, struct scan *scan) {
+    routine->name = routine->main ? NAME_MAIN : routine->name;
+    /* What was true of a function that has been collected stays true. */
+    if (routine->name && (!routine->own_name || routine->named_in == catalog->scans ||
+                          (routine->is_collected && !routine->defined_name))) {
+        return true;
+    }
+    struct output name = {0};
+    if (routine->defined_name) {
+        put_defined_name(&name, routine, scan);
+    } else {
+        (routine->native ? lcg_put_native_path : lcg_put_lua_path)(&name, scan,
+                                                                   first_link(routine, scan));
+    }
+    if (name.length == 0) {
+        lcg_put(&name, routine->native ? NAME_NATIVE : NAME_ANONYMOUS);
+    }
+    char *text = lcg_output_take(&name);
+    if (!text || scan->failed) {
+        free(text);
+        return false;
+    }
+    free(routine->own_name);
+    routine->name = routine->own_name = text;
+    routine->named_in = catalog->scans;
+    return true;
 }

@@ -43,9 +43,9 @@ struct safe_points_by_hook {
     lua_State *shared_thread;           /* the running one, if it is shared */
     struct shortcut *shortcut;
 
-    uintptr_t resume, wrapped, exit, load_c, load_library; /* the code of these built-ins */
-    bool has_loaded;                                       /* C code, since the last slow event */
-    atomic_uint weight_put_off;                            /* from before `rests_until` */
+    uintptr_t resume, wrapped, load_c, load_library; /* the code of these built-ins */
+    bool has_loaded;                                 /* C code, since the last slow event */
+    atomic_uint weight_put_off;                      /* from before `rests_until` */
     _Atomic(uint64_t) rests_until;
     uintptr_t own_thread;       /* of the system, which makes the requests */
     atomic_bool is_away;        /* the Lua state was last seen running on another */

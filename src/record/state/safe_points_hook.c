@@ -134,10 +134,6 @@ static NO_INLINE void follow_builtin(struct state *state, lua_State *L, uintptr_
     struct safe_points_by_hook *way = way_of(state);
     if (code == way->resume || code == way->wrapped) {
         follow_resume(state, L, code == way->wrapped ? lua_upvalueindex(1) : 1);
-    } else if (code == way->exit) { /* An exit handler may not look for names itself. */
-        lcg_gate_enter(&state->exit_handler);
-        lcg_state_scan(state);
-        lcg_gate_leave(&state->exit_handler);
     } else if (code == way->load_c || code == way->load_library) {
         way->has_loaded = true; /* The library may set hooks, and so must be intercepted. */
         set_plain(way, NULL, NULL);
@@ -147,7 +143,7 @@ static NO_INLINE void follow_builtin(struct state *state, lua_State *L, uintptr_
 ALWAYS_INLINE void follow_code(struct state *state, lua_State *L, uintptr_t code) {
     const struct safe_points_by_hook *way = way_of(state);
     if (UNLIKELY(code - way->lowest_code <= way->codes_range) &&
-        (code == way->resume || code == way->wrapped || code == way->exit || code == way->load_c ||
+        (code == way->resume || code == way->wrapped || code == way->load_c ||
          code == way->load_library)) {
         follow_builtin(state, L, code);
     }
@@ -190,6 +186,7 @@ static void handle(struct state *state, lua_State *L, lua_Debug *event) {
         way->has_loaded = false;
         lcg_relays_intercept();
     }
+    lcg_mend_closing_thread(&state->vm.layout, L);
     note_running(state, L);
     if (is_requested(way)) {
         struct safe_point point = {L, .is_call = event->event == LUA_HOOKCALL};
@@ -307,7 +304,6 @@ static void begin(struct state *state, lua_State *L) {
     *way = (struct safe_points_by_hook){.lowest_code = UINTPTR_MAX, .own_thread = lcg_thread_id()};
     way->resume = watch_builtin(state, "coroutine.resume");
     way->wrapped = watch_builtin(state, "coroutine.wrap.resume");
-    way->exit = watch_builtin(state, "os.exit");
     way->load_c = watch_builtin(state, "package.searchers.c");
     way->load_library = watch_builtin(state, "package.loadlib");
 

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "os/system.h"
 #include "record/state/chunks.h"
+#include "source/tokens.h"
 
 enum {
     MAX_DEPTH = 8,
@@ -22,13 +24,15 @@ struct search {
     struct scan *scan;
     const struct vm *vm;
     lua_State *L;
+    enum top top;       /* that is being read */
     uint32_t level;     /* the depth of the tables being read */
     const char *source; /* the last chunk name seen, and its hash */
     uint64_t source_hash;
 };
 
-static struct key line_key(uint64_t chunk_hash, uint32_t line) {
-    return lcg_key_of_words(chunk_hash, line);
+/* `prototype` is NULL for any. */
+static struct key lua_key(uint64_t chunk_hash, uint32_t line, const void *prototype) {
+    return lcg_key_of_words(lcg_hash_word(chunk_hash, line), (uintptr_t)prototype);
 }
 
 static uint32_t first_link(const struct scan *scan, struct key key) {
@@ -40,8 +44,13 @@ uint32_t lcg_scan_native(const struct scan *scan, uintptr_t code, const void *va
     return first_link(scan, lcg_key_of_words(code, (uintptr_t)value));
 }
 
-uint32_t lcg_scan_line(const struct scan *scan, const char *chunk_name, uint32_t line) {
-    return first_link(scan, line_key(lcg_chunk_hash(chunk_name), line));
+uint32_t lcg_scan_prototype(const struct scan *scan, uint64_t chunk_hash, uint32_t line,
+                            const void *prototype) {
+    return first_link(scan, lua_key(chunk_hash, line, prototype));
+}
+
+uint32_t lcg_scan_line(const struct scan *scan, uint64_t chunk_hash, uint32_t line) {
+    return first_link(scan, lua_key(chunk_hash, line, NULL));
 }
 
 static uint32_t find_table(const struct search *search) {
@@ -85,6 +94,7 @@ static uint32_t intern_key(struct scan *scan, const char *key, size_t length) {
 static uint32_t add_link(struct search *search, struct link link) {
     size_t length;
     const char *key = lua_tolstring(search->L, -2, &length);
+    link.top = search->top;
     link.key = intern_key(search->scan, key, length);
     if (link.key == NONE || !ARRAY_PUSH(search->scan->links, link)) {
         search->scan->failed = true;
@@ -93,31 +103,75 @@ static uint32_t add_link(struct search *search, struct link link) {
     return search->scan->links.count - 1;
 }
 
-static void link_function(struct search *search, uint32_t parent) {
-    lua_State *L = search->L;
-    const struct layout *layout = &search->vm->layout;
-    struct link link = {.parent = parent};
-    struct key key;
-    if (lua_iscfunction(L, -1)) {
-        key = lcg_key_of_words(lcg_native_code(layout, L, -1), (uintptr_t)lua_topointer(L, -1));
-    } else {
-        lua_Debug info;
-        link.address = lcg_prototype(layout, lua_topointer(L, -1));
-        lua_pushvalue(L, -1);
-        lua_getinfo(L, ">S", &info);
-        if (info.source != search->source) {
-            search->source = info.source;
-            search->source_hash = lcg_chunk_hash(info.source);
-        }
-        key = line_key(search->source_hash, (uint32_t)MAX(info.linedefined, 0));
+/*
+ * Whether a key looks like something that the program has computed. Names have few digits, as in
+ * `vec2` and `mat4x4`, and none on their own, as in `player_17`. A module may have any name.
+ */
+static bool is_data(const struct search *search, uint32_t parent, const char *key) {
+    enum { MOST_NUMBERS = 2, MOST_DIGITS = 3 };
+    unsigned numbers = 0;
+    if (parent == NONE && search->top == TOP_LOADED) {
+        return false;
     }
-    uint64_t *first = lcg_table_values(&search->scan->functions, key);
+    for (const char *at = key; *at; at++) {
+        size_t digits = *at >= '0' && *at <= '9' ? strspn(at, "0123456789") : 0;
+        if (!lcg_is_word_byte(*at) ||
+            (digits > 0 && (at == key || digits > MOST_DIGITS || (at[-1] == '_' && !at[digits]) ||
+                            ++numbers > MOST_NUMBERS))) {
+            return true;
+        }
+        at += digits - (digits > 0);
+    }
+    return false;
+}
+
+/* Whether the Lua function on top of the stack has the key below it in an upvalue. */
+static bool wraps_key(lua_State *L) {
+    bool has_key = false;
+    for (int index = 1; !has_key && lua_getupvalue(L, -1, index); index++) {
+        has_key = lua_rawequal(L, -1, -3);
+        lua_pop(L, 1);
+    }
+    return has_key;
+}
+
+static void add_function_link(struct search *search, struct key function, struct link link) {
+    uint64_t *first = lcg_table_values(&search->scan->functions, function);
     if (!first) {
         search->scan->failed = true;
         return;
     }
     link.next = (uint32_t)*first - 1;
     *first = (uint32_t)(add_link(search, link) + 1);
+}
+
+static void link_function(struct search *search, uint32_t parent, const char *key) {
+    lua_State *L = search->L;
+    const struct layout *layout = &search->vm->layout;
+    struct link link = {
+        .parent = parent, .is_data = is_data(search, parent, key), .value = lua_topointer(L, -1)};
+    if (lua_iscfunction(L, -1)) {
+        uintptr_t code = lcg_native_code(layout, L, -1);
+        if (!lcg_native_builtin(&search->vm->builtins, code).name) {
+            add_function_link(search, lcg_key_of_words(code, (uintptr_t)link.value), link);
+            if (parent != NONE) {
+                search->scan->tables.items[parent].natives++;
+            }
+        }
+        return;
+    }
+    lua_Debug info;
+    lua_pushvalue(L, -1);
+    lua_getinfo(L, ">S", &info);
+    if (info.source != search->source) {
+        search->source = info.source;
+        search->source_hash = lcg_chunk_hash(info.source);
+    }
+    uint32_t line = (uint32_t)MAX(info.linedefined, 0);
+    link.wraps_key = wraps_key(L);
+    add_function_link(search, lua_key(search->source_hash, line, NULL), link);
+    add_function_link(search, lua_key(search->source_hash, line, lcg_prototype(layout, link.value)),
+                      link);
 }
 
 static uint32_t link_table(struct search *search, uint32_t parent, uint32_t depth) {
@@ -159,8 +213,9 @@ static bool read_table(struct search *search, uint32_t parent, uint32_t depth) {
     for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
         const char *key = usable_key(L);
         if (key && lua_isfunction(L, -1)) {
-            link_function(search, parent);
-        } else if (key && lua_istable(L, -1) && !lcg_starts_with(key, "__")) {
+            link_function(search, parent, key);
+        } else if (key && lua_istable(L, -1) && !lcg_starts_with(key, "__") &&
+                   !is_data(search, parent, key)) {
             link_table(search, parent, depth + 1);
         }
     }
@@ -201,6 +256,7 @@ static bool registry_ends(lua_State *L) {
 
 static void read_registry(struct search *search) {
     lua_State *L = search->L;
+    search->top = TOP_REGISTRY;
     for (lua_pushnil(L); lua_next(L, LUA_REGISTRYINDEX); lua_pop(L, 1)) {
         const char *key = usable_key(L);
         if (key && key[0] != '_' && lua_istable(L, -1)) {
@@ -258,6 +314,7 @@ static void with_tops(struct search *search, void (*use)(struct search *)) {
     lcg_push_globals(search->L);
     push_loaded(search->L);
     for (int top = 0; top < 2; top++, lua_pop(search->L, 1)) {
+        search->top = top == 0 ? TOP_LOADED : TOP_GLOBALS;
         if (lua_istable(search->L, -1)) {
             use(search);
         }
@@ -303,20 +360,36 @@ static void drop_links(struct scan *scan, uint32_t first) {
     }
 }
 
-static uint32_t count_modules(lua_State *L) {
+/* A sum, as the order of the keys may change. */
+static uint64_t hash_modules(lua_State *L) {
+    uint64_t sum = 0;
     push_loaded(L);
-    uint32_t count = lua_istable(L, -1) ? count_entries(L) : 0;
+    if (lua_istable(L, -1)) {
+        uint32_t count = 0;
+        for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+            sum += lcg_hash_word(1, (uintptr_t)lua_topointer(L, -1));
+            if (++count > MAX_TABLE_ENTRIES) {
+                lua_pop(L, 2);
+                break;
+            }
+        }
+    }
     lua_pop(L, 1);
-    return count;
+    return sum;
 }
 
-void lcg_scan_refresh(struct scan *scan, const struct vm *vm, lua_State *helper) {
-    uint32_t modules = count_modules(helper);
-    if (scan->made && !scan->failed && scan->entries > CHEAP_ENTRIES && modules == scan->modules) {
-        return;
-    }
+bool lcg_scan_is_outdated(const struct scan *scan, lua_State *helper) {
+    return !scan->made || scan->failed || hash_modules(helper) != scan->modules;
+}
+
+bool lcg_scan_is_cheap(const struct scan *scan) {
+    return scan->entries <= CHEAP_ENTRIES;
+}
+
+void lcg_scan_make(struct scan *scan, const struct vm *vm, lua_State *helper) {
+    uint64_t began = lcg_clock();
     lcg_scan_free(scan);
-    *scan = (struct scan){.made = true, .modules = modules};
+    *scan = (struct scan){.made = true, .modules = hash_modules(helper)};
     scan->table_index.width = scan->functions.width = 1;
 
     struct search search = {.scan = scan, .vm = vm, .L = helper};
@@ -340,6 +413,7 @@ void lcg_scan_refresh(struct scan *scan, const struct vm *vm, lua_State *helper)
             break;
         }
     }
+    scan->nanoseconds = lcg_clock() - began;
 }
 
 void lcg_scan_free(struct scan *scan) {

@@ -15,7 +15,11 @@ void lcg_state_prepare(struct state *state, lua_State *L) {
     lcg_library_install(&state->vm, L);
     lcg_catalog_init(&state->catalog, &state->vm, lcg_anchors_new(&state->vm, L));
     luaL_ref(L, LUA_REGISTRYINDEX);
-    state->catalog.chunks.root = lcg_host_root(L);
+    char *root = lcg_host_root(L);
+    if (root) {
+        lcg_chunks_set_root(&state->catalog.chunks, root);
+    }
+    free(root);
     state->command = lcg_host_command(L);
 }
 
@@ -29,6 +33,13 @@ void lcg_state_free(struct state *state, lua_State *L) {
     lcg_scan_free(&state->scan);
     lcg_vm_free(&state->vm);
     free(state->command);
+}
+
+void lcg_state_scan_if_due(struct state *state) {
+    if (lcg_scan_is_cheap(&state->scan) ||
+        lcg_scan_is_outdated(&state->scan, state->catalog.helper)) {
+        lcg_state_scan(state);
+    }
 }
 
 bool lcg_state_wrap_allocator(struct state *state, lua_State *L) {

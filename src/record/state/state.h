@@ -22,7 +22,10 @@ struct state {
     struct jit_hold jit;
     const struct allocations *allocations; /* while the allocator is wrapped to count bytes */
     bool is_in_formatter;                  /* a recorder is running the program's own code */
-    char *command;                         /* the script, or NULL */
+    bool is_recording;
+    bool has_died;         /* the interpreter's script has ended in an error */
+    uint32_t scans_wanted; /* for a function that the last scan had not found */
+    char *command;         /* the script, or NULL */
     struct naming_memory file_names;
     struct scan scan;
     struct catalog catalog;
@@ -42,10 +45,15 @@ static inline struct state *lcg_state_find(lua_State *L) {
     return hooks ? (struct state *)((char *)hooks - offsetof(struct state, hooks)) : NULL;
 }
 
-/* Looks for paths to functions, for their names. It reads the Lua state, as no exit handler may. */
+/* These look for paths to functions, for their names. They read the Lua state, as no exit handler
+ * may. */
 static inline void lcg_state_scan(struct state *state) {
-    lcg_scan_refresh(&state->scan, &state->vm, state->catalog.helper);
+    lcg_scan_make(&state->scan, &state->vm, state->catalog.helper);
+    lcg_catalog_note_collected(&state->catalog);
+    state->catalog.scans++;
 }
+
+void lcg_state_scan_if_due(struct state *state); /* if that is cheap, or modules have changed */
 
 /* Sets `allocations`. False if too many states are counting at once. */
 bool lcg_state_wrap_allocator(struct state *state, lua_State *L);

@@ -1,76 +1,90 @@
 /*
  * Costs by line and by call. Its size follows the amount of code, and not the running time.
  *
- * Whoever charges it counts each node's open frames in `active`. An edge into a node that is active
- * already gets calls but no cost, so that recursion counts once and nothing passes 100%.
+ * Viewers add up the edges into a node, so an edge into a node that is active already can have no
+ * cost. To make that rare, a Lua function that is entered again is another node, up to MAX_LEVELS,
+ * and a C function is one for each caller:
+ *
+ *   emit → shoot → emit'2 → hit        fib → fib'2 ⟲        update → pcall <update> → work
+ *
+ * Our own reports need more: the cost under a line or a callee, counted once for each stack. The
+ * calls of a function's outermost frame cannot overlap, so their edges say that. The rest are also
+ * charged to *tallies*, but only by the outermost frame that belongs to each.
  */
 #ifndef LCG_RECORD_STORE_GRAPH_H
 #define LCG_RECORD_STORE_GRAPH_H
 
+#include "model/calls.h"
 #include "record/state/catalog.h"
 #include "record/store/costs.h"
 
-/* A Lua function, or a C function as called from one node. */
+/* A Lua function at one level, or a C function as called from one node. */
 struct node {
     uint32_t id;
+    uint32_t level;          /* how many other nodes of its Lua function are active below it */
     struct routine *routine; /* NULL for the root */
     struct node *context;    /* for a C function, its caller */
-    struct node *plain;      /* the node of the same routine that has no context */
+    struct node *plain;      /* the node of the same routine that has no context or level */
 
-    uint32_t active;       /* open frames */
-    uint32_t first_frame;  /* the outermost of them */
-    uint32_t active_nodes; /* on a plain node: those of its routine that are active */
-    bool has_contexts;     /* on a plain node: false for a C function only if memory ran out */
-    bool calls_out;        /* on a plain node: its routine has called something */
-    bool overlaps;         /* on a plain node: it has run inside another of the host's functions */
+    uint32_t active;              /* open frames */
+    uint32_t first_frame;         /* the outermost of them */
+    const struct edge *open_call; /* on a plain node: its last call that had no tallies */
+    struct code *code;            /* the tracer's, while it counts by runs */
+    uint32_t active_nodes;        /* on a plain node: the others of its routine that are active */
+    uint32_t edges_in;            /* on a plain node: into any node of its routine */
+    bool calls_out;               /* on a plain node: its routine has called something */
+    bool overlaps; /* on a plain node: it has run inside another of the host's functions */
 
     uint32_t first_line;
     ARRAY(struct costs) lines;
     struct costs unplaced; /* with no memory for their line; the calls above include them */
-    struct costs nested;   /* spent while another node of the routine was active */
+    struct costs nested;   /* of a C function: spent while another of its nodes was active */
+};
+
+/* The calls that a routine makes, under one enum call_grouping. */
+struct tally {
+    uint32_t id;
+    uint32_t open_at; /* the index of the frame that will charge it, or 0 */
+    struct costs costs;
 };
 
 struct edge {
     struct node *caller, *callee;
     uint32_t line;
-    uint32_t seeded_in; /* the last recording that found it open */
     uint64_t calls;
     struct costs costs;
+    struct tally *tallies[CALLS_BY_BOTH]; /* by grouping - 1; all NULL if it needs none */
 };
 
 struct graph {
     ARRAY(struct node *) nodes; /* the root is first, and a context comes before its nodes */
     ARRAY(struct edge *) edges;
-    struct table node_index, edge_index; /* row n belongs to item n */
+    ARRAY(struct tally *) tallies;
+
+    /* Row n belongs to item n. The last is by struct call, between plain nodes. */
+    struct table node_index, edge_index, tally_index;
 };
 
 /* False when memory runs out. Free the graph either way. */
 bool lcg_graph_init(struct graph *graph);
 void lcg_graph_free(struct graph *graph);
 
-struct edge *lcg_graph_add_edge(struct graph *graph, struct node *caller, uint32_t line,
-                                struct routine *callee);
-
-/* These two add what is missing, and return NULL when memory runs out. */
-ALWAYS_INLINE struct edge *lcg_graph_edge(struct graph *graph, struct node *caller, uint32_t line,
-                                          struct routine *callee) {
-    uint32_t row = lcg_table_find(&graph->edge_index, KEY(caller->id, line, callee->id));
-    return LIKELY(row != NONE) ? graph->edges.items[row]
-                               : lcg_graph_add_edge(graph, caller, line, callee);
+/* The level at which a call from that node would now enter the routine of `plain`. */
+ALWAYS_INLINE uint32_t lcg_next_level(const struct node *caller, const struct node *plain) {
+    if (LIKELY(!plain->active)) { /* as a C function's plain node always is */
+        return 0;
+    }
+    /* More nodes for a function that calls itself would tell nothing new. */
+    return caller->plain == plain && caller != plain ? caller->level
+                                                     : MIN(plain->active_nodes + 1, MAX_LEVELS - 1);
 }
 
 /*
- * For a C function's node that has just become active. Returns whether another node of its routine
- * is, so that the cost is `nested`. `active_foreign` counts the active routines of ROLE_FOREIGN.
+ * These two add what is missing, and return NULL when memory runs out. The first gives the edge
+ * that a call takes with the frames that are open now.
  */
-ALWAYS_INLINE bool lcg_node_enter_native(struct node *node, uint32_t *active_foreign) {
-    bool is_nested = node->plain->active_nodes++ > 0;
-    if (!is_nested && node->routine->role == ROLE_FOREIGN) {
-        node->plain->overlaps |= (*active_foreign)++ > 0;
-    }
-    return is_nested;
-}
-
+struct edge *lcg_graph_edge(struct graph *graph, struct node *caller, uint32_t line,
+                            struct routine *callee);
 struct costs *lcg_node_add_line(struct node *node, uint32_t line);
 
 ALWAYS_INLINE struct costs *lcg_node_line(struct node *node, uint32_t line) {

@@ -14,17 +14,27 @@ struct copy {
     struct costs chosen;
 };
 
+static struct origin origin_of(struct profile *profile, const struct routine *routine) {
+    const char *name = routine->defined_name;
+    return (struct origin){routine->source, routine->text,
+                           lcg_profile_string(profile, name ? name : "")};
+}
+
+static uint64_t rank_of(const struct routine *routine) {
+    return routine && routine->chunk ? routine->rank + routine->chunk->rank : 0;
+}
+
 static struct function describe(struct profile *profile, const struct chunks *chunks,
                                 const struct routine *routine) {
-    char buffer[80];
     const char *file = !routine || routine->native ? FILE_NATIVE
                        : routine->builtin          ? FILE_BUILTIN
-                                                   : lcg_chunk_file(chunks, routine->chunk, buffer);
+                                                   : lcg_chunk_file(chunks, routine->chunk);
     return (struct function){
         .name = lcg_profile_string(profile, routine ? routine->name : NAME_ROOT),
         .file = lcg_profile_string(profile, file),
         .line = routine ? routine->line : 0,
         .context = NONE,
+        .origin = routine ? origin_of(profile, routine) : (struct origin){0},
     };
 }
 
@@ -34,7 +44,7 @@ static struct function describe(struct profile *profile, const struct chunks *ch
  */
 static uint64_t mark_of(const struct node *node) {
     if (!node->routine || !node->routine->native) {
-        return node->routine ? node->routine->rank : 0;
+        return rank_of(node->routine);
     }
     return !node->calls_out ? 0 : node->overlaps ? ~(uint64_t)node->id : node->routine->native_code;
 }
@@ -43,7 +53,7 @@ static uint64_t mark_of(const struct node *node) {
 static int compare_nodes(const void *context, uint32_t a, uint32_t b) {
     const struct graph *graph = context;
     const struct routine *x = graph->nodes.items[a]->routine, *y = graph->nodes.items[b]->routine;
-    return COMPARE(x ? x->rank : 0, y ? y->rank : 0);
+    return COMPARE(rank_of(x), rank_of(y));
 }
 
 static bool number_twins(struct copy *copy) {
@@ -53,7 +63,7 @@ static bool number_twins(struct copy *copy) {
     for (uint32_t at = 0; ok && at < copy->graph->nodes.count; at++) {
         const struct node *node = copy->graph->nodes.items[order[at]];
         struct function *function = &copy->plain[node->id];
-        if (node->context) {
+        if (node != node->plain) {
             continue;
         }
         uint32_t place =
@@ -84,10 +94,11 @@ static struct place place_of(const struct copy *copy, const struct node *node, u
 }
 
 static void copy_node(struct copy *copy, const struct node *node) {
-    if (node->routine && node->routine->native && !node->plain->has_contexts) {
+    if (node->routine && node->plain->edges_in == 0) { /* Memory ran out before its first call. */
         return;
     }
     struct function function = copy->plain[node->plain->id];
+    function.level = node->level;
     if (node->context && node->plain->calls_out) {
         function.context = copy->ids[node->context->id];
     }
@@ -101,10 +112,45 @@ static void copy_node(struct copy *copy, const struct node *node) {
 }
 
 static void copy_edge(struct copy *copy, const struct edge *edge) {
-    /* An edge that only a resume opened counts once. */
     lcg_profile_add_call(copy->profile, place_of(copy, edge->caller, edge->line),
-                         copy->ids[edge->callee->id], MAX(edge->calls, 1),
-                         choose(copy, &edge->costs));
+                         copy->ids[edge->callee->id], edge->calls, choose(copy, &edge->costs));
+}
+
+/* A tally holds the true cost of the edges that have it. The profile gets the difference. */
+static void copy_tally(struct copy *copy, uint32_t id, const struct costs *in_edges) {
+    struct call call = KEY_AT(struct call, &copy->graph->tally_index, id);
+    const struct costs *exact = &copy->graph->tallies.items[id]->costs;
+    for (uint32_t is_omitted = 0; is_omitted < 2; is_omitted++) {
+        const struct costs *more = is_omitted ? exact : in_edges;
+        const struct costs *less = is_omitted ? in_edges : exact;
+        struct costs excess;
+        for (int column = 0; column < COUNTER_COUNT; column++) {
+            excess.of[column] = more->of[column] - MIN(more->of[column], less->of[column]);
+        }
+        struct correction correction = {copy->ids[call.caller], call.line,
+                                        call.callee == NONE ? NONE : copy->ids[call.callee],
+                                        is_omitted};
+        lcg_profile_add_correction(copy->profile, correction, choose(copy, &excess));
+    }
+}
+
+static void copy_tallies(struct copy *copy) {
+    const struct graph *graph = copy->graph;
+    struct costs *in_edges = lcg_array_new(graph->tallies.count, sizeof *in_edges);
+    if (!in_edges) {
+        lcg_profile_fail(copy->profile, OUT_OF_MEMORY);
+        return;
+    }
+    for (uint32_t id = 0; id < graph->edges.count; id++) {
+        const struct edge *edge = graph->edges.items[id];
+        for (int at = 0; at < CALLS_BY_BOTH && edge->tallies[at]; at++) {
+            lcg_add_costs(&in_edges[edge->tallies[at]->id], &edge->costs);
+        }
+    }
+    for (uint32_t id = 0; id < graph->tallies.count; id++) {
+        copy_tally(copy, id, &in_edges[id]);
+    }
+    free(in_edges);
 }
 
 static void copy_graph(struct copy *copy) {
@@ -178,12 +224,13 @@ void lcg_snapshot(struct profile *profile, const struct store *store, const stru
                         .ids = lcg_array_new(graph->nodes.count, sizeof *copy.ids)};
     copy_header(profile, store);
     for (uint32_t id = 0; copy.plain && id < graph->nodes.count; id++) {
-        if (!graph->nodes.items[id]->context) {
+        if (graph->nodes.items[id]->plain->id == id) {
             copy.plain[id] = describe(profile, chunks, graph->nodes.items[id]->routine);
         }
     }
     if (copy.plain && copy.ids && number_twins(&copy)) {
         copy_graph(&copy);
+        copy_tallies(&copy);
         copy_tree(&copy);
     } else {
         lcg_profile_fail(profile, OUT_OF_MEMORY);

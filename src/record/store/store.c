@@ -20,20 +20,22 @@ static bool has_log(const struct store *store) {
     return store->log.goes_in_profile || store->log.is_by_frame;
 }
 
-static bool find_path(struct store *store, const struct call_stack *stack) {
+/* Opens the frames of a stack in turn, as far as memory lasts. */
+static bool open_path(struct store *store, const struct call_stack *stack,
+                      uint32_t *active_foreign) {
     struct node *caller = store->graph.nodes.items[0];
     uint32_t line = 0;
     if (!ARRAY_RESERVE(store->path, stack->frames.count)) {
         return false;
     }
-    store->path.count = 0;
     for (uint32_t at = stack->frames.count; at-- > 0;) {
         const struct call_frame *frame = &stack->frames.items[at];
         struct edge *edge = lcg_graph_edge(&store->graph, caller, line, frame->routine);
         if (!edge) {
             return false;
         }
-        store->path.items[store->path.count++] = edge;
+        struct open_call *call = &store->path.items[store->path.count++];
+        *call = (struct open_call){edge, lcg_open_call(edge, store->path.count, active_foreign)};
         caller = edge->callee;
         line = frame->line;
     }
@@ -46,13 +48,13 @@ static bool find_path(struct store *store, const struct call_stack *stack) {
  * lines: in names, and in the records of a log.
  */
 static uint32_t find_branch(struct store *store, uint32_t innermost_line) {
-    struct edge *const *path = store->path.items;
+    const struct open_call *path = store->path.items;
     uint32_t last = store->path.count - 1;
     bool by_line = store->keeps_lines || has_log(store);
-    struct branch_key innermost = {NONE, path[last]->callee->id, by_line ? innermost_line : 0};
+    struct branch_key innermost = {NONE, path[last].edge->callee->id, by_line ? innermost_line : 0};
     for (uint32_t at = 0; at < last; at++) {
-        struct branch_key key = {innermost.parent, path[at]->callee->id,
-                                 by_line ? path[at + 1]->line : 0};
+        struct branch_key key = {innermost.parent, path[at].edge->callee->id,
+                                 by_line ? path[at + 1].edge->line : 0};
         if (!lcg_tree_takes(&store->tree, key)) {
             return lcg_tree_descendant(&store->tree, innermost);
         }
@@ -64,34 +66,22 @@ static uint32_t find_branch(struct store *store, uint32_t innermost_line) {
                                                     : lcg_tree_descendant)(&store->tree, innermost);
 }
 
-/* By the rules of graph.h, as if each frame of the path were opened in turn. */
-static void charge_path(struct store *store, const struct costs *costs) {
-    uint32_t active_foreign = 0;
-    for (uint32_t at = 0; at < store->path.count; at++) {
-        struct edge *edge = store->path.items[at];
-        if (edge->callee->active++ == 0) {
-            lcg_add_costs(&edge->costs, costs);
-            if (edge->callee->context && lcg_node_enter_native(edge->callee, &active_foreign)) {
-                lcg_add_costs(&edge->callee->nested, costs);
-            }
-        }
-    }
-    for (uint32_t at = 0; at < store->path.count; at++) {
-        struct node *node = store->path.items[at]->callee;
-        node->active = node->plain->active_nodes = 0;
-    }
-}
-
 uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
                            const struct costs *costs) {
-    uint32_t line = stack->frames.items[0].line;
-    struct costs *own =
-        find_path(store, stack) ? lcg_node_line(ARRAY_LAST(store->path)->callee, line) : NULL;
+    static const struct costs nothing;
+    uint32_t line = stack->frames.items[0].line, active_foreign = 0;
+    struct costs *own = open_path(store, stack, &active_foreign)
+                            ? lcg_node_line(ARRAY_LAST(store->path).edge->callee, line)
+                            : NULL;
     uint32_t branch = own ? find_branch(store, line) : NONE;
     if (branch != NONE) {
         lcg_add_costs(own, costs);
         lcg_add_costs(&lcg_branch(&store->tree, branch)->own, costs);
-        charge_path(store, costs);
+    }
+    for (; store->path.count > 0; store->path.count--) {
+        struct open_call call = ARRAY_LAST(store->path);
+        lcg_charge_call(call.edge, call.charges, branch == NONE ? &nothing : costs, &nothing);
+        lcg_close_call(call.edge, call.charges, &active_foreign);
     }
     return branch;
 }

@@ -12,7 +12,7 @@
 
 #include "model/warnings.h"
 #include "record/state/call_stack.h"
-#include "record/store/graph.h"
+#include "record/store/charges.h"
 #include "record/store/tree.h"
 
 enum { MAX_RECORDS = 100000 };
@@ -23,6 +23,11 @@ struct sample_log {
     bool goes_in_profile;
     bool is_by_frame;     /* it is kept for the frames of a game instead */
     uint32_t frame_start; /* the first record of the frame under way */
+};
+
+struct open_call {
+    struct edge *edge;
+    unsigned charges;
 };
 
 struct store {
@@ -39,7 +44,7 @@ struct store {
     bool lacks_cpu_time; /* as in a forked child, which cannot tell what its parent had used */
     bool jit_was_on, was_stepped;
 
-    ARRAY(struct edge *) path; /* of the observation being added, outermost first */
+    ARRAY(struct open_call) path; /* of the observation being added, outermost first */
 };
 
 /* `stack_depth` is 0 for no tree. False when memory runs out. Free the store either way. */

@@ -137,19 +137,14 @@ static bool attach_code(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     if (!top->edge || !prototype) {
         return false;
     }
-    struct code *code = lcg_catalog_code_quickly(tracer->catalog, prototype);
-    if (!code) {
-        lua_getinfo(L, "f", event);
-        code = lcg_catalog_code(tracer->catalog, L);
-        lua_pop(L, 1);
-    }
-    if (!code || (!code->node && !ARRAY_PUSH(tracer->stepped, code))) {
+    struct node *node = top->node;
+    if (!node->code && !ARRAY_PUSH(tracer->stepped, node)) {
         return lcg_tracer_fail(tracer);
     }
-    code->node = code->node ? code->node : top->node;
+    node->code = &node->routine->codes[node->level];
     top->guard = STEPS_LUAJIT && needs_guard(tracer, L);
-    top->bytecode = lcg_bytecode(prototype, code->vararg);
-    top->code = code;
+    top->bytecode = lcg_bytecode(prototype, node->routine->vararg);
+    top->code = node->code;
     return true;
 }
 
@@ -225,7 +220,7 @@ static NO_INLINE void on_other_frame(struct tracer *tracer, lua_State *L, lua_De
 ALWAYS_INLINE void begin_function(struct tracer *tracer, lua_State *L, const struct frame *frame) {
     bool guard = guard_of(tracer, L, frame);
     struct step *step = known_run(frame->code, 0, guard);
-    if (LIKELY(step && !(STEPS_LUAJIT && frame->code->vararg))) {
+    if (LIKELY(step && !(STEPS_LUAJIT && frame->routine->vararg))) {
         begin_run(tracer, L, step, guard, 0);
     }
 }
@@ -283,11 +278,18 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
     struct routine *routine = edge->callee->routine;
     struct callee callee = lcg_callee(L, event);
     ASSERT(edge->caller == stack->top->node);
-    struct code *code = NULL;
-    if (callee.prototype) {
-        code = lcg_catalog_code_quickly(tracer->catalog, callee.prototype);
+    if (callee.prototype ? lcg_catalog_lua_quickly(tracer->catalog, callee.prototype) != routine
+                         : !is_native(routine, callee)) {
+        return false;
     }
-    if (callee.prototype ? !code || code->node != edge->callee : !is_native(routine, callee)) {
+    if (UNLIKELY(lcg_next_level(edge->caller, edge->callee->plain) != edge->callee->level)) {
+        if (!(edge = lcg_graph_edge(stack->graph, edge->caller, edge->line, routine))) {
+            return false;
+        }
+        site->edge = edge;
+    }
+    struct code *code = edge->callee->code;
+    if (UNLIKELY(!code && callee.prototype)) {
         return false;
     }
     /* Most C functions call nothing, and then they need no frame. */
@@ -310,7 +312,7 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
     edge->calls++;
     if (code) {
         frame->code = code;
-        frame->bytecode = lcg_bytecode(callee.prototype, code->vararg);
+        frame->bytecode = lcg_bytecode(callee.prototype, routine->vararg);
         frame->guard = frame[-1].guard;
         frame->return_index = is_tail ? NONE : site->index + 1;
     }
@@ -445,6 +447,6 @@ void lcg_count_runs_fold(struct tracer *tracer) {
 void lcg_count_runs_end(struct tracer *tracer) {
     lcg_count_runs_fold(tracer);
     for (; tracer->stepped.count > 0; tracer->stepped.count--) {
-        ARRAY_LAST(tracer->stepped)->node = NULL;
+        ARRAY_LAST(tracer->stepped)->code = NULL;
     }
 }

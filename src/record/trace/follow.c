@@ -45,24 +45,20 @@ ALWAYS_INLINE struct frame *open_frame(struct tracer *tracer, struct routine *ro
     return frame;
 }
 
-struct frame *lcg_follow_open(struct tracer *tracer, struct routine *routine, uintptr_t key) {
-    return open_frame(tracer, routine, key);
-}
-
 struct unseen_frame {
     uintptr_t key;
     struct routine *routine;
     uint32_t line;
 };
 
-/* A call that was open before the start counts once, however often a resume finds it again. */
-static void count_open_call(const struct tracer *tracer, struct edge *edge) {
-    uint32_t recording = (uint32_t)tracer->recorder.store->figures[FIGURE_RECORDINGS];
-    if (tracer->missed_calls || (edge->seeded_in != recording &&
-                                 (tracer->is_starting || tracer->fresh_graph || !edge->calls))) {
-        edge->calls++;
-    }
-    edge->seeded_in = recording;
+/*
+ * A call that was open before the start counts once, however often a resume finds it again. A
+ * coroutine's body has another edge for each resumer, so there only the first edge is a new call.
+ */
+static void count_open_call(const struct tracer *tracer, const struct frame *frame) {
+    struct edge *edge = frame->edge;
+    bool is_new = !edge->calls && (frame[-1].routine || edge->callee->plain->edges_in == 1);
+    edge->calls += tracer->missed_calls || tracer->is_starting || tracer->fresh_graph || is_new;
 }
 
 static bool open_unseen(struct tracer *tracer, const struct unseen_frame *unseen, bool outermost) {
@@ -73,7 +69,7 @@ static bool open_unseen(struct tracer *tracer, const struct unseen_frame *unseen
     struct frame *frame = open_frame(tracer, unseen->routine, unseen->key);
     if (frame && frame->edge) {
         frame->line = unseen->line;
-        count_open_call(tracer, frame->edge);
+        count_open_call(tracer, frame);
     }
     return frame;
 }
@@ -95,10 +91,6 @@ static NO_INLINE bool seed(struct tracer *tracer, lua_State *L, lua_Debug real, 
         lua_getinfo(L, "l", &real);
         ok = routine &&
              ARRAY_PUSH(unseen, (struct unseen_frame){key, routine, MAX(real.currentline, 0)});
-        /* LuaJIT would give a tail-called function the name of the one that it replaced. */
-        if (ok && !tracer->vm->luajit) {
-            ok = lcg_catalog_note_call_site(tracer->catalog, routine, L, &real);
-        }
     }
     tracer->warnings |= ok && more && !known ? 1 << WARNING_CALLERS_DROPPED : 0;
     lcg_stack_unwind_to(stack, known ? known : stack->frames + stack->base);
@@ -194,9 +186,6 @@ bool lcg_follow_native(struct tracer *tracer, lua_State *L, lua_Debug *event) {
             frame->marks |= MARK_GIVES_WAY;
         }
         return true;
-    case ROLE_EXIT: /* An exit handler may not touch the Lua state. */
-        lcg_state_scan(tracer->recorder.state);
-        return true;
     default:
         return true;
     }
@@ -242,8 +231,6 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
         return false;
     }
     if (frame->edge && UNLIKELY(frame->edge->calls++ == 0)) {
-        stack->failed |=
-            !is_tail && !lcg_catalog_note_call_site(tracer->catalog, routine, L, event);
         if (routine->role == ROLE_FOREIGN) { /* Its library may have been loaded just now. */
             lcg_relays_intercept();
         }

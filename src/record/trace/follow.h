@@ -35,7 +35,4 @@ bool lcg_follow_after_gap(struct tracer *tracer, lua_State *L, const lua_Debug *
 /* For each instruction of an exposed frame. */
 void lcg_follow_exposed(struct tracer *tracer, lua_State *L);
 
-/* Opens a frame under the top one, and counts no call. NULL when memory runs out. */
-struct frame *lcg_follow_open(struct tracer *tracer, struct routine *routine, uintptr_t key);
-
 #endif

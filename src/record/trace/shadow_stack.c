@@ -57,7 +57,7 @@ void lcg_stack_open_branch(struct shadow_stack *stack) {
 /* A loop of tail calls would otherwise be an endless stack. */
 void lcg_stack_rejoin_branch(struct shadow_stack *stack) {
     for (const struct frame *earlier = stack->top; stack->tree && earlier->is_tail;) {
-        if ((--earlier)->node == stack->top->node) {
+        if ((--earlier)->node->plain == stack->top->node->plain) {
             stack->top->branch = earlier->branch;
             return;
         }
@@ -69,26 +69,27 @@ void lcg_stack_flush(struct shadow_stack *stack) {
         lcg_stack_settle_tree(stack);
     }
     for (struct frame *frame = stack->frames; frame <= stack->top; frame++) {
-        if (frame->is_outermost) {
-            lcg_add_difference(&frame->edge->costs, &stack->now, &frame->entry);
-            if (frame->nested) {
-                lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
-            }
+        if (frame->charges) {
+            lcg_charge_call(frame->edge, frame->charges, &stack->now, &frame->entry);
             frame->entry = stack->now;
         }
     }
 }
 
-/* Whether a frame further down in this thread will keep the node active for as long. */
+/*
+ * Whether frames further down in this thread pay for all that this one does. Those of a resumer
+ * will not do, since the thread may go on under another.
+ */
 static bool is_repeat(const struct shadow_stack *stack, const struct frame *frame) {
-    if (frame->is_outermost || !frame->is_tail) {
+    const struct edge *edge = frame->edge;
+    if (frame->charges || !frame->is_tail) {
         return false;
     }
-    if (!frame->edge || frame->node->first_frame > stack->base) {
+    if (!edge || edge->caller->plain->first_frame > stack->base) {
         return true;
     }
     for (const struct frame *earlier = frame; earlier->is_tail;) {
-        if ((--earlier)->node == frame->node) {
+        if ((--earlier)->edge == edge) {
             return true;
         }
     }
@@ -105,7 +106,7 @@ void lcg_stack_make_tail(struct shadow_stack *stack, uintptr_t key) {
     lcg_stack_rejoin_branch(stack);
     if (is_repeat(stack, replaced)) {
         replaced->node->active -= replaced->edge != NULL;
-        top->node->first_frame -= top->is_outermost;
+        top->node->first_frame -= (top->charges & CHARGE_EDGE) != 0;
         *replaced = *top;
         stack->top = replaced;
     }

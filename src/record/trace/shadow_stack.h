@@ -22,10 +22,9 @@ struct frame {
     uint32_t return_index; /* of the next instruction in the frame below, or NONE */
     uint32_t branch;       /* in the tree, if there is one; NONE above all frames */
     bool guard;
-    bool is_tail;      /* it replaced the frame below, and they end together */
-    bool is_outermost; /* its node was not active already */
-    bool nested;       /* but another node of its routine was */
-    uint8_t marks;     /* see follow.h */
+    bool is_tail;    /* it replaced the frame below, and they end together */
+    uint8_t charges; /* bits of enum charge */
+    uint8_t marks;   /* see follow.h */
     struct costs entry;
 };
 
@@ -80,16 +79,6 @@ void lcg_stack_settle_tree(struct shadow_stack *stack);
 void lcg_stack_open_branch(struct shadow_stack *stack);
 void lcg_stack_rejoin_branch(struct shadow_stack *stack);
 
-ALWAYS_INLINE void lcg_stack_close_native(struct shadow_stack *stack, const struct frame *frame) {
-    ASSERT(frame->node->plain->active_nodes > 0);
-    frame->node->plain->active_nodes--;
-    if (frame->nested) {
-        lcg_add_difference(&frame->node->nested, &stack->now, &frame->entry);
-    } else if (frame->node->routine->role == ROLE_FOREIGN) {
-        stack->active_foreign--;
-    }
-}
-
 /* Opens a frame along an edge, or a hidden one for NULL. Counts no call. NULL on failure. */
 ALWAYS_INLINE struct frame *lcg_stack_push(struct shadow_stack *stack, struct routine *routine,
                                            struct edge *edge, uintptr_t key) {
@@ -103,8 +92,8 @@ ALWAYS_INLINE struct frame *lcg_stack_push(struct shadow_stack *stack, struct ro
     frame->edge = edge;
     frame->code = NULL;
     frame->return_index = NONE;
-    frame->guard = frame->is_tail = frame->is_outermost = frame->nested = false;
-    frame->marks = 0;
+    frame->guard = frame->is_tail = false;
+    frame->charges = frame->marks = 0;
     frame->entry.of[0] = stack->now.of[0];
     frame->entry.of[1] = stack->now.of[1];
     frame->entry.of[2] = stack->now.of[2];
@@ -118,13 +107,8 @@ ALWAYS_INLINE struct frame *lcg_stack_push(struct shadow_stack *stack, struct ro
     }
     frame->node = edge->callee;
     frame->line = routine->line;
-    if (frame->node->active++ == 0) {
-        frame->is_outermost = true;
-        frame->node->first_frame = lcg_stack_index(stack, frame);
-        if (routine->native) {
-            frame->nested = lcg_node_enter_native(frame->node, &stack->active_foreign);
-        }
-    }
+    frame->charges =
+        (uint8_t)lcg_open_call(edge, lcg_stack_index(stack, frame), &stack->active_foreign);
     return frame;
 }
 
@@ -138,15 +122,10 @@ ALWAYS_INLINE void lcg_stack_pop(struct shadow_stack *stack) {
         return;
     }
     /* Frames close in order, and nothing that one has counted is taken back. */
-    ASSERT(frame->node->active > 0 && frame->is_outermost == (frame->node->active == 1));
+    ASSERT(frame->node->active > 0 && !(frame->charges & CHARGE_EDGE) == (frame->node->active > 1));
     ASSERT(stack->now.of[COUNTER_INSTRUCTIONS] >= frame->entry.of[COUNTER_INSTRUCTIONS]);
-    frame->node->active--;
-    if (frame->is_outermost) {
-        lcg_add_difference(&frame->edge->costs, &stack->now, &frame->entry);
-        if (frame->node->context) {
-            lcg_stack_close_native(stack, frame);
-        }
-    }
+    lcg_charge_call(frame->edge, frame->charges, &stack->now, &frame->entry);
+    lcg_close_call(frame->edge, frame->charges, &stack->active_foreign);
 }
 
 /* Closes the top frame, and those that it replaced by tail calls. */

@@ -36,7 +36,8 @@ struct step *lcg_steps_learn(struct code *code, uint32_t index, const uint32_t *
     return step;
 }
 
-bool lcg_steps_fold(struct code *code) {
+bool lcg_steps_fold(struct node *node) {
+    struct code *code = node->code;
     bool ok = true;
     for (uint32_t at = 0; at < code->steps.count; at++) {
         struct step *step = &code->steps.items[at];
@@ -49,9 +50,9 @@ bool lcg_steps_fold(struct code *code) {
             step->begun[guard] = 0;
         }
         if (step->adjustment) {
-            struct costs *line = lcg_node_line(code->node, step->line);
+            struct costs *line = lcg_node_line(node, step->line);
             ok &= line != NULL;
-            line = line ? line : &code->node->unplaced;
+            line = line ? line : &node->unplaced;
             line->of[COUNTER_INSTRUCTIONS] += (uint64_t)step->adjustment;
         }
         step->adjustment = 0;

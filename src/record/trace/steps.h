@@ -33,7 +33,7 @@ struct step {
 struct step *lcg_steps_learn(struct code *code, uint32_t index, const uint32_t *instruction,
                              uint32_t line, bool guard);
 
-/* Moves the counts to the lines of the code's node. False when memory runs out. */
-bool lcg_steps_fold(struct code *code);
+/* Moves the counts to the node's lines. False when memory runs out. */
+bool lcg_steps_fold(struct node *node);
 
 #endif

@@ -120,11 +120,31 @@ static bool still_holds(struct tracer *tracer, lua_State *L, const lua_Debug *ev
                                         ? lcg_callee(L, event).prototype
                                         : NULL;
             return (prototype &&
-                    frame->code == lcg_catalog_code_quickly(tracer->catalog, prototype)) ||
+                    frame->routine == lcg_catalog_lua_quickly(tracer->catalog, prototype)) ||
                    frame->routine == lcg_catalog_routine(tracer->catalog, L, &real);
         }
     }
     return false;
+}
+
+/* Opens a saved frame. Its edge depends on who resumes, and on what else is active by now. */
+static struct frame *reopen(struct tracer *tracer, const struct frame *was,
+                            const struct frame *was_below) {
+    struct shadow_stack *stack = &tracer->stack;
+    struct edge *edge = was->edge;
+    if (edge) {
+        /* Its caller may have been dropped from a chain of tail calls. */
+        bool has_no_caller = was_below && was_below->node != edge->caller;
+        struct node *caller = has_no_caller ? edge->caller : stack->top->node;
+        uint32_t line =
+            has_no_caller || (was_below && was_below->edge) ? edge->line : stack->top->line;
+        if ((caller != edge->caller || line != edge->line ||
+             lcg_next_level(caller, edge->callee->plain) != edge->callee->level) &&
+            !(edge = lcg_graph_edge(stack->graph, caller, line, was->routine))) {
+            return NULL;
+        }
+    }
+    return lcg_stack_push(stack, was->routine, edge, was->key);
 }
 
 /* Opens the frames that L had when it yielded, if we have them. Otherwise follow.c seeds them. */
@@ -142,26 +162,19 @@ static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug 
         !saved->all.items[count - 1].is_tail) {
         count--;
     }
-    /* Up to the first Lua function, the edges depend on who resumes. */
-    bool is_anchored = false;
     for (uint32_t at = 0; at < count; at++) {
         const struct frame *was = &saved->all.items[at];
-        is_anchored |= at == 0 && was->edge && was->edge->caller == tracer->stack.top->node &&
-                       was->edge->line == tracer->stack.top->line && !was->routine->native;
-        struct frame *frame =
-            is_anchored ? lcg_stack_push(&tracer->stack, was->routine, was->edge, was->key)
-                        : lcg_follow_open(tracer, was->routine, was->key);
+        struct frame *frame = reopen(tracer, was, at > 0 ? was - 1 : NULL);
         if (!frame) {
-            return false;
+            return lcg_tracer_fail(tracer);
         }
         frame->line = frame->edge ? was->line : frame->line;
         frame->is_tail = was->is_tail;
         frame->marks = was->marks;
-        frame->code = was->code;
+        frame->code = was->code ? frame->node->code : NULL;
         frame->bytecode = was->bytecode;
         frame->guard = was->guard;
         lcg_stack_rejoin_branch(&tracer->stack);
-        is_anchored |= was->edge && !was->routine->native;
     }
     return true;
 }
@@ -238,6 +251,7 @@ static bool is_resuming(const struct tracer *tracer) {
 
 bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
     bool ok = true;
+    lcg_mend_closing_thread(&tracer->vm->layout, L);
     if (is_entered(tracer, L)) {
         while (tracer->running != L) {
             ok &= leave(tracer);

@@ -36,7 +36,7 @@ struct tracer {
     struct edge *frameless_call; /* with no run under way: a call of C that has no frame yet */
     uintptr_t frameless_key;
     struct stepping stepping;     /* a copy of the VM's, near at hand */
-    ARRAY(struct code *) stepped; /* those whose steps hold counts for this recording */
+    ARRAY(struct node *) stepped; /* those whose counts are still in their code's steps */
 
     /* Parts of the state, near at hand. */
     const struct vm *vm;

@@ -1,15 +1,14 @@
-// Stacks guessed from call edges. A frame's width is shared out among its function's callees (or
+// Stacks guessed from call edges. A frame's width is shared out among its node's callees (or
 // callers, when inverted), so no frame outgrows its parent whatever the edges claim.
-
-import { forEachEdge, functions } from "./profile.js";
 
 /** @typedef {import("./profile.js").Run} Run */
 /** @typedef {import("./stacks.js").Stacks} Stacks */
 
 /**
  * @typedef {object} CallGraph
- * @property {(Map<number, number> | undefined)[]} next The cost of each function's onward edges.
- * @property {Float64Array} starts The cost of the stacks that start at each function.
+ * @property {number[]} fn The function of each node, or -1.
+ * @property {(Map<number, number> | undefined)[]} next The cost of each node's onward edges.
+ * @property {Float64Array} starts The cost of the stacks that start at each node.
  * @property {Float64Array} ends The same for those that end there.
  */
 
@@ -17,12 +16,39 @@ const SMALLEST_ESTIMATED_SHARE = 1e-6;
 const ESTIMATE_STEPS = 400000;
 
 /**
- * The cost with which each function is entered from outside the graph.
+ * @param {Run} run
+ * @param {(caller: number, callee: number, cost: number) => void} visit Is given nodes.
+ */
+function forEachEdge({ profile: { edges, events }, column, divisor }, visit) {
+  for (let at = 0; at < edges.length; at += 2 + events.length) {
+    visit(edges[at], edges[at + 1], edges[at + 2 + column] / divisor);
+  }
+}
+
+/**
+ * Inclusive costs are for other tools' files, which have no root and one node for each function.
  * @param {Run} run
  */
-function entryCosts(run) {
-  const entries = run.inclusive.slice();
-  const stated = new Float64Array(functions.length);
+function nodesOf(run) {
+  const { nodes, events } = run.profile;
+  const width = 1 + events.length;
+  const fn = Array.from({ length: nodes.length / width }, (_, id) => run.ids[nodes[id * width]] ?? -1);
+  const self = Float64Array.from(fn, (owner, id) =>
+    owner < 0 ? 0 : nodes[id * width + 1 + run.column] / run.divisor,
+  );
+  const hasRoot = fn.includes(-1);
+  const inclusive = Float64Array.from(fn, (owner) => (hasRoot ? 0 : run.inclusive[owner]));
+  return { fn, self, inclusive };
+}
+
+/**
+ * The cost with which each node is entered from outside the graph.
+ * @param {Run} run
+ * @param {Float64Array} inclusive
+ */
+function entryCosts(run, inclusive) {
+  const entries = inclusive.slice();
+  const stated = new Float64Array(inclusive.length);
   forEachEdge(run, (caller, callee, cost) => {
     if (caller < 0) stated[callee] += cost;
     else if (caller !== callee) entries[callee] -= cost;
@@ -62,22 +88,23 @@ function startUnreached({ next, starts }, inclusive) {
  * @returns {CallGraph}
  */
 function callGraphOf(run, inverted) {
+  const { fn, self, inclusive } = nodesOf(run);
   /** @type {CallGraph["next"]} */
-  const next = new Array(functions.length);
+  const next = new Array(fn.length);
   forEachEdge(run, (caller, callee, cost) => {
     if (caller < 0 || caller === callee || cost <= 0) return;
     const [from, to] = inverted ? [callee, caller] : [caller, callee];
     const onward = (next[from] ??= new Map());
     onward.set(to, (onward.get(to) ?? 0) + cost);
   });
-  if (inverted) return { next, starts: run.self, ends: entryCosts(run) };
-  const graph = { next, starts: entryCosts(run), ends: run.self };
-  startUnreached(graph, run.inclusive);
+  if (inverted) return { fn, next, starts: self, ends: entryCosts(run, inclusive) };
+  const graph = { fn, next, starts: entryCosts(run, inclusive), ends: self };
+  startUnreached(graph, inclusive);
   return graph;
 }
 
 /**
- * Appends every path that is wider than `floor` and repeats no function.
+ * Appends every path that is wider than `floor` and repeats no node.
  * @param {Stacks} stacks
  * @param {CallGraph} graph
  * @param {number} total
@@ -85,10 +112,12 @@ function callGraphOf(run, inverted) {
  * @param {number} steps
  * @returns {boolean} Whether the steps sufficed.
  */
-function unfold(stacks, { next, starts, ends }, total, floor, steps) {
+function unfold(stacks, { fn, next, starts, ends }, total, floor, steps) {
   const started = starts.reduce((sum, cost) => sum + cost, 0);
   const scale = started > total ? total / started : 1;
-  const onPath = new Uint8Array(functions.length);
+  const onPath = new Uint8Array(fn.length);
+  /** @type {number[]} The nodes on the path. */
+  const path = [];
   /** @type {{parent: number, id: number, width: number}[]} */
   const pending = [];
   starts.forEach((cost, id) => {
@@ -98,10 +127,11 @@ function unfold(stacks, { next, starts, ends }, total, floor, steps) {
   let left = steps;
   for (let frame = pending.pop(); frame; frame = pending.pop()) {
     const { parent, id, width } = frame;
-    for (; last !== parent; last = stacks.parent[last]) onPath[stacks.fn[last]] = 0;
+    for (; last !== parent; last = stacks.parent[last]) onPath[path.pop() ?? 0] = 0;
     onPath[id] = 1;
+    path.push(id);
     last = stacks.parent.push(parent) - 1;
-    stacks.fn.push(id);
+    stacks.fn.push(fn[id]);
     const onward = [...(next[id] ?? [])].filter(([to]) => !onPath[to]);
     const whole = onward.reduce((sum, [, cost]) => sum + cost, ends[id]);
     let own = width;
@@ -127,7 +157,7 @@ function unfold(stacks, { next, starts, ends }, total, floor, steps) {
  */
 export function appendEstimate(stacks, run, inverted) {
   const graph = callGraphOf(run, inverted);
-  const steps = ESTIMATE_STEPS + functions.length + run.profile.edges.length;
+  const steps = ESTIMATE_STEPS + graph.fn.length + run.profile.edges.length;
   const { length } = stacks.fn;
   let share = SMALLEST_ESTIMATED_SHARE;
   while (!unfold(stacks, graph, run.total, run.total * share, steps)) {

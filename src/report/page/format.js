@@ -1,5 +1,8 @@
 // Numbers as text, the same in every locale.
 
+import { profile } from "./profile.js";
+
+const averages = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const shortNumbers = new Intl.NumberFormat("en-US", {
   notation: "compact",
@@ -8,7 +11,7 @@ const shortNumbers = new Intl.NumberFormat("en-US", {
 
 /** @param {number} value */
 export function formatCount(value) {
-  return wholeNumbers.format(value);
+  return (profile.perRecording && value < 100 ? averages : wholeNumbers).format(value);
 }
 
 /** @param {number} value Shortened only when its digits would not fit a column. */
@@ -24,7 +27,8 @@ export function formatShare(part, whole) {
   const percent = whole > 0 ? (100 * part) / whole : 0;
   if (percent > 0 && percent < 0.05) return "<0.1%";
   if (part === whole || percent >= 1000) return `${formatCount(percent)}%`;
-  return `${percent.toFixed(1)}%`;
+  // The margin is for estimates, whose parts may add up to a hair less than the whole.
+  return `${(percent < 100 - 1e-9 ? Math.min(percent, 99.9) : percent).toFixed(1)}%`;
 }
 
 /** @param {number} change */
@@ -43,7 +47,7 @@ export function formatChange(change, format = formatCount) {
  * @param {number} cost
  */
 export function formatGrowth(old, cost) {
-  if (Math.abs(cost - old) < 0.5) return "same";
+  if (Math.abs(cost - old) < (profile.perRecording ? 0.005 : 0.5)) return "same";
   if (old === 0) return "+new";
   return signOf(cost - old) + formatShare(Math.abs(cost - old), old);
 }

@@ -4,7 +4,7 @@ import { callsCell, costCell, nameCell } from "./cells.js";
 import { setText } from "./dom.js";
 import { formatCount } from "./format.js";
 import { RowList } from "./list.js";
-import { forEachEdge } from "./profile.js";
+import { forEachCall } from "./profile.js";
 import { selectFunction } from "./state.js";
 
 const callerList = new RowList("callers", "caller-rows");
@@ -19,13 +19,12 @@ function neighboursOf({ now, old }, selected, wantsCallers) {
   /** @type {Map<number, {id: number, costs: number[], calls: number[]}>} New run, then old. */
   const found = new Map();
   (old ? [now, old] : [now]).forEach((run, side) => {
-    forEachEdge(run, (caller, callee, cost, calls) => {
-      if (caller < 0 || (wantsCallers ? callee : caller) !== selected) return;
+    forEachCall(run, (caller, callee, cost, calls) => {
+      if ((wantsCallers ? callee : caller) !== selected) return;
       const id = wantsCallers ? caller : callee;
       const entry = found.get(id) ?? { id, costs: [0, 0], calls: [0, 0] };
       found.set(id, entry);
-      // A call to itself adds no cost, though other tools' files give it one.
-      if (caller !== callee) entry.costs[side] += cost;
+      entry.costs[side] += cost;
       entry.calls[side] += calls;
     });
   });

@@ -13,18 +13,27 @@ import { byId } from "./dom.js";
  * @property {string[][]} notes Keys and values.
  * @property {Record<string, number>} figures
  * @property {{name: string, unit: string | null, total: number}[]} events
- * @property {{name: string, source: string[] | null, withheld?: boolean}[]} files
+ * @property {{name: string, source: string[] | null, withheld?: boolean, changed?: boolean}[]} files
  * @property {boolean} sourceEmbedded
  * @property {{name: string, file: number, line: number, calls: number, self: number[],
- *   inclusive: number[]}[]} functions
+ *   inclusive: number[], outdated?: boolean}[]} functions An outdated one ran as another version
+ *   of its file had it.
  * @property {number[]} lines Rows of function, file, line and a cost per event.
- * @property {number[]} edges Rows of caller or -1, line, callee, calls and a cost per event.
+ * @property {number[]} calls Rows of caller, callee, calls and a cost per event.
+ * @property {number[]} callLines Rows of function, line, the cost of its calls per event, and its
+ *   costliest callee per event.
+ * @property {number[]} nodes Rows of function or -1, and own cost per event. A function that is
+ *   entered again, or a C function with several callers, has several.
+ * @property {number[]} edges Rows of calling node or -1, called node and a cost per event.
  * @property {number[] | null} stacks Rows of parent row or -1, function and own cost per event.
  * @property {Profile} [old] The run that this one is compared with.
  * @property {number[]} [match] For each old function, its new index or -1.
  * @property {string[]} [warnings] Of the comparison, with those of both runs.
  * @property {string} [event] The event to show first.
- * @property {number[]} [lineChanges] Rows of file, line, old cost and new cost, for `event`.
+ * @property {boolean} [perRecording] Whether the runs are compared by their average recording.
+ * @property {number[]} [lineChanges] For `event`: rows of function, file, line, old line, and then
+ *   for the old run and the new the own cost and that of calls. The old line is 0 unless that line
+ *   is gone, and then `line` is the one that it stood after.
  */
 
 /**
@@ -32,6 +41,7 @@ import { byId } from "./dom.js";
  * @typedef {object} Run
  * @property {Profile} profile
  * @property {number} column The event's place among the costs.
+ * @property {number} divisor What every cost and count of its profile is to be divided by.
  * @property {number} total
  * @property {number[]} ids For each of its functions, the index in `functions`.
  * @property {Float64Array} self By index in `functions`, as are the next two.
@@ -46,13 +56,14 @@ export const profile = JSON.parse(byId("data").textContent ?? "");
 
 /**
  * `file` is -1 for a function that only the old run has.
- * @type {{name: string, path: string, file: number, line: number}[]}
+ * @type {{name: string, path: string, file: number, line: number, outdated?: boolean}[]}
  */
-export const functions = profile.functions.map(({ name, file, line }) => ({
+export const functions = profile.functions.map(({ name, file, line, outdated }) => ({
   name,
   path: profile.files[file].name,
   file,
   line,
+  outdated,
 }));
 
 const newIds = functions.map((_, id) => id);
@@ -85,14 +96,15 @@ function adoptFunctions(old, match) {
  */
 function runOf(source, ids, name) {
   const column = source.events.findIndex((event) => event.name === name);
+  const divisor = profile.perRecording ? source.recordings : 1;
   const [self, inclusive, calls] = [0, 1, 2].map(() => new Float64Array(functions.length));
   source.functions.forEach((entry, index) => {
-    self[ids[index]] += entry.self[column];
-    inclusive[ids[index]] += entry.inclusive[column];
-    calls[ids[index]] += entry.calls;
+    self[ids[index]] += entry.self[column] / divisor;
+    inclusive[ids[index]] += entry.inclusive[column] / divisor;
+    calls[ids[index]] += entry.calls / divisor;
   });
-  const { total } = source.events[column];
-  return { profile: source, column, total, ids, self, inclusive, calls };
+  const total = source.events[column].total / divisor;
+  return { profile: source, column, divisor, total, ids, self, inclusive, calls };
 }
 
 /**
@@ -102,18 +114,29 @@ function runOf(source, ids, name) {
 export function costsOf(name) {
   const now = runOf(profile, newIds, name);
   const old = profile.old ? runOf(profile.old, oldIds, name) : null;
-  return { name, unit: profile.events[now.column].unit || name, now, old };
+  const unit = profile.events[now.column].unit || name;
+  return { name, unit: profile.perRecording ? `${unit} per recording` : unit, now, old };
 }
 
 /**
  * @param {Run} run
- * @param {(caller: number, callee: number, cost: number, calls: number, line: number) => void} visit
+ * @param {(caller: number, callee: number, cost: number, calls: number) => void} visit
  */
-export function forEachEdge(run, visit) {
-  const { edges, events } = run.profile;
-  for (let at = 0; at < edges.length; at += 4 + events.length) {
-    const caller = edges[at] < 0 ? -1 : run.ids[edges[at]];
-    visit(caller, run.ids[edges[at + 2]], edges[at + 4 + run.column], edges[at + 3], edges[at + 1]);
+export function forEachCall({ profile: { calls, events }, ids, column, divisor }, visit) {
+  for (let at = 0; at < calls.length; at += 3 + events.length) {
+    const cost = calls[at + 3 + column] / divisor;
+    visit(ids[calls[at]], ids[calls[at + 1]], cost, calls[at + 2] / divisor);
+  }
+}
+
+/**
+ * @param {Run} run
+ * @param {(id: number, line: number, cost: number, costliestCallee: number) => void} visit
+ */
+export function forEachCallLine({ profile: { callLines, events }, ids, column, divisor }, visit) {
+  for (let at = 0; at < callLines.length; at += 2 + 2 * events.length) {
+    const callee = ids[callLines[at + 2 + events.length + column]] ?? -1;
+    visit(ids[callLines[at]], callLines[at + 1], callLines[at + 2 + column] / divisor, callee);
   }
 }
 
@@ -124,7 +147,8 @@ export function forEachEdge(run, visit) {
 export function forEachLine(run, visit) {
   const { lines, events } = run.profile;
   for (let at = 0; at < lines.length; at += 3 + events.length) {
-    visit(run.ids[lines[at]], lines[at + 1], lines[at + 2], lines[at + 3 + run.column]);
+    const cost = lines[at + 3 + run.column] / run.divisor;
+    visit(run.ids[lines[at]], lines[at + 1], lines[at + 2], cost);
   }
 }
 

@@ -1,9 +1,9 @@
 // The source of the selected function, with heat per line.
 
-import { byId, cell, setText } from "./dom.js";
+import { byId, cell, element, setText } from "./dom.js";
 import { changeClass, formatChange, formatColumn, formatComparison } from "./format.js";
 import { formatCount, formatShare } from "./format.js";
-import { comparesLines, fileCostsOf, hotLinesOf } from "./lines.js";
+import { changeOf, comparesLines, fileCostsOf, hotLinesOf } from "./lines.js";
 import { RowList } from "./list.js";
 import { memo } from "./memo.js";
 import { functions, placeOf, profile } from "./profile.js";
@@ -33,6 +33,9 @@ function sourceNote(costs, id) {
   if (profile.files[file].withheld) {
     return "This file was left out: it is not Lua source, and is hidden or outside the root.";
   }
+  if (profile.files[file].changed || functions[id].outdated) {
+    return "The file has changed since this code was loaded, so its source is not shown.";
+  }
   if (!profile.files[file].source) return "The source was not found when this page was written.";
   if (costs.old && !comparesLines(costs)) {
     return `Lines are compared for ${profile.event} only. These are the new run's costs.`;
@@ -43,28 +46,38 @@ function sourceNote(costs, id) {
 /**
  * @param {import("./profile.js").Costs} costs
  * @param {ReturnType<typeof fileCostsOf>} file
- * @param {number} line
+ * @param {import("./lines.js").SourceRow} row
  */
-function lineCells(costs, { byLine, source, hottest }, line) {
-  const { own = 0, change = 0, called = 0, callee = -1 } = byLine.get(line) ?? {};
+function lineCells(costs, { source, hottest }, row) {
+  const { line, oldLine, own, called, callee, oldOwn, oldCalled } = row;
   const compares = comparesLines(costs);
-  const [first, second] = compares ? [change, own] : [own, called];
-  const firstText = compares ? formatChange(first, formatColumn) : formatColumn(first);
+  const weight = compares ? changeOf(row) : own;
+  const tone = compares ? changeClass(weight) : "";
+  /** @param {number} figure */
+  const text = (figure) => (compares ? formatChange(figure, formatColumn) : formatColumn(figure));
+  const code = oldLine
+    ? [element("i", "muted", `line ${oldLine} of the old source was deleted, or no longer runs`)]
+    : highlight(source[line - 1] ?? "");
   const cells = [
-    cell(`cost heat ${compares ? changeClass(change) : ""}`, first ? firstText : ""),
-    cell("cost muted", second ? formatColumn(second) : ""),
-    cell("line", line > 0 ? String(line) : "–"),
-    cell(`code heat ${compares ? changeClass(change) : ""}`, ...highlight(source[line - 1] ?? "")),
+    cell(`cost heat ${tone}`, own === oldOwn ? "" : text(own - oldOwn)),
+    cell("cost muted", called === oldCalled ? "" : text(called - oldCalled)),
+    cell("line", line > 0 && !oldLine ? String(line) : "–"),
+    cell(`code heat ${tone}`, ...code),
   ];
-  if (first) {
-    const heat = 0.1 + 0.9 * Math.sqrt(Math.abs(first) / hottest);
+  if (weight) {
+    const heat = 0.1 + 0.9 * Math.sqrt(Math.abs(weight) / hottest);
     cells[0].style.setProperty("--heat", String(heat * 0.6));
     cells[3].style.setProperty("--heat", String(heat * 0.2));
+  }
+  if (own || oldOwn) {
     cells[0].title = compares
-      ? formatComparison(own - change, own)
+      ? formatComparison(oldOwn, own)
       : `${formatCount(own)} ${costs.unit} (${formatShare(own, costs.now.total)})`;
   }
-  if (callee >= 0) cells[1].title = `Double-click to go to ${functions[callee].name}`;
+  cells[1].title = [
+    compares && (called || oldCalled) ? formatComparison(oldCalled, called) : "",
+    callee >= 0 ? `Double-click to go to ${functions[callee].name}` : "",
+  ].join("\n").trim();
   return cells;
 }
 
@@ -73,29 +86,29 @@ function lineCells(costs, { byLine, source, hottest }, line) {
  * @param {number} id
  */
 export function showSource(costs, id) {
-  const file = currentFile(costs, functions[id].file);
-  const hotLines = currentHotLines(costs, id, file.byLine);
+  const file = currentFile(costs, functions[id].file, functions[id].outdated ? id : -1);
+  const hotLines = currentHotLines(costs, id);
   const line = state.line >= 0 ? state.line : (hotLines[0] ?? functions[id].line);
   const note = sourceNote(costs, id);
   // Without a source, line 0 alone would only repeat the function table.
-  const numbers = file.numbers.some((number) => number > 0) ? file.numbers : [];
+  const rows = file.rows.some((row) => row.line > 0) ? file.rows : [];
   nextHotLine = { fn: id, line: hotLines[(hotLines.indexOf(line) + 1) % hotLines.length] ?? -1 };
   setText("function-name", functions[id].name);
   setText("function-place", placeOf(id));
   setText("source-note", note);
-  setText("source-own", comparesLines(costs) ? "Change" : "Self");
-  setText("source-called", comparesLines(costs) ? "New self" : "In calls");
+  setText("source-own", comparesLines(costs) ? "Δ Self" : "Self");
+  setText("source-called", comparesLines(costs) ? "Δ In calls" : "In calls");
   setText("source-file", functions[id].path);
   byId("source-note").hidden = !note;
-  byId("source").hidden = numbers.length === 0;
-  byId("hottest").toggleAttribute("disabled", numbers.length === 0 || hotLines.length === 0);
+  byId("source").hidden = rows.length === 0;
+  byId("hottest").toggleAttribute("disabled", rows.length === 0 || hotLines.length === 0);
   sourceList.show({
-    count: numbers.length,
-    selected: numbers.indexOf(line),
-    cells: (index) => lineCells(costs, file, numbers[index]),
-    select: (index) => update({ fn: id, line: numbers[index] }, false),
+    count: rows.length,
+    selected: rows.findIndex((row) => row.line === line),
+    cells: (index) => lineCells(costs, file, rows[index]),
+    select: (index) => update({ fn: id, line: rows[index].line }, false),
     follow(index) {
-      const callee = file.byLine.get(numbers[index])?.callee ?? -1;
+      const { callee } = rows[index];
       if (callee >= 0) selectFunction(callee);
     },
   });

@@ -21,7 +21,7 @@ function appendRecorded(stacks, run) {
   for (let at = 0; at < rows.length; at += 2 + run.profile.events.length) {
     stacks.parent.push(rows[at] < 0 ? -1 : first + rows[at]);
     stacks.fn.push(run.ids[rows[at + 1]]);
-    stacks.own.push(rows[at + 2 + run.column]);
+    stacks.own.push(rows[at + 2 + run.column] / run.divisor);
   }
 }
 

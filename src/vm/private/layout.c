@@ -31,7 +31,8 @@ bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size) {
 
 int lcg_luajit_tail_callee(const struct layout *layout, lua_State *L) {
     uint32_t instruction = *lcg_luajit_instruction(layout, L);
-    uint8_t op = instruction & 0xff, slot = instruction >> 8 & 0xff;
+    uint8_t op = lcg_luajit_op(instruction, layout->has_old_opcodes),
+            slot = instruction >> 8 & 0xff;
     return op == LJ_CALLT || op == LJ_CALLMT ? slot + 1 : 0;
 }
 

@@ -24,6 +24,7 @@ struct layout {
     unsigned vm_state;       /* in what the threads of a LuaJIT state share */
     unsigned c_frame;        /* in a LuaJIT thread */
     unsigned saved_pc;       /* in that C frame */
+    bool has_old_opcodes;    /* those of LuaJIT 2.0 */
     bool called_function;    /* Lua 5.1 to 5.4: lcg_called_code works */
     unsigned previous_call;  /* Lua 5.2 and later: in the record of a call */
     unsigned native_code;    /* Lua 5.1 and LuaJIT: in a C closure */
@@ -91,6 +92,19 @@ ALWAYS_INLINE uintptr_t lcg_native_code(const struct layout *layout, lua_State *
 /* Makes the C closure at `index` run other code from now on. False if that cannot be done. */
 bool lcg_replace_native_code(const struct layout *layout, lua_State *L, int index,
                              lua_CFunction code);
+
+/*
+ * To be called by a hook on a thread that may have been suspended. Up to Lua 5.4.2, coroutine.close
+ * runs __close handlers with the status still "yielded". The VM then takes any count event for a
+ * hook that has yielded, and abandons the handler. This clears the status, as later versions do.
+ */
+static inline void lcg_mend_closing_thread(const struct layout *layout, lua_State *L) {
+    uint8_t *status = (uint8_t *)L + sizeof(void *) + 2;
+    if (VM_API == 504 && layout->thread.size && lua_status(L) == LUA_YIELD &&
+        *status == LUA_YIELD) {
+        *status = 0;
+    }
+}
 
 /* Whether the block is the thread's stack. Needs `stack_pointers`. */
 bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size);

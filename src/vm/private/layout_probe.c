@@ -112,11 +112,12 @@ static void pc_probe_hook(lua_State *L, lua_Debug *event) {
     }
 }
 
-static void probe_saved_pc(struct layout *layout, lua_State *scratch) {
+static void probe_saved_pc(struct layout *layout, lua_State *scratch, bool has_old_opcodes) {
     enum { INSTRUCTIONS = 4 };
     lcg_probe_run(scratch, "return function(f) local a, b = 1, 2 return f() end", 1);
     const uint32_t *header = lcg_prototype(layout, lua_topointer(scratch, 1));
     struct pc_probe probe = {.layout = *layout, .expected = header + 1};
+    probe.layout.has_old_opcodes = has_old_opcodes;
     lua_pushcfunction(scratch, plain_function);
     if (lcg_probe_call(scratch, 1, 0, &probe, pc_probe_hook, LUA_MASKCOUNT) &&
         probe.matches == INSTRUCTIONS && probe.saw_tail_call) {
@@ -292,7 +293,10 @@ void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit) {
     }
     if (luajit) {
         probe_builtin_number(layout, scratch, size + 2);
-        probe_saved_pc(layout, scratch);
+        probe_saved_pc(layout, scratch, false);
+        if (!layout->saved_pc) {
+            probe_saved_pc(layout, scratch, true);
+        }
         probe_vm_state(layout, scratch);
     } else if (size == 8) {
         probe_calls(layout, scratch);

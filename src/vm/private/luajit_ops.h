@@ -2,6 +2,8 @@
 #ifndef LCG_VM_PRIVATE_LUAJIT_OPS_H
 #define LCG_VM_PRIVATE_LUAJIT_OPS_H
 
+#include "base/common.h"
+
 enum {
     LJ_TDUP = 53,
     LJ_CALLM = 65,
@@ -13,5 +15,11 @@ enum {
     LJ_ISNEXT = 72,
     LJ_JMP = 88,
 };
+
+/* An opcode of LuaJIT 2.0 as 2.1 numbers it. That has added two at 16, one at 59 and one at 64. */
+static inline uint8_t lcg_luajit_op(uint32_t instruction, bool is_version_2_0) {
+    uint8_t op = instruction & 0xff;
+    return is_version_2_0 ? op + 2 * (op >= 16) + (op >= 57) + (op >= 61) : op;
+}
 
 #endif

@@ -80,7 +80,7 @@ function Frames:find_culprits()
       local profile = core.frame_profile(spike.first, spike.last)
       local top = profile:chains({ limit = 1, chains = 1, depth = view.DEPTH })[1]
       local chain = top and top.chains[1] or {}
-      spike.culprit = top and top.name .. view.callers(chain) or "no samples"
+      spike.culprit = top and view.name_of(top) .. view.callers(chain) or "no samples"
     end
   end
 end

@@ -40,14 +40,22 @@ function view.show_top(profile, unit, rows)
   view.top = { rows = top, total = profile:total(), unit = unit }
 end
 
+---A function's name, with its place if the name alone says nothing.
+---@param row { name: string, file: string, line: integer }
+---@return string
+function view.name_of(row)
+  if row.name ~= "(main)" and row.name ~= "(anonymous)" then return row.name end
+  return ("%s (%s%s)"):format(row.name, row.file, row.line > 0 and ":" .. row.line or "")
+end
+
 ---Spells a chain of callers, without the frames of LÖVE's start-up that end every one.
 ---@param chain table A cost and then names, from `Profile:chains`.
 ---@return string
 function view.callers(chain)
   if not chain[2] then return "" end
   local text = " < " .. table.concat(chain, " < ", 2)
-  return (text:gsub(" < xpcall < love%.boot.*", "\0"):gsub("%(anonymous%)%z", "main loop")
-    :gsub("%z", ""))
+  return (text:gsub(" < xpcall < love%.boot.*", "\0")
+    :gsub("%(anonymous%) %b()%z", "main loop"):gsub("%z", ""))
 end
 
 function view.clear()

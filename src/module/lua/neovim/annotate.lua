@@ -53,9 +53,9 @@ function annotate.show(result, event)
   -- Returns whether the buffer's file has costs.
   local function visit(buffer, edited)
     vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-    local path = (vim.uv or vim.loop).fs_realpath(vim.api.nvim_buf_get_name(buffer))
+    local path = files.real_path(vim.api.nvim_buf_get_name(buffer))
     if not by_path[path] then return false end
-    if edited or files.changed(result, path) then
+    if edited or select(2, files.find(result))[path] then
       text.say(path .. " has changed since the recording, so it is not annotated", "WarningMsg")
     else
       mark(buffer, by_path[path], heading)

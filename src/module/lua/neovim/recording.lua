@@ -8,8 +8,6 @@ local text = core.use "neovim/text"
 ---@field events string[]
 ---@field unit string That of the first event.
 ---@field has_stacks boolean
----@field folder string Where relative file names start.
----@field ended number Seconds since 1970.
 ---@field requires? callgrind.neovim.Require[] Only of start-up.
 
 local recording = {}
@@ -40,12 +38,11 @@ function recording.start(options, startup)
   if core.running() then error("other code is recording with callgrind.start", 0) end
   if options.file == nil then options.file = default_file() end
   if type(options.file) == "string" then options.file = text.expand_home(options.file) end
-  local folder = vim.fn.getcwd()
-  core.set_root(folder)
+  core.set_root(vim.fn.getcwd())
   core.start(options)
   core.pause()
   core.reserve "neovim"
-  current = { folder = folder, options = options, startup = startup == true }
+  current = { options = options, startup = startup == true }
   if startup then requires.watch() end
 end
 
@@ -61,15 +58,12 @@ function recording.stop()
   local path, problem = core.stop()
 
   local sampled = ended.options.mode == "sample"
-  local seconds, microseconds = (vim.uv or vim.loop).gettimeofday()
   latest = {
     profile = core.last(),
     events = vim.list_extend({ sampled and "Samples" or "Instructions" },
       ended.options.events or {}),
     unit = sampled and "samples" or "instructions",
     has_stacks = sampled or ended.options.stacks,
-    folder = ended.folder,
-    ended = seconds + microseconds / 1e6,
     requires = modules,
   }
   if not path then error(problem .. "; :Callgrind report still works", 0) end

@@ -58,12 +58,15 @@ end
 
 local function fill_quickfix(result, heading)
   local items = {}
-  for index, row in ipairs(lines.of(result, heading.event)) do
-    if index > HOT_LINES then break end
-    items[index] = { filename = row.path, lnum = row.line,
-      text = ("%s  %s  %s%s"):format(text.share(row.cost, heading.total),
-        text.amount(row.cost, heading.unit), text.printable(row.name),
-        files.changed(result, row.path) and "  (the file has changed)" or "") }
+  for _, row in ipairs(lines.of(result, heading.event)) do
+    if #items == HOT_LINES then break end
+    -- Neovim's own lines are borne by their callers. In a file that has changed, no line is known.
+    if not row.is_built_in then
+      items[#items + 1] = { filename = row.path, lnum = row.has_changed and 0 or row.line,
+        text = ("%s  %s  %s%s"):format(text.share(row.cost, heading.total),
+          text.amount(row.cost, heading.unit), text.printable(row.name),
+          row.has_changed and ("  (was line %d; the file has changed)"):format(row.line) or "") }
+    end
   end
   vim.fn.setqflist({}, " ", { title = "Callgrind: " .. heading.event, items = items })
   return #items
