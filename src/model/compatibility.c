@@ -32,5 +32,6 @@ struct compatibility lcg_check_compatibility(const struct profile *old, const st
         .mode = agreement(old->mode, new->mode, old->mode == new->mode),
         .clock = agreement(old->clock, new->clock, old->clock == new->clock),
         .period = agreement(old->periods.count, new->periods.count, have_equal_periods(old, new)),
+        .versions_differ = lcg_profile_has_origins(old) != lcg_profile_has_origins(new),
     };
 }

@@ -14,6 +14,7 @@ struct compatibility {
 
     /* Where these do not agree, a sum or a difference needs a warning. */
     enum agreement vm, mode, clock, period;
+    bool versions_differ; /* only one side knows the source of its functions */
 };
 
 struct compatibility lcg_check_compatibility(const struct profile *old, const struct profile *new);

@@ -63,6 +63,12 @@ static void copy_header(struct profile *profile, const struct diff *diff) {
     if (root) {
         lcg_profile_add_note(profile, NOTE_ROOT, root);
     }
+    for (enum side side = OLD; side < SIDES; side++) {
+        const struct profile *compared = diff->summaries[side].profile;
+        for (uint32_t at = 0; at < compared->warnings.count; at++) {
+            lcg_profile_add_warning(profile, lcg_warning_text(compared, at));
+        }
+    }
     if (diff->per_recording) {
         profile->figures[FIGURE_RECORDINGS] = recordings_shown(diff);
         lcg_profile_add_note(profile, "Scale",

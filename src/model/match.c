@@ -237,19 +237,10 @@ static void measure_drift(struct matcher *matcher) {
     matcher->failed |= !lcg_census_end(&census);
 }
 
-static bool has_origins(const struct profile *profile) {
-    for (uint32_t id = 0; id < profile->functions.count; id++) {
-        if (lcg_has_origin(&profile->functions.items[id])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Files of format version 1 have no origins, and their names follow other rules. */
 static void pair_by_identity(struct matcher *matcher) {
-    bool is_mixed = has_origins(matcher->summaries[OLD].profile) !=
-                    has_origins(matcher->summaries[NEW].profile);
+    bool is_mixed = lcg_profile_has_origins(matcher->summaries[OLD].profile) !=
+                    lcg_profile_has_origins(matcher->summaries[NEW].profile);
     if (is_mixed) {
         measure_drift(matcher);
     }

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/header.h"
 
-enum spelling { ABSOLUTE, AS_RECORDED, FROM_ROOT, SPELLINGS };
+enum spelling { ABSOLUTE, AS_RECORDED, FROM_ROOT, WITHOUT_ADDRESS, SPELLINGS };
 
 struct file {
     uint32_t id;
@@ -51,9 +51,17 @@ static const char *join(struct matcher *matcher, const char *folder, const char 
     return id == NONE ? "" : lcg_string(&matcher->paths, id);
 }
 
+/* A chunk that is named after a table, as "table: 0x5581", has another name in every run. */
+static const char *without_address(struct matcher *matcher, const char *name) {
+    const char *address = strstr(name, ": 0x");
+    uint32_t id = address ? lcg_intern(&matcher->paths, name, (size_t)(address - name)) : NONE;
+    matcher->failed |= address && id == NONE;
+    return id == NONE ? name : lcg_string(&matcher->paths, id);
+}
+
 static void add_file(struct matcher *matcher, enum side side, uint32_t id, const char *root) {
     const char *path = lcg_text(matcher->profiles[side], id);
-    struct file file = {.id = id, .paths = {path, path, path}};
+    struct file file = {.id = id, .paths = {path, path, path, without_address(matcher, path)}};
     if (is_source(path)) {
         const char *whole = join(matcher, root, path), *below = lcg_path_below(root, whole);
         file.paths[ABSOLUTE] = whole;

@@ -37,6 +37,9 @@ static bool check(struct profile *sum, const struct profile *part, struct error 
     if (found.period != AGREE) {
         lcg_profile_warn(sum, WARNING_MIXED_PERIODS);
     }
+    if (found.versions_differ) {
+        lcg_profile_warn(sum, WARNING_MIXED_VERSIONS);
+    }
     return true; /* lcg_profile_add_clock warns of two clocks, here as for joined files. */
 }
 
@@ -105,6 +108,14 @@ static void merge_header(struct profile *sum, const struct profile *part) {
     lcg_profile_sum(sum, sum->figures, part->figures, FIGURE_COUNT);
 }
 
+/* Two files, or two versions of one, may have different code under one name and line. */
+static bool is_taken(const struct profile *sum, struct function function) {
+    uint32_t id = lcg_profile_find_function(sum, function);
+    struct origin ours = function.origin,
+                  held = id == NONE ? ours : sum->functions.items[id].origin;
+    return ours.source && held.source && ours.source != held.source;
+}
+
 static void merge_functions(struct merge *merge) {
     const struct profile *part = merge->part;
     for (uint32_t id = 0; id < part->strings.all.count; id++) {
@@ -117,6 +128,11 @@ static void merge_functions(struct merge *merge) {
         function.object = merge->strings[function.object];
         function.origin.name = merge->strings[function.origin.name];
         function.context = function.context == NONE ? NONE : merge->functions[function.context];
+        if (function.plain != id && !merge->sum->failure) {
+            function.twin = merge->sum->functions.items[merge->functions[function.plain]].twin;
+        }
+        for (; function.plain == id && is_taken(merge->sum, function); function.twin++) {
+        }
         merge->functions[id] = lcg_profile_function(merge->sum, function);
     }
 }

@@ -139,6 +139,10 @@ uint32_t lcg_profile_named_function(struct profile *profile, const char *name, c
     return lcg_profile_function(profile, function);
 }
 
+uint32_t lcg_profile_find_function(const struct profile *profile, struct function function) {
+    return lcg_strings_find(&profile->function_index, &function, offsetof(struct function, plain));
+}
+
 bool lcg_profile_is_root(const struct profile *profile, uint32_t function) {
     const struct function *held = &profile->functions.items[function];
     return lcg_equal(lcg_text(profile, held->name), NAME_ROOT) &&
@@ -149,8 +153,16 @@ bool lcg_profile_has_root(const struct profile *profile) {
     struct function root = {.context = NONE};
     root.name = lcg_strings_find(&profile->strings, NAME_ROOT, strlen(NAME_ROOT));
     root.file = lcg_strings_find(&profile->strings, FILE_NATIVE, strlen(FILE_NATIVE));
-    return lcg_strings_find(&profile->function_index, &root, offsetof(struct function, plain)) !=
-           NONE;
+    return lcg_profile_find_function(profile, root) != NONE;
+}
+
+bool lcg_profile_has_origins(const struct profile *profile) {
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        if (lcg_has_origin(&profile->functions.items[id])) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void lcg_profile_sum(struct profile *profile, uint64_t *sums, const uint64_t *values,

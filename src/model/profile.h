@@ -31,7 +31,8 @@ enum { MAX_LEVELS = 4 };
 
 /* The keys of the notes that the code looks at. */
 #define NOTE_VM "VM"
-#define NOTE_ROOT "Root" /* the folder that paths are relative to */
+#define NOTE_EXIT_STATUS "Exit status" /* only where it is not 0 */
+#define NOTE_ROOT "Root"               /* the folder that paths are relative to */
 
 /* How a profile was made. */
 enum mode { MODE_UNKNOWN, MODE_TRACE, MODE_SAMPLE, MODE_DIFF, MODE_COUNT };
@@ -235,7 +236,13 @@ uint32_t lcg_profile_function(struct profile *profile, struct function function)
 uint32_t lcg_profile_named_function(struct profile *profile, const char *name, const char *file,
                                     uint32_t line);
 
+/* The same if the function is there already, and else NONE. */
+uint32_t lcg_profile_find_function(const struct profile *profile, struct function function);
+
 bool lcg_profile_is_root(const struct profile *profile, uint32_t function);
+
+/* False for a file of format version 1, whose names also follow other rules. */
+bool lcg_profile_has_origins(const struct profile *profile);
 
 /* Whether it is one of ours, in which recursion counts once. */
 bool lcg_profile_has_root(const struct profile *profile);

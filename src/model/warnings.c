@@ -36,6 +36,8 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
     [WARNING_OUT_OF_MEMORY] = {"the profiler ran out of memory" REST_IS_MISSING, true},
     [WARNING_SCRIPT_DIED] = {"the script ended in an error, so the rest of its work is missing",
                              true},
+    [WARNING_KILLED] = {"a signal ended the program, so any work that was to come is missing",
+                        true},
     [WARNING_NEGATIVE_COSTS] = {"negative costs were taken as 0", false},
     [WARNING_PARTIAL_STACKS] = {"stacks were dropped, as only some parts had them", false},
     [WARNING_MIXED_VMS] = {"this adds up profiles from different VMs", false},
@@ -45,6 +47,9 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
     [WARNING_MIXED_CLOCKS] =
         {"this adds up samples of CPU time and of wall time, so their shares are shares of neither",
          false},
+    [WARNING_MIXED_VERSIONS] = {"this adds up profiles of two format versions, whose names, lines "
+                                "and recursive calls may not agree",
+                                false},
 };
 
 bool lcg_warning_means_missing_work(const char *text) {

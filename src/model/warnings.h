@@ -22,6 +22,7 @@ enum warning_kind {
     WARNING_NO_PROTOTYPES,
     WARNING_OUT_OF_MEMORY,
     WARNING_SCRIPT_DIED,
+    WARNING_KILLED,
 
     /* These come from reading and merging. */
     WARNING_NEGATIVE_COSTS,
@@ -29,6 +30,7 @@ enum warning_kind {
     WARNING_MIXED_VMS,
     WARNING_MIXED_PERIODS,
     WARNING_MIXED_CLOCKS,
+    WARNING_MIXED_VERSIONS,
     WARNING_KINDS
 };
 

@@ -4,20 +4,24 @@
  */
 #include "module/interpreter.h"
 
+#include <string.h>
+
 #include "module/holder.h"
 
 /* Finding a level takes time in proportion to it. */
 enum { MAX_LEVEL = 200 };
 
-/* `load` catches the errors of a reader function, but lets the handler see them first. */
+/* `load` catches the errors of a reader function and its own, but lets the handler see them first.
+ */
 static bool is_inside_load(lua_State *L) {
     lua_Debug frame;
     bool is_inside = false;
+    bool is_misuse = lua_type(L, 1) == LUA_TSTRING && strstr(lua_tostring(L, 1), "bad argument");
     for (int level = 1; !is_inside && level < MAX_LEVEL && lua_getstack(L, level, &frame);
          level++) {
         lua_getinfo(L, "f", &frame);
         lua_pushvalue(L, lua_upvalueindex(2));
-        is_inside = level > 1 && lua_rawequal(L, -1, -2);
+        is_inside = (level > 1 || !is_misuse) && lua_rawequal(L, -1, -2);
         lua_pop(L, 2);
     }
     return is_inside;

@@ -39,6 +39,7 @@ void lcg_module_attach(lua_State *L) {
 int luaopen_callgrind(lua_State *L) {
     /* Made now, the profiler outlives the finalizers of whatever the program makes later. */
     lcg_module_attach(L);
+    lcg_watch_interpreter(L); /* The first start may be in a coroutine, which cannot see it. */
     lua_newtable(L);
     for (const luaL_Reg *function = lcg_module_functions; function->name; function++) {
         lua_pushcfunction(L, function->func);

@@ -38,7 +38,7 @@ static struct {
 /* The C library, and the allocator that may replace its own. */
 static struct object libraries[2];
 
-static bool is_asked_for(void) {
+bool lcg_ending_is_asked_for(void) {
     return ending.signal && ending.process == lcg_process_id();
 }
 
@@ -107,7 +107,7 @@ static void write_and_die(void) {
 }
 
 static void await_end(void) {
-    while (is_asked_for() && ending.is_writing) {
+    while (lcg_ending_is_asked_for() && ending.is_writing) {
         lcg_sleep(1);
     }
 }
@@ -155,8 +155,8 @@ static bool is_in_library(struct interruption at) {
 }
 
 void lcg_ending_on_tick(void *context) {
-    if (ending.is_gathering && is_asked_for() && !is_in_library(interruption_of(context)) &&
-        lcg_exit_handlers_prepare(ANYWHERE, false)) {
+    if (ending.is_gathering && lcg_ending_is_asked_for() &&
+        !is_in_library(interruption_of(context)) && lcg_exit_handlers_prepare(ANYWHERE, false)) {
         await_end();
     }
 }
@@ -173,10 +173,10 @@ static void look_for_moment(void *context, bool is_from_itself) {
     } else if (waited >= (in_library ? AWAIT_OUTSIDE_LIBC : AWAIT_SAFE_POINT)) {
         try_to_end(ANYWHERE, false);
     }
-    if (is_asked_for() && waited >= AWAIT_ANY && !ending.is_writing) {
+    if (lcg_ending_is_asked_for() && waited >= AWAIT_ANY && !ending.is_writing) {
         die();
     }
-    if (is_asked_for()) {
+    if (lcg_ending_is_asked_for()) {
         lcg_exit_handlers_alert();
         sigdelset(&((ucontext_t *)context)->uc_sigmask, SIGALRM);
     }
@@ -187,7 +187,7 @@ static void on_borrowed(int number, siginfo_t *info, void *context) {
     (void)info;
     if (number != SIGALRM) {
         die();
-    } else if (is_asked_for()) {
+    } else if (lcg_ending_is_asked_for()) {
         look_for_moment(context, false);
     }
     errno = saved_errno;
@@ -195,7 +195,7 @@ static void on_borrowed(int number, siginfo_t *info, void *context) {
 
 void lcg_ending_begin(int number, const siginfo_t *info, void *context) {
     static const struct itimerval each_millisecond = {{.tv_usec = 1000}, {.tv_usec = 1000}};
-    int earlier = is_asked_for() ? 0 : ending.signal; /* a parent's, in a forked child */
+    int earlier = lcg_ending_is_asked_for() ? 0 : ending.signal; /* a parent's, in a forked child */
     if (!atomic_compare_exchange_strong(&ending.signal, &earlier, number)) {
         return;
     }
@@ -212,13 +212,13 @@ void lcg_ending_begin(int number, const siginfo_t *info, void *context) {
 }
 
 void lcg_ending_at(enum exit_point point) {
-    if (is_asked_for()) {
+    if (lcg_ending_is_asked_for()) {
         try_to_end(point, true);
     }
 }
 
 void lcg_ending_without_handlers(void) {
-    if (is_asked_for() && !atomic_exchange(&ending.is_writing, true)) {
+    if (lcg_ending_is_asked_for() && !atomic_exchange(&ending.is_writing, true)) {
         die();
     }
 }

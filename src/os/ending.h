@@ -25,6 +25,8 @@ void lcg_ending_begin(int number, const siginfo_t *info, void *context);
 /* For the handler of a sampler's tick, which reaches a thread that no other signal may. */
 void lcg_ending_on_tick(void *context);
 
+bool lcg_ending_is_asked_for(void);
+
 /* These do nothing unless a signal has asked for the end. The first is for outside the hooks. */
 void lcg_ending_at(enum exit_point point);
 void lcg_ending_without_handlers(void);

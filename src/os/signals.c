@@ -165,6 +165,10 @@ void lcg_signals_at_safe_point(void) {
     lcg_ending_at(AT_SAFE_POINT);
 }
 
+bool lcg_signals_are_ending(void) {
+    return lcg_ending_is_asked_for();
+}
+
 void lcg_signals_note_run(void) {
     is_run = true;
 }

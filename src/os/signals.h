@@ -28,6 +28,9 @@ void lcg_signals_renew(bool urgent);
 /* For a hook that is outside every gate: if a signal has asked for the end, this is where it is. */
 void lcg_signals_at_safe_point(void);
 
+/* Whether a signal has asked for the end. */
+bool lcg_signals_are_ending(void);
+
 /* Tells that the process is a child of `lua-callgrind run`, which passes signals on. */
 void lcg_signals_note_run(void);
 

@@ -66,6 +66,10 @@ void lcg_signals_at_safe_point(void) {
     }
 }
 
+bool lcg_signals_are_ending(void) {
+    return must_end;
+}
+
 void lcg_signals_note_run(void) {
     script_thread =
         OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT, FALSE, GetCurrentThreadId());

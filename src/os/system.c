@@ -26,25 +26,6 @@ uint64_t lcg_time_of_day(void) {
     return lcg_read_clock(CLOCK_REALTIME);
 }
 
-uint64_t lcg_process_began(void) {
-#ifdef __linux__
-    enum { FIELDS_AFTER_NAME = 20 };
-    struct output status = {0};
-    const char *at = lcg_read_file("/proc/self/stat", 4096, &status) == 0
-                         ? strrchr(lcg_output_text(&status), ')')
-                         : NULL;
-    for (int field = 0; at && field < FIELDS_AFTER_NAME; field++) {
-        at = strchr(at + 1, ' ');
-    }
-    uint64_t since_boot = at ? strtoull(at, NULL, 10) * (1000000000 / sysconf(_SC_CLK_TCK)) : 0;
-    lcg_output_close(&status);
-    uint64_t now = lcg_time_of_day(), up = lcg_read_clock(CLOCK_BOOTTIME);
-    return since_boot > 0 && since_boot <= up ? now - (up - since_boot) : 0;
-#else
-    return 0;
-#endif
-}
-
 uint64_t lcg_thread_cpu_time(void) {
     return lcg_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }

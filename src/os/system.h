@@ -12,9 +12,6 @@ uint64_t lcg_clock(void);
 /* Nanoseconds since 1970. */
 uint64_t lcg_time_of_day(void);
 
-/* By that clock, and if anything too early. 0 where the system does not tell. */
-uint64_t lcg_process_began(void);
-
 /* Nanoseconds. */
 uint64_t lcg_thread_cpu_time(void);
 

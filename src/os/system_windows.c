@@ -23,13 +23,6 @@ uint64_t lcg_time_of_day(void) {
     return lcg_time_of(now);
 }
 
-uint64_t lcg_process_began(void) {
-    FILETIME began, unused;
-    return GetProcessTimes(GetCurrentProcess(), &began, &unused, &unused, &unused)
-               ? lcg_time_of(began)
-               : 0;
-}
-
 uint64_t lcg_thread_cpu_time(void) {
     FILETIME began, ended, kernel = {0}, user = {0};
     GetThreadTimes(GetCurrentThread(), &began, &ended, &kernel, &user);

@@ -337,8 +337,9 @@ bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *er
 }
 
 static void write_if_owed(struct profiler *profiler, struct recording *recording) {
-    if (profiler->state
-            .has_died) { /* An accumulating one lacks the recordings that were to come. */
+    const struct state *state = &profiler->state;
+    /* An accumulating one lacks the recordings that were to come. */
+    if (state->has_died || state->is_killed || state->exit_status) {
         lcg_recording_changed(recording, false);
     }
     if (recording->is_unwritten && is_of_this_process(recording)) {
@@ -370,6 +371,7 @@ void lcg_life_cycle_finish(struct profiler *profiler, lua_State *L) {
 }
 
 void lcg_life_cycle_write_all(struct profiler *profiler) {
+    profiler->state.is_killed = lcg_signals_are_ending();
     for (struct recording *each = profiler->top; each; each = each->below) {
         each->ops->flush(each->recorder, NULL);
         lcg_recording_changed(each, false);
@@ -377,6 +379,7 @@ void lcg_life_cycle_write_all(struct profiler *profiler) {
         tell_of_last_write(profiler, each);
     }
     write_accumulating(profiler);
+    profiler->state.is_killed = false; /* The first process of a container lives on. */
 }
 
 void lcg_life_cycle_free(struct profiler *profiler) {

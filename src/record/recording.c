@@ -111,6 +111,8 @@ void lcg_recording_changed(struct recording *recording, bool may_scan) {
     name_routines(recording);
     if (recording->state->has_died) {
         recording->store.warnings |= 1 << WARNING_SCRIPT_DIED;
+    } else if (recording->state->is_killed) {
+        recording->store.warnings |= 1 << WARNING_KILLED;
     }
     lcg_recording_release_profile(recording->profile);
     recording->profile = NULL;
@@ -128,6 +130,12 @@ static void fill_profile(struct profile *profile, struct recording *recording) {
     if (state->catalog.chunks.root) {
         lcg_profile_add_note(profile, NOTE_ROOT, state->catalog.chunks.root);
     }
+    if (state->exit_status) {
+        char status[16];
+        snprintf(status, sizeof status, "%d", state->exit_status);
+        lcg_profile_add_note(profile, NOTE_EXIT_STATUS, status);
+    }
+    recording->named_in = NONE; /* A reload or another closure may have outdated an earlier name. */
     if (!name_routines(recording)) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }

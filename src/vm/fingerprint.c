@@ -61,6 +61,52 @@ static void add_outline(struct digest *digest, uint64_t outline) {
         digest->outlines && lcg_table_add(digest->outlines, lcg_key_of_words(outline, 0)) == NONE;
 }
 
+static void skip(struct cursor *cursor, size_t size) {
+    cursor->at += MIN(size, (size_t)(cursor->end - cursor->at));
+}
+
+/* In a constant of LuaJIT's, any type from this on is a string with the rest for its length. */
+enum { STRING_TYPE = 5 };
+
+static void skip_table_value(struct cursor *cursor) {
+    enum { INTEGER = 3, NUMBER = 4 };
+    uint32_t type = next_varint(cursor);
+    for (int words = type == INTEGER ? 1 : type == NUMBER ? 2 : 0; words > 0; words--) {
+        next_varint(cursor);
+    }
+    skip(cursor, type > STRING_TYPE ? type - STRING_TYPE : 0);
+}
+
+static uint64_t hash_since(uint64_t hash, const uint8_t *start, const struct cursor *cursor) {
+    return lcg_hash_bytes(hash, start, (size_t)(cursor->at - start));
+}
+
+/* The keys of a constant table come in any order, so their hashes are added up. */
+static uint64_t hash_constant(uint64_t hash, struct cursor *cursor) {
+    enum { TABLE = 1, COMPLEX = 4 };
+    const uint8_t *start = cursor->at;
+    uint32_t type = next_varint(cursor), keys = 0;
+    if (type == TABLE) {
+        uint32_t values = next_varint(cursor);
+        for (keys = next_varint(cursor); values > 0 && cursor->at < cursor->end; values--) {
+            skip_table_value(cursor);
+        }
+    } else if (type >= STRING_TYPE) {
+        skip(cursor, type - STRING_TYPE);
+    } else {
+        for (int words = type == COMPLEX ? 4 : type > TABLE ? 2 : 0; words > 0; words--) {
+            next_varint(cursor);
+        }
+    }
+    for (hash = hash_since(hash, start, cursor); keys > 0 && cursor->at < cursor->end; keys--) {
+        start = cursor->at;
+        skip_table_value(cursor);
+        skip_table_value(cursor);
+        hash += lcg_hash_word(hash_since(1, start, cursor), 0);
+    }
+    return hash;
+}
+
 /*
  * LuaJIT writes a header and then one piece per prototype, innermost first. Left out is what
  * differs between two copies: the flags, the two forms of a `pairs` loop, and the order of the
@@ -76,8 +122,7 @@ static int digest_luajit(lua_State *L, const void *piece, size_t size, void *dat
     digest->print.vararg = next_byte(&cursor) & LUAJIT_VARARG_FLAG;
     digest->print.parameters = next_byte(&cursor);
     next_byte(&cursor);
-    next_byte(&cursor);
-    next_varint(&cursor);
+    uint32_t upvalues = next_byte(&cursor), constants = next_varint(&cursor);
     next_varint(&cursor);
     uint32_t instructions = next_varint(&cursor);
     uint64_t hash = lcg_hash_word(1, digest->print.parameters * 2 + digest->print.vararg);
@@ -85,20 +130,19 @@ static int digest_luajit(lua_State *L, const void *piece, size_t size, void *dat
         hash = lcg_hash_word(hash, next_varint(&cursor));
         hash = lcg_hash_word(hash, next_varint(&cursor));
     }
-    bool has_table = false;
     for (; instructions > 0 && cursor.end - cursor.at >= 4; instructions--, cursor.at += 4) {
         uint32_t word;
         memcpy(&word, cursor.at, sizeof word);
         uint8_t op = lcg_luajit_op(word, digest->vm->layout.has_old_opcodes);
-        has_table |= op == LJ_TDUP;
         op = op == LJ_ITERN ? LJ_ITERC : op == LJ_ISNEXT ? LJ_JMP : op;
         hash = lcg_hash_word(hash, (word & ~0xffU) | op);
     }
-    uint64_t rest = 0;
-    while (has_table && cursor.at < cursor.end) {
-        rest += lcg_hash_word(lcg_hash_word(1, *cursor.at++), 0);
+    const uint8_t *start = cursor.at;
+    skip(&cursor, upvalues * sizeof(uint16_t));
+    for (hash = hash_since(hash, start, &cursor); constants > 0; constants--) {
+        hash = hash_constant(hash, &cursor);
     }
-    hash = lcg_hash_bytes(hash + rest, cursor.at, (size_t)(cursor.end - cursor.at));
+    hash = lcg_hash_bytes(hash, cursor.at, (size_t)(cursor.end - cursor.at));
     add_outline(digest, digest->print.outline = hash);
     digest->print.hash = lcg_hash_word(digest->print.hash, hash);
     return 0;
@@ -164,7 +208,9 @@ static int digest_lua(lua_State *L, const void *bytes, size_t size, void *data) 
     if (size == 0) {
         return 0;
     }
-    bool is_source = bytes == digest->source;
+    /* Where the name comes first, a later string at its address is a constant that equals it. */
+    bool is_source =
+        bytes == digest->source && (VM_API == 502 || VM_API >= 505 || digest->functions == 0);
     struct piece piece = is_source ? (struct piece){0} : describe_piece(bytes, size);
     if (digest->held.size > 0 && !is_source &&
         !(digest->held.may_be_padding && are_instructions(digest, piece))) {
@@ -233,7 +279,8 @@ struct compiler_job {
 static int compile(lua_State *scratch) {
     struct compiler_job *job = lua_touserdata(scratch, 1);
     lua_Debug info;
-    if ((job->status = luaL_loadbuffer(scratch, job->text, job->length, "=")) == 0) {
+    /* Strings are interned, so a constant that equalled the name would be left out with it. */
+    if ((job->status = luaL_loadbuffer(scratch, job->text, job->length, "=\1\2scratch")) == 0) {
         lua_pushvalue(scratch, -1);
         lua_getinfo(scratch, ">S", &info);
         job->digest.source = info.source;

@@ -156,7 +156,9 @@ local function fold_levels(profile)
     end
     for event, lines in pairs(node.lines) do
       fn.self[event], fn.lines[event] = fn.self[event] + node.self[event], fn.lines[event] or {}
-      for line, cost in pairs(lines) do fn.lines[event][line] = (fn.lines[event][line] or 0) + cost end
+      for line, cost in pairs(lines) do
+        fn.lines[event][line] = (fn.lines[event][line] or 0) + cost
+      end
     end
     folded[node] = fn
   end

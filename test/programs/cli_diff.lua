@@ -301,7 +301,8 @@ end)
 
 t.test("a limit on a function that is gone passes only if nothing can be that function", function()
   local old = with_module(PARSE:format("parse", 100, "parse"))
-  local result = diff(old, with_module(PARSE:format("read", 1000, "read")), "--fail-function=parse=5")
+  local renamed = with_module(PARSE:format("read", 1000, "read"))
+  local result = diff(old, renamed, "--fail-function=parse=5")
   t.equal(result.status, 2)
   t.matches(result.stderr, "Limit not checked for parse.*may have been renamed")
   result = diff(old, with_module "function M.load() end", "--fail-function=parse=5")
@@ -309,10 +310,44 @@ t.test("a limit on a function that is gone passes only if nothing can be that fu
   t.contains(result.stderr, "Limit kept: parse in mod.lua (gone")
 end)
 
+t.test("nor if a guess, or a function that was there already, may hide it", function()
+  local function version(update, tick)
+    local text = "local function %s() for _ = 1, 100 do end end\n"
+      .. "local function tick() for _ = 1, %d do end end\n%s"
+    return run_files({ ["main.lua"] = text:format(update, tick[1], tick[2]) }, "main.lua")
+  end
+  for _, pair in ipairs {
+    { version("update", { 1, "update()" }), version("warm", { 1000, "warm() tick()" }) },
+    { version("update", { 1, "update() tick()" }), version("unused", { 1000, "tick()" }) },
+  } do
+    t.equal(diff(pair[1], pair[2], "--fail-function=update=5").status, 2)
+  end
+end)
+
+t.test("no limit is kept by a run that has newly failed", function()
+  local function ending(status)
+    return run_files({ ["main.lua"] = "os.exit(" .. status .. ")" }, "main.lua")
+  end
+  local passed, failed = ending(0), ending(1)
+  t.contains(diff(passed, failed, "--fail-above=5").stderr, "ended with an exit status")
+  for _, case in ipairs { { passed, failed, 2 }, { failed, failed, 0 }, { failed, passed, 0 } } do
+    t.equal(diff(case[1], case[2], "--fail-above=5").status, case[3])
+  end
+end)
+
+t.test("a chunk that is named after an address is the same in two runs", function()
+  local function named(address)
+    return run_files({ ["main.lua"] = "(loadstring or load)('return 1', '=table: ' .. ...)()" },
+      "main.lua", address)
+  end
+  t.equal(query(".functions[]", named "0x55aa", named "0x7f00"), {})
+end)
+
 t.test("no limit is kept by a profile that lacks work", function()
   local whole = run_files({ ["main.lua"] = "for _ = 1, 1000 do end" }, "main.lua")
   local lacking = {
     run_files({ ["main.lua"] = "error 'no'" }, "main.lua"),
+    run_files({ ["main.lua"] = "os.execute 'kill $PPID' while true do end" }, "main.lua"),
     costing("1\ntotals: 1", "#lcg version 1\ndesc: Warning: the time limit was reached; what ran "
       .. "after that is missing\n"),
   }
@@ -332,7 +367,8 @@ local function wrap(fn) return function() return fn() end end
 M.load = wrap(tick)]]
   -- As version 1 had it: no origins, the path with its "./", and a name from a path or a call site.
   local text = t.read(new):gsub("#lcg origin[^\n]*\n", ""):gsub("#lcg version 2", "#lcg version 1")
-    :gsub("%) mod%.lua", ") ./mod.lua"):gsub("%) %(anonymous%)", ") other.thing"):gsub("%) tick", ") wrap")
+    :gsub("%) mod%.lua", ") ./mod.lua"):gsub("%) %(anonymous%)", ") other.thing")
+    :gsub("%) tick", ") wrap")
   t.contains(text, "other.thing")
   t.equal(query(".functions[]", t.write("stored", text), new), {})
 end)

@@ -49,7 +49,7 @@ t.test("a file of each format version opens whole", function()
   end
 end)
 
--- By `luac -l`, each of its 6 emits runs 4 instructions, and each nest 6 but the last, which runs 2.
+-- By `luac -l`, each of its 6 emits runs 4 instructions, and each nest 6 but the last, with 2.
 t.test("version 2 has one function for its levels, and no call for a resume", function()
   for times, path in ipairs { VERSION_2_SAMPLE, "twice" } do
     ok("merge", "-o", "twice", VERSION_2_SAMPLE, VERSION_2_SAMPLE)

@@ -97,7 +97,8 @@ t.test("a call through a helper that is active already has its cost, in a viewer
   local call = profile:get("shoot").out[1]
   t.equal(call.cost.Instructions, profile:inclusive "shoot" - profile:own "shoot")
   assert(call.is_reentry and call.cost.Instructions > cost, "the inner emit lacks the work")
-  t.equal(profile:inclusive "emit", profile:own "emit" + profile:own "shoot" + profile:own "hit" + cost)
+  t.equal(profile:inclusive "emit",
+    profile:own "emit" + profile:own "shoot" + profile:own "hit" + cost)
 end)
 
 t.test("a C function that calls Lua is a node for each caller", function()

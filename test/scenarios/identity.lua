@@ -65,6 +65,14 @@ t.test("two functions on one line that differ only in a constant", function()
   t.equal(calls_in(trace.call(function() call_pair(first, second) end), "hidden"), { 2, 5 })
 end)
 
+t.test("two functions on one line whose constant tables differ only in order", function()
+  for _, tables in ipairs { { "0, 1", "1, 0" }, { "x = 0, y = 1", "x = 1, y = 0" } } do
+    local source = "return function() return { %s } end, function() return { %s } end"
+    local first, second = trace.load(source:format(tables[1], tables[2]), "=tables")()
+    t.equal(calls_in(trace.call(function() call_pair(first, second) end), "tables"), { 2, 5 })
+  end
+end)
+
 t.test("two identical functions on one line of a string chunk", function()
   local first, second = trace.load "return function()end,function()end"()
   local profile = trace.call(function() call_pair(first, second) end)

@@ -165,6 +165,9 @@ t.test("a module lends its name to what its own file defines", function()
     for _, name in ipairs { "left", "right" } do
       M[name] = function() end
     end
+    for _, name in ipairs { "info", "warn" } do Item[name] = function() return name end end
+    M.print, M.warn = Item.info, { Item.warn }
+    Item.info, Item.warn = nil
     M.fit, M.first = fit, Item
     return M]])
   package.path = "./?.lua;" .. package.path
@@ -172,13 +175,38 @@ t.test("a module lends its name to what its own file defines", function()
   package.loaded.borrower = { draw = menu.draw }
   t.equal(trace.call(function()
     menu.keys.up() menu.draw() menu.fit() menu.first:draw() menu.open() menu.left()
+    menu.warn[1]()
   end):names "ui/menu.lua",
-    { "Item:draw", "M[name]", "ui.menu.draw", "ui.menu.fit", "ui.menu.keys.up", "ui.menu.open" })
+    { "Item:draw", "Item[name]", "M[name]", "ui.menu.draw", "ui.menu.fit", "ui.menu.keys.up",
+      "ui.menu.open" })
+end)
+
+t.test("a module lends no name to another file with the same base name", function()
+  t.folder "plugins"
+  for _, path in ipairs { "lsp.lua", "plugins/lsp.lua" } do
+    t.write(path, "local M = {}\nfunction M.setup() end\nreturn M")
+  end
+  package.path = "./?.lua;" .. package.path
+  require "lsp"
+  t.equal(trace.call(require("plugins.lsp").setup):names "plugins/lsp.lua", { "plugins.lsp.setup" })
+end)
+
+t.test("a stored closure lends no name to its siblings, whichever runs first", function()
+  for _, order in ipairs { { 2 }, { 1, 1, 2 }, { 2, 1 } } do
+    local wrap = trace.load("return function(fn)\nreturn function() fn() end\nend",
+      "=siblings" .. #order)()
+    local closures = { wrap(os.time), wrap(os.clock) }
+    package.loaded.save = closures[1]
+    local profile = trace.call(function()
+      for _, index in ipairs(order) do closures[index]() end
+    end)
+    t.equal(profile:names("siblings" .. #order), { "(anonymous)" })
+  end
 end)
 
 if t.version == "5.5" then
-  test_names("named varargs", "local function f(a, ...rest) end local function g(a, b) end return f, g",
-    { "f", "g" })
+  test_names("named varargs",
+    "local function f(a, ...rest) end local function g(a, b) end return f, g", { "f", "g" })
 end
 
 if trace.load "return |x| -> x" then
@@ -188,7 +216,7 @@ if trace.load "return |x| -> x" then
     return long, square, none]], { "long", "square", "none" })
 end
 
-t.test("no name depends on the order of tables or calls, on ids, or on an earlier recording", function()
+t.test("no name depends on the order of tables or calls, ids or earlier recordings", function()
   local cwd = t.folder()
   t.write(cwd .. "/lib.lua", [[
     local M, Base = {}, {}
@@ -206,7 +234,10 @@ t.test("no name depends on the order of tables or calls, on ids, or on an earlie
     return M]])
   local source = [[
     local callgrind, state = require "callgrind", %d
-    local function random(n) state = state * 16807 %% 2147483647 return math.floor(state %% n) + 1 end
+    local function random(n)
+      state = state * 16807 %% 2147483647
+      return math.floor(state %% n) + 1
+    end
     local function shuffled(list)
       for i = #list, 2, -1 do local j = random(i) list[i], list[j] = list[j], list[i] end
       return list

@@ -35,7 +35,7 @@ t.test("a reloaded function does not take the name of the one that stood on its 
     { ["M.update (line 2)"] = 1, ["M.spawn"] = 2, ["M.update (line 3)"] = 1 })
 end)
 
-t.test("nor within one recording, where only the latest version is shown beside the file", function()
+t.test("nor within one recording, where only the latest version is beside the file", function()
   local profile = trace.call(function()
     dofile(write_game("within.lua", UPDATE)).update()
     dofile(write_game("within.lua", SPAWN)).spawn()
@@ -57,7 +57,39 @@ t.test("a file that was edited after it was loaded neither names nor shows the o
   t.equal(listing:find "function", nil)
 end)
 
-t.test("every kind of function is found in a file that is newer than the process", function()
+t.test("a reload that only renames a function makes it another", function()
+  local profile = trace.call(function()
+    dofile(write_game("renamed.lua", UPDATE)).update()
+    local new = dofile(write_game("renamed.lua", (UPDATE:gsub("update", "settle"))))
+    new.settle() new.settle()
+  end)
+  local calls = calls_in(profile, "renamed.lua")
+  t.equal({ calls["M.update"], calls["M.settle"] }, { 1, 2 })
+end)
+
+t.test("bytecode takes no name from a source that was edited before the process began", function()
+  local cwd = t.folder()
+  local source = "local M = {}\n" .. UPDATE .. "return M\n"
+  t.write(cwd .. "/old.luac", string.dump(trace.load(source, "@old.lua")))
+  write_game(cwd .. "/old.lua", SPAWN .. UPDATE)
+  t.succeed { "sleep", "0.1" }
+  t.script([[
+    local callgrind, old = require "callgrind", assert(loadfile "old.luac")()
+    callgrind.start "out" old.update() callgrind.stop()]], { cwd = cwd })
+  t.equal(calls_in(profiles.read(cwd .. "/out"), "old.lua"), { ["(anonymous)"] = 1 })
+end)
+
+t.test("no constant makes a file seem edited", function()
+  local constants = { '"="', "{ 1, 2.5, 'x', a = true, [-3] = 'y', [0.5] = false }" }
+  constants[3] = t.version ~= "5.2" and '"@constant3.lua"' or nil
+  for index, constant in ipairs(constants) do
+    local path = write_game("constant" .. index .. ".lua", "function M.get() return " .. constant
+      .. " end\n")
+    t.equal(calls_in(trace.call(dofile(path).get), path), { ["M.get"] = 1 })
+  end
+end)
+
+t.test("every kind of function is found in its file", function()
   local lines = { "#!/usr/bin/env lua", "local all, up = {}, 1" }
   for size = 0, 200, 7 do
     lines[#lines + 1] = ("function all.f%d(%s)\r\n%s return %s end"):format(size,
@@ -128,11 +160,14 @@ t.test("a script that ends in an error says so in its profile, and no other does
   for ending, has_died in pairs {
     ["error 'no'"] = true, ["coroutine.wrap(error)()"] = true, ["pcall(error)"] = false,
     ["load(function() error 'no' end)"] = false, ["callgrind.stop() error 'no'"] = false,
+    ["load(function() return {} end)"] = false, ["load(true)"] = true,
   } do
     local script = "local callgrind = require 'callgrind' callgrind.start 'out' " .. ending
     local warnings = profiles.read(t.script(script).cwd .. "/out").desc.Warning
     t.equal(warnings and warnings[1]:match "ended in an error" ~= nil or false, has_died, ending)
   end
+  local cwd = t.script "coroutine.wrap(require('callgrind').start) 'out' error 'no'".cwd
+  t.contains(profiles.read(cwd .. "/out").desc.Warning[1], "ended in an error")
 end)
 
 t.test("what is known of collected chunks is freed, and live ones keep their names", function()
@@ -140,7 +175,9 @@ t.test("what is known of collected chunks is freed, and live ones keep their nam
   local child = t.script([[
     local callgrind = require "callgrind"
     local function kept() end
-    local function request(id) (loadstring or load)("return function() return " .. id .. " end")()() end
+    local function request(id)
+      (loadstring or load)("return function() return " .. id .. " end")()()
+    end
     local function serve(first, last)
       for id = first, last do
         callgrind.measure(request, id)

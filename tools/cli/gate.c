@@ -47,15 +47,43 @@ static bool is_native(const struct diff *diff, const struct function_change *cha
                      FILE_NATIVE);
 }
 
-/* A function that is gone may have been edited, renamed and moved all at once. */
+static const struct function *function_of(const struct diff *diff,
+                                          const struct function_change *change, enum side side) {
+    return &diff->summaries[side].profile->functions.items[change->ids[side]];
+}
+
+/* Whether the new profile has no function that is surely this one. */
+static bool is_lost(const struct diff *diff, const struct function_change *change) {
+    return change->ids[NEW] == NONE ||
+           (change->ids[OLD] != NONE && diff->match.functions[OLD][change->ids[OLD]].guessed);
+}
+
+/* Whether it is new, or has been edited and has grown. */
+static bool may_be_heir(const struct diff *diff, const struct function_change *change) {
+    return change->ids[OLD] == NONE ||
+           (change->ids[NEW] != NONE && change->self[NEW] > change->self[OLD] &&
+            function_of(diff, change, OLD)->origin.text !=
+                function_of(diff, change, NEW)->origin.text);
+}
+
+/* A function may have been edited, renamed and moved all at once. */
 static bool may_be_renamed(const struct diff *diff, const struct function_change *change) {
-    for (uint32_t at = 0; change->ids[NEW] == NONE && at < diff->functions.count; at++) {
+    for (uint32_t at = 0; is_lost(diff, change) && at < diff->functions.count; at++) {
         const struct function_change *other = &diff->functions.items[at];
-        if (other->ids[OLD] == NONE && is_native(diff, other) == is_native(diff, change)) {
+        if (other != change && may_be_heir(diff, other) &&
+            is_native(diff, other) == is_native(diff, change)) {
             return true;
         }
     }
     return false;
+}
+
+/* Many programs catch their own errors. A file of version 1 does not tell the status. */
+static bool has_newly_failed(const struct diff *diff) {
+    const struct profile *old = diff->summaries[OLD].profile;
+    const char *was = lcg_profile_note(old, NOTE_EXIT_STATUS);
+    const char *now = lcg_profile_note(diff->summaries[NEW].profile, NOTE_EXIT_STATUS);
+    return now && (was ? !lcg_equal(was, now) : lcg_profile_has_origins(old));
 }
 
 static const char *why_refuse(const struct diff *diff, const struct function_change *function) {
@@ -63,8 +91,10 @@ static const char *why_refuse(const struct diff *diff, const struct function_cha
                ? "the new profile lacks work, as its warning says"
            : lacks_work(diff->summaries[OLD].profile)
                ? "the old profile lacks work, as its warning says"
+           : has_newly_failed(diff)
+               ? "the new run ended with an exit status that the old one did not have"
            : function && may_be_renamed(diff, function)
-               ? "it may have been renamed to one of the functions that are marked new"
+               ? "it may have been renamed to a function that is new or was edited"
                : NULL;
 }
 

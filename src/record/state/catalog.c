@@ -155,10 +155,11 @@ static struct routine *find_or_add_lua(struct catalog *catalog, struct routine m
 }
 
 /* The one among a routine and its twins that has the model's prototype already, or NULL. */
-static struct routine *find_prototype(const struct catalog *catalog, const struct routine *model) {
-    struct routine *first = find_lua(catalog, model->chunk, model->rank);
+static struct routine *find_twin(const struct catalog *catalog, const struct routine *model,
+                                 uint64_t rank) {
+    struct routine *first = find_lua(catalog, model->chunk, rank);
     for (uint32_t twin = 0; first && twin < first->twins; twin++) {
-        struct routine *routine = find_lua(catalog, model->chunk, model->rank + twin);
+        struct routine *routine = find_lua(catalog, model->chunk, rank + twin);
         if (routine && routine->address == model->address) {
             first->turn =
                 twin; /* A reloaded twin may have come to the address of a collected one. */
@@ -168,13 +169,31 @@ static struct routine *find_prototype(const struct catalog *catalog, const struc
     return NULL;
 }
 
+static struct routine *find_prototype(const struct catalog *catalog, const struct routine *model) {
+    const struct routine *first = find_lua(catalog, model->chunk, model->rank);
+    struct routine *renamed =
+        first && first->renamed_rank ? find_twin(catalog, model, first->renamed_rank) : NULL;
+    return renamed ? renamed : find_twin(catalog, model, model->rank);
+}
+
+/* Bytecode does not hold a function's own name, so a reload that only renames it needs the source.
+ */
+static uint64_t rank_under_name(struct catalog *catalog, const struct routine *model,
+                                const char *name) {
+    struct routine *first = find_lua(catalog, model->chunk, model->rank);
+    if (!first || !name || !first->defined_name || lcg_equal(name, first->defined_name)) {
+        return model->rank;
+    }
+    return first->renamed_rank = lcg_hash_bytes(model->rank, name, strlen(name));
+}
+
 /*
  * Known code under a new prototype is a reloaded chunk, unless the source shows identical functions
  * on that line. Those take turns.
  */
 static struct routine *choose_twin(struct catalog *catalog, struct routine model) {
     struct routine *first = find_lua(catalog, model.chunk, model.rank);
-    struct routine *known = find_prototype(catalog, &model);
+    struct routine *known = find_twin(catalog, &model, model.rank);
     if (known || !first || !catalog->vm->layout.prototype) {
         return known ? known : find_or_add_lua(catalog, model, 0);
     }
@@ -236,10 +255,16 @@ static struct routine *recognise(struct catalog *catalog, lua_State *L, const vo
     }
     model.chunk = placement.chunk;
     model.chunk_hash = lcg_chunk_hash(info.source);
+    model.rank = rank_under_name(catalog, &model, placement.defined.name);
     model.twins = placement.defined.twins;
     if (!model.chunk || !(routine = choose_twin(catalog, model)) ||
         !take_placement(routine, placement)) {
         return NULL;
+    }
+    /* A reloaded chunk's closure takes the place of the old one. */
+    if (routine->address != prototype && (routine->only_closure || !routine->address)) {
+        bool goes_by_key = !routine->defined_name || lcg_ends_with(routine->defined_name, "]");
+        routine->only_closure = goes_by_key ? lua_topointer(L, -1) : NULL;
     }
     routine->address = prototype;
     return routine;
@@ -296,8 +321,8 @@ struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_D
     lua_getinfo(L, "f", frame);
     if (lua_iscfunction(L, -1)) {
         routine = native_routine(catalog, L);
-    } else {
-        routine = lua_routine(catalog, L);
+    } else if ((routine = lua_routine(catalog, L))) {
+        lcg_note_closure(routine, lua_topointer(L, -1));
     }
     lua_pop(L, 1);
     return routine;
@@ -308,7 +333,8 @@ struct routine *lcg_catalog_callee(struct catalog *catalog, lua_State *L, lua_De
         uintptr_t code = lcg_called_code(&catalog->vm->layout, L, event);
         uint32_t slot = lcg_home_slot(code);
         if ((uintptr_t)catalog->cache[slot].prototype == code &&
-            lcg_weak_ref_lives(catalog->helper, slot)) {
+            lcg_weak_ref_lives(catalog->helper, slot) &&
+            !catalog->cache[slot].routine->only_closure) {
             return catalog->cache[slot].routine;
         }
         struct routine *routine = find_native(catalog, code, NULL);

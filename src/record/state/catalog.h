@@ -35,6 +35,9 @@ struct routine {
     struct chunk *chunk;
     uint64_t chunk_hash; /* by lcg_chunk_hash */
     uint64_t rank;       /* its fingerprint, which orders namesakes in the same way in every run */
+    uint64_t renamed_rank; /* of the same code as it was last loaded under another name, or 0 */
+    /* If only a key can name it: the closure that has run, or NULL if several have. */
+    const void *only_closure;
     uint32_t parameters;
     uint32_t twins, turn; /* identical functions on its line; the one that last got a prototype */
     bool is_collected;    /* its last known closure is, so `address` may be another's by now */
@@ -86,6 +89,14 @@ void lcg_catalog_note_collected(struct catalog *catalog);
 
 ALWAYS_INLINE uint32_t lcg_home_slot(uintptr_t prototype) {
     return (uint32_t)lcg_hash_word(0, prototype) % MAX_WEAK_REFS;
+}
+
+/* A name that one closure is stored under is not true of the calls of another. */
+ALWAYS_INLINE void lcg_note_closure(struct routine *routine, const void *closure) {
+    if (UNLIKELY(routine->only_closure) && routine->only_closure != closure) {
+        routine->only_closure = NULL;
+        routine->named_in = NONE;
+    }
 }
 
 /* Only for a VM that can be stepped. NULL unless the routine is at hand. */

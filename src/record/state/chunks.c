@@ -17,9 +17,6 @@
 
 enum { COMPILED_MARK = 0x1b, MAX_FOLDERS = 16, LONGEST_PATH = 4096 };
 
-/* Times of files and of the process's start are both coarse. */
-enum { SLACK_NANOSECONDS = 20000000 };
-
 static struct key key_of(const char *text, unsigned kind) {
     return lcg_key_of_words(lcg_hash_bytes(0, text, strnlen(text, MAX_CHUNK_NAME)), kind);
 }
@@ -27,10 +24,9 @@ static struct key key_of(const char *text, unsigned kind) {
 enum { KEY_OF_NAME, KEY_OF_PATH };
 
 uint64_t lcg_chunk_hash(const char *name) {
-    const char *end = name + strnlen(name, MAX_CHUNK_NAME), *start = end;
-    for (name += *name == '@' || *name == '='; start > name && !strchr("/\\", start[-1]); start--) {
+    for (name += *name == '@' || *name == '='; lcg_starts_with(name, "./"); name += 2) {
     }
-    return lcg_hash_bytes(0, start, (size_t)(end - start));
+    return lcg_hash_bytes(0, name, strnlen(name, MAX_CHUNK_NAME));
 }
 
 /* Takes over a folder, which may be NULL. Past the limit, the oldest is forgotten. */
@@ -57,7 +53,6 @@ void lcg_chunks_init(struct chunks *chunks, const struct vm *vm) {
     const char *first_folder = getenv("PWD"); /* as the shell left it, whatever chdir has done */
     chunks->vm = vm;
     chunks->by_key.width = chunks->by_name.width = 1;
-    chunks->process_began = lcg_process_began();
     keep_folder(chunks, first_folder ? lcg_real_path(first_folder) : NULL);
 }
 
@@ -175,16 +170,14 @@ static bool note_relative_name(struct candidate candidate, const char *name) {
     return chunk->relative != NULL;
 }
 
-/* A file that is older than the process needs no proof, unless another may be meant. */
 static struct placement choose_file(struct chunks *chunks, const struct candidates *found,
                                     const struct sighting *sighting, const char *name) {
     struct candidate chosen = {0};
     enum fit best = FIT_LACKS_MEMORY;
     for (uint32_t at = 0; at < found->count && best != FIT_PROVED; at++) {
         struct candidate each = found->items[at];
-        bool is_recent = each.version.changed_at + SLACK_NANOSECONDS >= chunks->process_began;
         enum fit fit = lcg_edition_fit(&each.chunk->edition, chunks->vm, each.chunk->path,
-                                       each.version, sighting, is_recent || found->count > 1);
+                                       each.version, sighting);
         if (fit == FIT_LACKS_MEMORY) {
             return (struct placement){0};
         }

@@ -27,7 +27,6 @@ struct chunks {
     char *root;            /* the folder that a profile's relative paths start from, or NULL */
     bool root_comes_first; /* the host loads from there, and not from the working folder */
     ARRAY(char *) folders; /* others that the process has worked in */
-    uint64_t process_began;
     ARRAY(struct chunk *) all;
     struct table by_key, by_name; /* an index in `all`; by name, the chunk that it last meant */
 };
@@ -58,7 +57,7 @@ void lcg_chunks_sweep(struct chunks *chunks);
 /* The file that a profile gives for the chunk. */
 const char *lcg_chunk_file(const struct chunks *chunks, const struct chunk *chunk);
 
-/* Of the last part of a chunk's name, which all spellings of a path share. */
+/* Of a chunk's name, without its mark or a leading "./". */
 uint64_t lcg_chunk_hash(const char *name);
 
 #endif

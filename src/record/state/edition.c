@@ -18,13 +18,13 @@ void lcg_edition_free(struct edition *edition) {
 }
 
 static bool study(struct edition *edition, const struct vm *vm, const struct output *content,
-                  bool needs_definitions, bool needs_outlines) {
+                  bool needs_definitions) {
     const char *text = content->length ? content->data : "", *code = lcg_code_of_file(text);
     if (needs_definitions && !edition->has_definitions &&
         !(edition->has_definitions = lcg_find_definitions(&edition->definitions, code))) {
         return false;
     }
-    if (needs_outlines && !edition->has_outlines) {
+    if (!edition->has_outlines) {
         enum compilation outcome = lcg_outline_source(
             vm, code, content->length - (size_t)(code - text), &edition->outlines);
         edition->is_lua = outcome == COMPILED;
@@ -34,8 +34,7 @@ static bool study(struct edition *edition, const struct vm *vm, const struct out
 }
 
 static bool read_again(struct edition *edition, const struct vm *vm, const char *path,
-                       struct file_version version, const struct sighting *sighting,
-                       bool needs_proof) {
+                       struct file_version version, const struct sighting *sighting) {
     struct output content = {0};
     int error = lcg_read_file(path, MAX_SOURCE_SIZE, &content);
     const char *text = lcg_output_text(&content);
@@ -46,8 +45,7 @@ static bool read_again(struct edition *edition, const struct vm *vm, const char 
     edition->version = version;
     edition->read_at = lcg_time_of_day();
     edition->digest = digest;
-    bool ok = error != ENOMEM &&
-              (!digest || study(edition, vm, &content, !sighting->is_main, needs_proof));
+    bool ok = error != ENOMEM && (!digest || study(edition, vm, &content, !sighting->is_main));
     if (!ok) {
         lcg_edition_free(edition);
     }
@@ -56,9 +54,9 @@ static bool read_again(struct edition *edition, const struct vm *vm, const char 
 }
 
 static enum fit fit_of(const struct edition *edition, const char *path,
-                       const struct sighting *sighting, bool needs_proof) {
+                       const struct sighting *sighting) {
     /* Another language's file cannot be compiled here, and a Lua file can unless it was edited. */
-    if (!edition->digest || !needs_proof || (!edition->is_lua && !lcg_ends_with(path, ".lua"))) {
+    if (!edition->digest || (!edition->is_lua && !lcg_ends_with(path, ".lua"))) {
         return FIT_ASSUMED;
     }
     return lcg_table_find(&edition->outlines, lcg_key_of_words(sighting->outline, 0)) != NONE
@@ -67,16 +65,14 @@ static enum fit fit_of(const struct edition *edition, const char *path,
 }
 
 enum fit lcg_edition_fit(struct edition *edition, const struct vm *vm, const char *path,
-                         struct file_version version, const struct sighting *sighting,
-                         bool needs_proof) {
-    bool lacks_part = edition->digest && ((!sighting->is_main && !edition->has_definitions) ||
-                                          (needs_proof && !edition->has_outlines));
+                         struct file_version version, const struct sighting *sighting) {
+    bool lacks_part = edition->digest && !sighting->is_main && !edition->has_definitions;
     bool may_be_old =
         edition->read_at - version.changed_at + STEP_NANOSECONDS < 2 * (uint64_t)STEP_NANOSECONDS &&
-        (sighting->is_main || fit_of(edition, path, sighting, needs_proof) == FIT_DIFFERS);
+        (sighting->is_main || fit_of(edition, path, sighting) == FIT_DIFFERS);
     if ((lacks_part || may_be_old || memcmp(&version, &edition->version, sizeof version) != 0) &&
-        !read_again(edition, vm, path, version, sighting, needs_proof)) {
+        !read_again(edition, vm, path, version, sighting)) {
         return FIT_LACKS_MEMORY;
     }
-    return fit_of(edition, path, sighting, needs_proof);
+    return fit_of(edition, path, sighting);
 }

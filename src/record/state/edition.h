@@ -1,6 +1,6 @@
 /*
- * What a source file says now. The file may have been edited since its chunk was loaded, so before
- * it speaks for a function, that function's code has to be found in it.
+ * What a source file says now. The file may have been edited since its chunk was compiled, so
+ * before it speaks for a function, that function's code has to be found in it.
  */
 #ifndef LCG_RECORD_STATE_EDITION_H
 #define LCG_RECORD_STATE_EDITION_H
@@ -31,11 +31,10 @@ enum fit { FIT_LACKS_MEMORY, FIT_DIFFERS, FIT_ASSUMED, FIT_PROVED };
 
 /*
  * Brings the edition up to that version of the file, with its definitions unless the function is a
- * main chunk. With `needs_proof` it also compiles the file, to look for the function's code.
+ * main chunk. It also compiles the file, to look for the function's code.
  */
 enum fit lcg_edition_fit(struct edition *edition, const struct vm *vm, const char *path,
-                         struct file_version version, const struct sighting *sighting,
-                         bool needs_proof);
+                         struct file_version version, const struct sighting *sighting);
 
 void lcg_edition_free(struct edition *edition);
 

@@ -72,6 +72,9 @@ static int jit_off(lua_State *L) {
 /* An exit handler may not read the Lua state, so this is the last moment to look for names. */
 static int exit_process(lua_State *L) {
     struct state *state = lcg_state_find(L);
+    if (state) {
+        state->exit_status = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)lua_tointeger(L, 1);
+    }
     if (state && state->is_recording) {
         lcg_gate_enter(&state->exit_handler);
         lcg_state_scan(state);

@@ -127,11 +127,12 @@ static void follow_agreeing(struct namer *namer, uint32_t first, const char *end
             continue;
         }
         uint32_t above = scan->tables.items[link->parent].links;
-        const char *module = module_among(namer, above);
+        uint32_t tops = scan->tables.items[link->parent].top_links;
+        const char *module = module_among(namer, tops);
         size_t head = start == namer->defined ? 0 : (size_t)(start - 1 - namer->defined);
-        const char *text = module ? module : global_among(namer, above);
+        const char *text = module ? module : global_among(namer, tops);
         if (text && (head == 0 || (may_replace(namer->defined, head, text) &&
-                                   !is_global(scan, above, namer->defined, head)))) {
+                                   !is_global(scan, tops, namer->defined, head)))) {
             offer(namer, (struct prefix){text, namer->defined + head, module != NULL});
         } else if (head > 0) {
             follow_agreeing(namer, above, start - 1);
@@ -139,16 +140,17 @@ static void follow_agreeing(struct namer *namer, uint32_t first, const char *end
     }
 }
 
-/* For `M[name] = function`, which has a name if it has run for only one. */
-static void put_only_key(struct output *name, const struct namer *namer, uint32_t first) {
+/* For `M[name] = function`, which has a name if one closure has run, and that has one key. */
+static void put_only_key(struct output *name, const struct namer *namer, uint32_t first,
+                         const void *closure) {
     const struct link *links = namer->scan->links.items;
     const char *module = NULL;
     for (uint32_t at = first; at != NONE; at = links[at].next) {
-        if (links[at].key != links[first].key || links[at].is_data) {
+        if (links[at].value != closure || links[at].key != links[first].key || links[at].is_data) {
             return;
         }
         if (!module && links[at].parent != NONE) {
-            module = module_among(namer, namer->scan->tables.items[links[at].parent].links);
+            module = module_among(namer, namer->scan->tables.items[links[at].parent].top_links);
         }
     }
     if (module) {
@@ -177,7 +179,7 @@ static void put_defined_name(struct output *name, const struct routine *routine,
     if (!*namer.defined && routine->is_alone_at_top && (module = module_among(&namer, first))) {
         lcg_put(name, module); /* `return function` */
     } else if (lcg_ends_with(namer.defined, "]") && routine->is_alone_at_top) {
-        put_only_key(name, &namer, first);
+        put_only_key(name, &namer, first, routine->only_closure);
     } else if (*namer.defined) {
         follow_agreeing(&namer, first, namer.defined + strlen(namer.defined));
     }
@@ -219,9 +221,10 @@ bool lcg_settle_name(struct routine *routine, const struct catalog *catalog, str
     struct output name = {0};
     if (routine->defined_name) {
         put_defined_name(&name, routine, scan);
+    } else if (routine->native) {
+        lcg_put_native_path(&name, scan, first_link(routine, scan));
     } else {
-        (routine->native ? lcg_put_native_path : lcg_put_lua_path)(&name, scan,
-                                                                   first_link(routine, scan));
+        lcg_put_lua_path(&name, scan, first_link(routine, scan), routine->only_closure);
     }
     if (name.length == 0) {
         lcg_put(&name, routine->native ? NAME_NATIVE : NAME_ANONYMOUS);

@@ -122,11 +122,11 @@ void lcg_put_native_path(struct output *name, struct scan *scan, uint32_t first)
     }
 }
 
-void lcg_put_lua_path(struct output *name, struct scan *scan, uint32_t first) {
+void lcg_put_lua_path(struct output *name, struct scan *scan, uint32_t first, const void *closure) {
     const struct link *links = scan->links.items, *only = NULL;
     bool has_plain_key = false, has_other_table = false;
     for (uint32_t at = first; at != NONE; at = links[at].next) {
-        if (links[at].wraps_key || links[at].value != links[first].value) {
+        if (links[at].wraps_key || links[at].value != closure) {
             return; /* It is one wrapper for many. */
         }
         has_plain_key |= !is_metamethod(scan, &links[at]);

@@ -7,9 +7,9 @@
 
 /*
  * Both are given the first link to the function. They write a path that is true of every use of
- * it, or a bare key, or nothing.
+ * it, or a bare key, or nothing. `closure` is the only one that has run, or NULL.
  */
 void lcg_put_native_path(struct output *name, struct scan *scan, uint32_t first);
-void lcg_put_lua_path(struct output *name, struct scan *scan, uint32_t first);
+void lcg_put_lua_path(struct output *name, struct scan *scan, uint32_t first, const void *closure);
 
 #endif

@@ -74,7 +74,7 @@ static uint32_t add_table(struct search *search, uint32_t depth) {
     /* What a weak table holds depends on the collector. */
     bool weak = lcg_has_metafield(search->L, search->L, -1, KEY_MODE);
     scan->tables.items[scan->tables.count] =
-        (struct scanned_table){.links = NONE, .depth = depth, .skipped = weak};
+        (struct scanned_table){.links = NONE, .top_links = NONE, .depth = depth, .skipped = weak};
     return scan->tables.count++;
 }
 
@@ -178,7 +178,9 @@ static uint32_t link_table(struct search *search, uint32_t parent, uint32_t dept
     uint32_t id = add_table(search, depth);
     if (id != NONE && search->scan->tables.items[id].depth > 0) {
         struct link link = {.parent = parent, .next = search->scan->tables.items[id].links};
-        search->scan->tables.items[id].links = add_link(search, link);
+        struct scanned_table *table = &search->scan->tables.items[id];
+        table->links = add_link(search, link);
+        table->top_links = parent == NONE ? table->links : table->top_links;
     }
     return id;
 }

@@ -23,7 +23,8 @@ struct link {
 };
 
 struct scanned_table {
-    uint32_t links; /* the first of those that lead here */
+    uint32_t links;     /* the first of those that lead here */
+    uint32_t top_links; /* the first with no parent; all that follow it have none */
     uint32_t depth;
     uint32_t natives;   /* the C functions in it, other than Lua's own */
     bool holds_methods; /* a metatable in the registry, or its __index */

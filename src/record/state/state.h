@@ -24,6 +24,8 @@ struct state {
     bool is_in_formatter;                  /* a recorder is running the program's own code */
     bool is_recording;
     bool has_died;         /* the interpreter's script has ended in an error */
+    bool is_killed;        /* a signal is ending the process */
+    int exit_status;       /* as given to os.exit */
     uint32_t scans_wanted; /* for a function that the last scan had not found */
     char *command;         /* the script, or NULL */
     struct naming_memory file_names;

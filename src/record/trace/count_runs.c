@@ -282,6 +282,7 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
                          : !is_native(routine, callee)) {
         return false;
     }
+    lcg_note_closure(routine, callee.value);
     if (UNLIKELY(lcg_next_level(edge->caller, edge->callee->plain) != edge->callee->level)) {
         if (!(edge = lcg_graph_edge(stack->graph, edge->caller, edge->line, routine))) {
             return false;

@@ -99,10 +99,10 @@ bool lcg_replace_native_code(const struct layout *layout, lua_State *L, int inde
  * hook that has yielded, and abandons the handler. This clears the status, as later versions do.
  */
 static inline void lcg_mend_closing_thread(const struct layout *layout, lua_State *L) {
-    uint8_t *status = (uint8_t *)L + sizeof(void *) + 2;
+    enum { STATUS = sizeof(void *) + 2 };
     if (VM_API == 504 && layout->thread.size && lua_status(L) == LUA_YIELD &&
-        *status == LUA_YIELD) {
-        *status = 0;
+        ((uint8_t *)L)[STATUS] == LUA_YIELD) {
+        ((uint8_t *)L)[STATUS] = 0;
     }
 }
 

@@ -5,7 +5,6 @@
 #include "base/common.h"
 
 enum {
-    LJ_TDUP = 53,
     LJ_CALLM = 65,
     LJ_CALL = 66,
     LJ_CALLMT = 67,

@@ -25,7 +25,8 @@ end
 ---@return table<string, boolean> changed By real path: whether it is not what ran.
 function files.find(result)
   local paths, changed = {}, {}
-  for name, found in pairs(core.find_sources(result.profile, (vim.env.VIMRUNTIME or "") .. "/lua")) do
+  local runtime = (vim.env.VIMRUNTIME or "") .. "/lua"
+  for name, found in pairs(core.find_sources(result.profile, runtime)) do
     local path = found.path and files.real_path(found.path)
     if path then paths[name], changed[path] = path, not found.is_current end
   end

@@ -1,5 +1,6 @@
 -- The cost of each line. Much of a plugin's time is in Neovim's API, so a line also bears the C
--- functions that it calls, and the Lua that is built into Neovim. Only the callgrind format has calls by line.
+-- functions that it calls, and the Lua that is built into Neovim. Only the callgrind format has
+-- calls by line.
 local core = ...
 local files = core.use "neovim/files"
 
@@ -16,7 +17,8 @@ local lines = {}
 -- Reads "(7) name", or "(7)" for a name seen before.
 local function identify(names, value)
   local id, name = value:match "^%((%d+)%) ?(.*)$"
-  names[id] = names[id] or name:gsub("\\x(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
+  names[id] = names[id]
+    or name:gsub("\\x(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
   return id
 end
 
