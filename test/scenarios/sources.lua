@@ -166,7 +166,9 @@ t.test("a script that ends in an error says so in its profile, and no other does
     local warnings = profiles.read(t.script(script).cwd .. "/out").desc.Warning
     t.equal(warnings and warnings[1]:match "ended in an error" ~= nil or false, has_died, ending)
   end
-  local cwd = t.script "coroutine.wrap(require('callgrind').start) 'out' error 'no'".cwd
+  local cwd = t.script [[
+    local callgrind = require "callgrind"
+    coroutine.wrap(function() callgrind.start "out" end)() error "no"]].cwd
   t.contains(profiles.read(cwd .. "/out").desc.Warning[1], "ended in an error")
 end)
 
