@@ -11,8 +11,7 @@
 #include "report/privacy.h"
 
 #define DATA_MARK "/* DATA */"
-#define COUNT_START "<!-- source files: "
-#define COUNT_MIDDLE ", withheld: "
+#define COUNT_START "<!-- source files embedded, withheld and changed:"
 
 static const unsigned char viewer[] = {
 #include "page.inc"
@@ -120,14 +119,14 @@ void lcg_write_diff_page(struct output *out, const struct export *export, const 
     } else {
         put_page(out, &counted, diff);
     }
-    lcg_printf(out, COUNT_START "%u" COUNT_MIDDLE "%u -->\n", count.embedded, count.withheld);
+    lcg_printf(out, COUNT_START " %u %u %u -->\n", count.embedded, count.withheld, count.changed);
     if (export->count) {
         *export->count = count;
     }
 }
 
 bool lcg_read_source_count(const char *path, struct source_count *count) {
-    char tail[80] = "", *at = NULL;
+    char tail[100] = "", *at = NULL;
     FILE *file;
     if (lcg_open_to_read(path, &file) != 0) {
         return false;
@@ -135,13 +134,11 @@ bool lcg_read_source_count(const char *path, struct source_count *count) {
     if (fseek(file, 1 - (long)sizeof tail, SEEK_END) == 0 &&
         fread(tail, sizeof tail - 1, 1, file) == 1 && (at = strstr(tail, COUNT_START))) {
         count->embedded = (uint32_t)strtoul(at + strlen(COUNT_START), &at, 10);
+        count->withheld = (uint32_t)strtoul(at, &at, 10);
+        count->changed = (uint32_t)strtoul(at, &at, 10);
     }
     fclose(file);
-    if (!at || !lcg_starts_with(at, COUNT_MIDDLE)) {
-        return false;
-    }
-    count->withheld = (uint32_t)strtoul(at + strlen(COUNT_MIDDLE), NULL, 10);
-    return true;
+    return at != NULL;
 }
 
 void lcg_write_page(struct output *out, const struct export *export) {

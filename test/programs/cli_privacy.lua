@@ -113,13 +113,15 @@ end
 
 t.test("run gives its page the project's files alone, and says how many unless quiet", function()
   t.write(PROJECT .. "/names.lua", [[
-    for _, name in ipairs { "@../keys", "=../project-private/keys", "@view.tmpl" } do
-      load("return 1", name)()
-    end]])
+    for _, name in ipairs { "@../keys", "=../project-private/keys" } do
+      pcall(load(io.open(name:sub(2)):read "a", name))
+    end
+    for _, name in ipairs { "@view.tmpl", "@../tool" } do load("return 1", name)() end]])
   local stderr, page = run("-o", PAGE, "names.lua")
   t.contains(page, "a template")
   t.equal(page:find "made%-up%-secret", nil)
-  t.matches(stderr, "^[^\n]*holds 2 source files\n[^\n]*left out 2 files:")
+  t.matches(stderr, "^[^\n]*holds 2 source files\n[^\n]*left out 1 file that changed[^\n]*\n"
+    .. "[^\n]*left out 2 files:")
   t.equal(run("-o", PAGE, "-q", "names.lua"), "")
   for _, words in ipairs(makers(naming { "../keys" }, "-q")) do
     if words[1] ~= "view" then t.equal(command(words), "") end

@@ -16,6 +16,7 @@ local function folder_with(source)
 end
 
 local DIED = "the script ended in an error, so the rest of its work is missing"
+local KILLED = "a signal ended the program, so any work that was to come is missing"
 
 -- Runs a script both ways, and returns the profile and the result once they have agreed.
 local function same_as_plain(source, options, ...)
@@ -108,7 +109,7 @@ t.test("signals to the command reach the script, and the profile is kept", funct
     t.equal(result.status, status, name)
     local recorded = profile.read(cwd .. "/out")
     t.equal({ recorded.desc.Warning, recorded:callers "work" },
-      { name == "INT" and { DIED } or nil, { ["(main)"] = 1 } }, name)
+      { { name == "INT" and DIED or KILLED }, { ["(main)"] = 1 } }, name)
   end
 end)
 

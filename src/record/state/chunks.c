@@ -146,6 +146,7 @@ static void find_candidates(struct chunks *chunks, struct candidates *found, con
         return;
     }
     const char *working = keep_folder(chunks, lcg_working_folder());
+    found->failed = !working && errno == ENOMEM;
     if (chunks->root && chunks->root_comes_first) {
         try_folder(chunks, found, chunks->root, name);
     }

@@ -1,6 +1,7 @@
 /* Sets up and frees the parts of a state. */
 #include "record/state/state.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "os/system.h"
@@ -16,10 +17,11 @@ void lcg_state_prepare(struct state *state, lua_State *L) {
     lcg_catalog_init(&state->catalog, &state->vm, lcg_anchors_new(&state->vm, L));
     luaL_ref(L, LUA_REGISTRYINDEX);
     char *root = lcg_host_root(L);
-    if (root) {
-        lcg_chunks_set_root(&state->catalog.chunks, root);
-    }
+    bool lacks_memory = root ? !lcg_chunks_set_root(&state->catalog.chunks, root) : errno == ENOMEM;
     free(root);
+    if (lacks_memory) {
+        luaL_error(L, OUT_OF_MEMORY);
+    }
     state->command = lcg_host_command(L);
 }
 
