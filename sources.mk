@@ -102,6 +102,7 @@ lua_sources = \
 	src/vm/allocator.c \
 	src/vm/anchors.c \
 	src/vm/builtins.c \
+	src/vm/compiler.c \
 	src/vm/fingerprint.c \
 	src/vm/hook_yields.c \
 	src/vm/line_repeats.c \
@@ -111,9 +112,11 @@ lua_sources = \
 	src/vm/stand_ins.c \
 	src/vm/vm.c \
 	src/vm/private/hook_fields.c \
+	src/vm/private/hook_gap.c \
 	src/vm/private/layout.c \
 	src/vm/private/layout_probe.c \
 	src/vm/private/luajit_profiler.c \
+	src/vm/private/luajit_traces.c \
 	src/vm/private/opcodes.c \
 	src/vm/private/probe.c \
 	src/vm/private/stepping_probe.c \
@@ -154,7 +157,8 @@ lua_sources = \
 	src/record/store/store.c \
 	src/record/store/tree.c \
 	src/record/trace/count_lines.c \
-	src/record/trace/count_runs.c \
+	src/record/trace/count_runs_lua.c \
+	src/record/trace/count_runs_luajit.c \
 	src/record/trace/dispatch.c \
 	src/record/trace/follow.c \
 	src/record/trace/meters.c \

@@ -33,6 +33,12 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
          false},
     [WARNING_NO_PROTOTYPES] =
         {"this VM's layout is unknown; identical functions on one line are merged", false},
+    [WARNING_RUN_BROKEN] = {"a memory error or a finalizer broke into a run of bytecode, so a few "
+                            "instructions are on the wrong lines; portable counting avoids this",
+                            false},
+    [WARNING_COMPILED_CODE_RAN] = {"the host resumed an older coroutine, which may have begun in "
+                                   "compiled code; that is not counted, but will be from now on",
+                                   false},
     [WARNING_OUT_OF_MEMORY] = {"the profiler ran out of memory" REST_IS_MISSING, true},
     [WARNING_SCRIPT_DIED] = {"the script ended in an error, so the rest of its work is missing",
                              true},

@@ -189,6 +189,9 @@ void lcg_profiler_pause(struct profiler *profiler, lua_State *L) {
     begin_change(profiler);
     if (is_counting(recording)) {
         recording->ops->pause(recording->recorder, L);
+        if (recording->ops->rest) {
+            recording->ops->rest(recording->recorder, L);
+        }
     }
     recording->is_paused = true;
     end_change(profiler);

@@ -46,6 +46,8 @@ struct recorder_ops {
 
     /* The rest may be NULL. */
 
+    /* After a pause that the program has asked for: gives back what `resume` can cheaply take. */
+    void (*rest)(struct recorder *recorder, lua_State *L);
     /* Why it could not start now, or NULL. */
     const char *(*obstacle)(struct state *state);
     /*

@@ -47,6 +47,15 @@ static NO_INLINE void notify(struct wrapper *wrapper, struct allocation change) 
     unlock(wrapper);
 }
 
+ALWAYS_INLINE void note_countdown(struct allocations *allocations, size_t bytes) {
+    const volatile int *countdown = allocations->countdown;
+    unsigned at = countdown ? (unsigned)*countdown & MAX_COUNTDOWN : 1;
+    bool is_in_use = allocations->in_use >> at & 1;
+    allocations->by_countdown[at] = (is_in_use ? allocations->by_countdown[at] : 0) + bytes;
+    allocations->in_use |= (uint64_t)1 << at;
+    allocations->last_countdown = at;
+}
+
 static NO_INLINE void *allocate(void *data, void *old_block, size_t old_size, size_t size,
                                 struct wrapper *wrapper) {
     size_t had = old_block ? old_size : 0; /* for a new block, old_size is a type */
@@ -65,6 +74,7 @@ static NO_INLINE void *allocate(void *data, void *old_block, size_t old_size, si
         allocations->last_block = (uintptr_t)block;
         allocations->last_size = size;
         allocations->last_growth = size - had;
+        note_countdown(allocations, size - had);
     }
     if (UNLIKELY(atomic_load_explicit(&wrapper->is_watched, memory_order_relaxed))) {
         notify(wrapper, (struct allocation){block, old_block, size, old_size});
@@ -118,7 +128,7 @@ static struct wrapper *wrap(lua_State *L, int first, int end) {
     return NULL;
 }
 
-const struct allocations *lcg_allocator_wrap(lua_State *L) {
+struct allocations *lcg_allocator_wrap(lua_State *L) {
     return (struct allocations *)wrap(L, 0, FIRST_FOR_WATCHERS);
 }
 

@@ -6,10 +6,18 @@
 
 #include "vm/private/layout.h"
 
+enum { MAX_COUNTDOWN = 63 };
+
 struct allocations {
     _Atomic(uint64_t) bytes; /* an exit handler may read it from another thread */
     uintptr_t last_block;    /* the last one to grow */
     size_t last_size, last_growth;
+
+    /* The bytes again, by what the VM's countdown was, which tells the instruction that asked. */
+    const volatile int *countdown; /* or NULL, which counts as 1 */
+    uint64_t in_use;               /* a bit for each of `by_countdown` that holds anything */
+    unsigned last_countdown;
+    uint64_t by_countdown[MAX_COUNTDOWN + 1];
 };
 
 ALWAYS_INLINE uint64_t lcg_bytes_allocated(const struct allocations *allocations) {
@@ -17,7 +25,7 @@ ALWAYS_INLINE uint64_t lcg_bytes_allocated(const struct allocations *allocations
 }
 
 /* NULL if too many states are counting at once. */
-const struct allocations *lcg_allocator_wrap(lua_State *L);
+struct allocations *lcg_allocator_wrap(lua_State *L);
 
 /* False if someone has wrapped the allocator again, so that ours must stay. */
 bool lcg_allocator_unwrap(lua_State *L, const struct allocations *allocations);

@@ -3,7 +3,10 @@
 
 #include "base/text.h"
 
-static const struct builtin roles[] = {
+static const struct {
+    const char *name;
+    enum role role;
+} roles[] = {
     {"coroutine.resume", ROLE_RESUME},
     {"coroutine.close", ROLE_RESUME},
     {"coroutine.wrap.resume", ROLE_WRAPPED},
@@ -13,6 +16,14 @@ static const struct builtin roles[] = {
     {"xpcall", ROLE_XPCALL},
     {"tostring", ROLE_TOSTRING},
 };
+
+/* Each name stands between spaces. */
+static const char cheap[] =
+    " getmetatable ipairs ipairs.iterator pairs pcall rawequal rawget rawlen select type xpcall"
+    " bit.arshift bit.band bit.bnot bit.bor bit.bxor bit.lshift bit.rol bit.ror bit.rshift"
+    " bit.tobit coroutine.resume coroutine.running coroutine.status coroutine.wrap.resume"
+    " coroutine.yield math.abs math.ceil math.floor math.max math.min math.sqrt math.type"
+    " string.len ";
 
 /* Each source gives a function, or a table of functions whose keys follow the name. */
 static const struct {
@@ -66,10 +77,11 @@ static bool is_alias(const char *name) {
 static struct builtin find(const struct builtins *builtins, struct key key) {
     uint32_t row = lcg_table_find(&builtins->by_code, key);
     if (row == NONE) {
-        return (struct builtin){NULL, ROLE_FOREIGN};
+        return (struct builtin){.role = ROLE_FOREIGN};
     }
     const uint64_t *values = lcg_table_row(&builtins->by_code, row);
-    return (struct builtin){lcg_string(&builtins->names, (uint32_t)values[0]), values[1]};
+    return (struct builtin){lcg_string(&builtins->names, (uint32_t)values[0]), values[1],
+                            values[2]};
 }
 
 static bool add(struct builtins *builtins, struct key key, const char *name) {
@@ -78,7 +90,12 @@ static bool add(struct builtins *builtins, struct key key, const char *name) {
     if (!values) {
         return false;
     }
+    const char *listed = strstr(cheap, name);
+    for (; listed && (listed[-1] != ' ' || listed[strlen(name)] != ' ');
+         listed = strstr(listed + 1, name)) {
+    }
     values[0] = id;
+    values[2] = listed != NULL;
     for (size_t at = 0; at < COUNT_OF(roles); at++) {
         if (lcg_equal(name, roles[at].name)) {
             values[1] = roles[at].role;
@@ -110,7 +127,7 @@ static void learn(struct builtins *builtins, const struct layout *layout, lua_St
 
 void lcg_builtins_learn(struct builtins *builtins, const struct layout *layout,
                         lua_State *scratch) {
-    builtins->by_code.width = 2;
+    builtins->by_code.width = 3;
     /* Nothing here may load a file. */
     (void)luaL_dostring(scratch, "package.path, package.cpath = '', ''");
     for (size_t at = 0; at < COUNT_OF(places); at++) {

@@ -24,11 +24,12 @@ enum role {
 struct builtin {
     const char *name; /* NULL for a function that is not built in */
     enum role role;
+    bool is_cheap; /* whatever it is given, its own work takes less time than reading the clock */
 };
 
 struct builtins {
     struct strings names;
-    struct table by_code; /* name, role */
+    struct table by_code; /* name, role, is_cheap */
 };
 
 /* May raise an error in `scratch`. */

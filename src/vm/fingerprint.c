@@ -4,6 +4,8 @@
  */
 #include "vm/fingerprint.h"
 
+#include <stdlib.h>
+
 #include "vm/private/luajit_ops.h"
 
 enum { LUAJIT_VARARG_FLAG = 2 };
@@ -249,12 +251,36 @@ static void dump_on_helper(lua_State *helper, lua_State *L, struct digest *diges
     }
 }
 
+static void *allocate_elsewhere(void *data, void *block, size_t old_size, size_t size) {
+    (void)data;
+    (void)old_size;
+    if (size == 0) {
+        free(block);
+        return NULL;
+    }
+    return realloc(block, size);
+}
+
+/*
+ * LuaJIT dumps through a buffer that it frees before it returns. That is not the program's memory,
+ * and a host's limit on the program is not to end the recording.
+ */
+static void dump_beside_heap(lua_State *L, struct digest *digest) {
+    void *data;
+    lua_Alloc allocator = lua_getallocf(L, &data);
+    lua_setallocf(L, allocate_elsewhere, data);
+    dump(L, digest);
+    lua_setallocf(L, allocator, data);
+}
+
 struct fingerprint lcg_fingerprint(const struct vm *vm, lua_State *helper, lua_State *L,
                                    const char *source) {
     struct digest digest = {vm, .source = source, .print.parameters = NONE};
     int top = lua_gettop(L);
     if (VM_DUMP_ALLOCATES) {
         dump_on_helper(helper, L, &digest);
+    } else if (vm->luajit && vm->stepping.proved) { /* which has room for any address */
+        dump_beside_heap(L, &digest);
     } else {
         dump(L, &digest);
     }

@@ -1,4 +1,4 @@
-/* Studies the VM once, and switches LuaJIT's compiler. */
+/* Studies the VM once. */
 #include "vm/vm.h"
 
 #include <stdio.h>
@@ -35,7 +35,7 @@ static int study(lua_State *scratch) {
     if (!vm->is_opaque) {
         lcg_layout_probe(&vm->layout, scratch, vm->luajit);
         lcg_hook_fields_probe(&vm->layout, scratch, vm->luajit);
-        lcg_stepping_probe(&vm->stepping, &vm->layout, scratch);
+        lcg_stepping_probe(&vm->stepping, &vm->layout, scratch, vm->luajit);
     }
     lcg_builtins_learn(&vm->builtins, &vm->layout, scratch);
     return 0;
@@ -80,48 +80,4 @@ bool lcg_vm_is_active(const struct vm *vm, lua_State *thread) {
     int status = lua_status(thread);
     bool in_handler = vm->luajit && status == LUA_ERRERR;
     return (status == 0 || in_handler) && lua_getstack(thread, 0, &frame);
-}
-
-struct jit_request {
-    const struct vm *vm;
-    bool on;
-};
-
-static int ask_jit(lua_State *L) {
-    struct jit_request *request = lua_touserdata(L, 1);
-    request->vm->originals[ORIGINAL_JIT_STATUS](L);
-    request->on = lua_toboolean(L, 1);
-    return 0;
-}
-
-static int set_jit(lua_State *L) {
-    enum { ENGINE_OFF = 0, ENGINE_ON = 0x100, ENGINE_FLUSH = 0x200 };
-    const struct jit_request *request = lua_touserdata(L, 1);
-    request->vm->optional.set_jit_mode(L, 0, request->on ? ENGINE_ON : ENGINE_OFF);
-    if (!request->on) {
-        request->vm->optional.set_jit_mode(L, 0, ENGINE_FLUSH);
-    }
-    return 0;
-}
-
-static int request_jit(lua_State *L, lua_CFunction action, struct jit_request *request) {
-    int status = lcg_protected_call(L, action, request);
-    lua_pop(L, status != 0);
-    return status;
-}
-
-bool lcg_jit_ask(const struct vm *vm, lua_State *L, bool *on) {
-    struct jit_request request = {vm, false};
-    bool ok =
-        !vm->originals[ORIGINAL_JIT_STATUS] || request_jit(L, ask_jit, &request) != LUA_ERRMEM;
-    *on = request.on;
-    return ok;
-}
-
-const char *lcg_jit_set(const struct vm *vm, lua_State *L, bool on) {
-    struct jit_request request = {vm, on};
-    int status = vm->luajit ? request_jit(L, set_jit, &request) : 0;
-    return status == 0            ? NULL
-           : status == LUA_ERRMEM ? OUT_OF_MEMORY
-                                  : "LuaJIT cannot turn its compiler off inside a finalizer";
 }

@@ -5,6 +5,7 @@
 #include "vm/builtins.h"
 #include "vm/optional.h"
 #include "vm/private/hook_fields.h"
+#include "vm/private/hook_gap.h"
 #include "vm/private/luajit_profiler.h"
 #include "vm/private/stepping.h"
 
@@ -80,11 +81,5 @@ ALWAYS_INLINE bool lcg_vm_caller(const struct vm *vm, lua_State *L, int level, l
 #endif
     return lua_getstack(L, level, frame);
 }
-
-/* False when Lua has no memory to answer with. */
-bool lcg_jit_ask(const struct vm *vm, lua_State *L, bool *on);
-
-/* Turning it off also drops all compiled code. Returns NULL, or why LuaJIT refused. */
-const char *lcg_jit_set(const struct vm *vm, lua_State *L, bool on);
 
 #endif

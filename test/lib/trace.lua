@@ -80,6 +80,16 @@ function trace.oracle(fn, ...)
   return by_file
 end
 
+-- On LuaJIT: whether a loop of the function, or its start, leads to compiled code.
+function trace.is_compiled(fn)
+  local ENTRIES = { [81] = "JFORL", [84] = "JITERL", [87] = "JLOOP", [91] = "JFUNCF" }
+  local util = require "jit.util"
+  for at = 0, util.funcinfo(fn).bytecodes - 1 do
+    if ENTRIES[util.funcbc(fn, at) % 256] then return true end
+  end
+  return false
+end
+
 -- The oracle's total for one call.
 function trace.instructions(fn, ...)
   local total = 0

@@ -163,3 +163,84 @@ test_time("NativeTime through tail calls, pcall and coroutines", [[
       for _ = 1, 200000 do end
     end
   end]])
+
+test_time("NativeTime of C that goes on after a callback which ends in a call", [[
+  local function inner(x) return x + 1 end
+  local callbacks = {
+    function() inner(1) end, function() return inner(1) end, function() math.floor(1.5) end,
+    function() end, function(...) return ... end, function() return math.floor(1.5) end,
+  }
+  return function()
+    for round = 1, 4 do
+      for i = 1, #callbacks - (jit and 1 or 0) do
+        truth.busy_around = truth.busy_around + support.busy_around(round * 2e5, callbacks[i])
+      end
+    end
+  end]])
+
+if not t.luajit then
+  test_time("NativeTime of C that goes on after calling C", [[
+    return function()
+      for _ = 1, 3 do truth.busy_around = truth.busy_around + support.busy_around(2e6, os.time) end
+    end]])
+end
+
+for _, portable in ipairs { false, true } do
+  t.test("built-ins that cost less than the clock have calls and no time, portable = "
+    .. tostring(portable), function()
+    local profile = trace.call(trace.define [[
+      return function()
+        for i = 1, 10000 do local _ = type(i), math.floor(i / 2), select("#", i) end
+        string.rep("ab", 100000):gsub("a", "c")
+      end]], { events = { "NativeTime" }, portable = portable })
+    for _, name in ipairs { "type", "math.floor", "select" } do
+      t.equal({ profile:own(name, "NativeTime"), profile:get(name).into[1].calls }, { 0, 10000 })
+    end
+    assert(profile:own("string.gsub", "NativeTime") > 0)
+  end)
+end
+
+t.test("stepping puts each byte on the line and the call where the portable way does", function()
+  local SOURCE = [[
+    local meta = { __concat = function(a) return a end, __add = function() return {} end }
+    local function make(i)
+      local list = {}
+      list[1] = i
+      list.name = #list + 1
+      local get = function() return list end
+      list.get = get
+      return list
+    end
+    local function shout(word) return word:upper() end
+    return function(tag)
+      for i = 1, 20 do
+        local made = make(i)
+        made.more = tag .. i
+        local sum = setmetatable(made, meta) + 1
+        sum[1] = math.floor(i / 2)
+        sum[2] = string.rep(tag, i + 50)
+        sum[3] = (tag .. i .. " a b"):gsub("%a+", shout)
+        pcall(function() sum[4] = 4 sum[5] = 5 return sum.none.field end)
+        coroutine.wrap(function() local l = {} coroutine.yield() l[1] = 1 end)()
+      end
+    end]]
+  local function bytes(portable)
+    local child = t.script(([=[
+      local trace = require "lib.trace"
+      if jit then jit.off() end
+      local body = trace.load(%q, "=bytes")()
+      trace.call(os.time)
+      trace.warmly(trace.call, function() body "x" end, { events = { "Allocated" }, portable = %s })
+    ]=]):format(SOURCE, tostring(portable)))
+    local profile, calls = require("lib.profile").read(child.cwd .. "/trace.out"), {}
+    for _, edge in ipairs(profile.edges) do
+      if edge.caller.file == "bytes" then
+        calls[edge.line .. " " .. edge.callee.name] = edge.cost.Allocated
+      end
+    end
+    return { profile:lines "Allocated".bytes, calls }
+  end
+  local expected = bytes(true)
+  assert(expected[1][4] > 0 and expected[1][5] > 0, "the stores allocate nothing")
+  t.equal(bytes(false), expected)
+end)

@@ -2,6 +2,7 @@
 -- each line and callee is that of the real stack, counted once.
 -- LCG_SEEDS=FIRST-LAST, or one seed, chooses the programs.
 local generate = require "lib.generate"
+local generated = require "lib.generated"
 local support = require "support"
 local t = require "lib.harness"
 local trace = require "lib.trace"
@@ -15,18 +16,6 @@ last = tonumber(last) or first
 
 -- The compiler rewrites loops at random.
 if t.luajit then jit.off() end
-
--- Each step of the collector is to be a whole cycle, so that finalizers run in small programs.
-if t.version == "5.4" then
-  collectgarbage("incremental", 400, 1000, 30)
-elseif t.version == "5.5" then
-  collectgarbage("param", "pause", 400)
-  collectgarbage("param", "stepmul", 1000)
-  collectgarbage("param", "stepsize", 262144)
-else
-  collectgarbage("setpause", 400)
-  collectgarbage("setstepmul", 1000000)
-end
 
 -- The oracle knows a Lua function by its line, and the others by these negative labels.
 local names, labels = { [-1] = "coroutine.wrap.resume" }, {}
@@ -49,26 +38,9 @@ end
 -- The C functions that programs have called twice with no instruction between.
 local repeaters = { [rawequal] = true, [string.upper] = true, [support.zero] = true }
 
--- Objects that have a finalizer once the program gives them one.
-local function doom(doomed)
-  if newproxy then
-    doomed[1] = newproxy(true)
-    doomed[2], doomed.metatable = newproxy(doomed[1]), getmetatable(doomed[1])
-  else
-    doomed.metatable = { __gc = true }
-    for i = 1, 2 do doomed[i] = setmetatable({}, doomed.metatable) end
-  end
-end
-
 -- Passes a new copy of the program to `observe`, since LuaJIT changes bytecode as it runs.
 local function run(source, file, observe, ...)
-  local doomed = {}
-  -- A coroutine makes them, so that no stale register of this thread keeps one alive.
-  coroutine.wrap(doom)(doomed)
-  package.loaded.doomed = doomed
-  local result = observe(assert(trace.load(source, "=" .. file)), ...)
-  doomed.metatable.__gc = nil
-  return result
+  return generated.run(assert(trace.load(source, "=" .. file)), observe, ...)
 end
 
 local ANY = 999999 -- line or callee, as the oracle writes it
@@ -153,14 +125,18 @@ local function trace_beside_hook(fn, count, events)
   return profile
 end
 
+local EXTRA_EVENTS = { { "Allocated", "NativeTime" }, { "Allocated" }, { "NativeTime" } }
+
 local function check(source, file, seed)
   local lines = run(source, file, trace.oracle)
   local walked = run(source, file, support.walk, labels, repeaters)
   for _, profile in ipairs {
     run(source, file, trace.call),
+    run(source, file, trace.call, { events = EXTRA_EVENTS[seed % 3 + 1], stacks = seed % 2 == 0 }),
     run(source, file, trace_beside_hook, 40 + seed % 37, seed % 5 == 0 and -1 or seed % 11 + 1),
   } do
     trace.same_lines(profile, lines)
+    t.equal(profile.desc.Warning, nil)
     same_edges(traced_edges(profile, file), walked_edges(walked))
   end
 end
@@ -186,3 +162,12 @@ t.test("seeds " .. seeds, function()
   end
   if #failures > 0 then error(table.concat(failures, "\n"), 0) end
 end)
+
+if t.luajit then
+  t.test("seeds " .. seeds .. ", in turns with the compiler", function()
+    for seed = first, last do
+      local source = ("return require('lib.generated').check_turns(%d)"):format(seed)
+      t.equal(require("support.host").in_new_state(source), "agreed", "seed " .. seed)
+    end
+  end)
+end

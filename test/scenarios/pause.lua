@@ -58,15 +58,12 @@ t.test("a paused recording can be stopped, and the next is not paused", function
   t.equal(record("kept()"):own "kept", KEPT)
 end)
 
-t.test("a paused recording is still running, with the compiler off", function()
+t.test("a paused recording is still running", function()
   callgrind.start { file = false }
   callgrind.pause()
   t.equal(callgrind.running(), true)
   t.equal(t.raises(callgrind.start), "callgrind cannot start as it has already started.")
-  if t.luajit then
-    for _ = 1, 1000 do end
-    t.equal({ jit.status(), (require("jit.util").traceinfo(1)) }, { true })
-  end
+  if t.luajit then t.equal(jit.status(), true) end
   callgrind.stop()
   if t.luajit then t.equal(jit.status(), true) end
 end)

@@ -4,8 +4,6 @@ local profile = require "lib.profile"
 local t = require "lib.harness"
 local trace = require "lib.trace"
 
-local fastest = (t.luajit or t.version == "5.4") and "stepping" or "portable"
-
 if t.luajit then jit.off() end
 
 local function way(traced)
@@ -22,16 +20,17 @@ local function in_child(source, env)
   return profile.read(result.cwd .. "/trace.out")
 end
 
-t.test("the header names the fastest way that the VM has", function()
+t.test("every VM is stepped by default, and the header says so", function()
   local traced = trace.call(nothing)
-  t.equal(way(traced), fastest)
+  t.equal(way(traced), "stepping")
   t.equal(traced.desc.Warning, nil)
-  t.equal(way(trace.call(nothing, { stacks = true })), fastest, "with stacks")
+  local all = { stacks = true, events = { "Allocated", "NativeTime" } }
+  t.equal(way(trace.call(nothing, all)), "stepping", "with stacks and events")
 end)
 
 t.test("the option forces the portable way, for one recording", function()
   t.equal(way(trace.call(nothing, { portable = true })), "portable")
-  t.equal(way(trace.call(nothing, { portable = false })), fastest)
+  t.equal(way(trace.call(nothing, { portable = false })), "stepping")
 end)
 
 t.test("the variable forces the portable way, whatever the option says", function()
@@ -41,8 +40,7 @@ t.test("the variable forces the portable way, whatever the option says", functio
   t.equal(traced.desc.Warning, nil)
 end)
 
-t.test("extra events and an earlier hook use the portable way", function()
-  t.equal(way(trace.call(nothing, { events = { "Allocated" } })), "portable", "events")
+t.test("an earlier hook uses the portable way", function()
   debug.sethook(nothing, "l")
   t.equal(way(trace.call(nothing)), "portable", "hook")
 end)
@@ -114,7 +112,7 @@ t.test("an old coroutine keeps its own hook while the rest is stepped", function
   local expected = trace.oracle(tasks())
   local body, events, first, hook = watched()
   local traced = trace.call(body)
-  t.equal(way(traced), fastest)
+  t.equal(way(traced), "stepping")
   trace.same_lines(traced, expected)
   t.equal(events, expected_events, "the hook's events")
   body()
@@ -129,7 +127,7 @@ t.test("the ways take turns over the same suspended coroutines", function()
   for round, portable in ipairs { false, true, false, false, true, true, false } do
     local expected = trace.oracle(twin[1], twin[2], twin[3])
     local traced = trace.call(body, { portable = portable })
-    t.equal(way(traced), portable and "portable" or fastest, "round " .. round)
+    t.equal(way(traced), portable and "portable" or "stepping", "round " .. round)
     trace.same_lines(traced, expected)
     -- Every other time they also move on unobserved.
     if round % 2 == 0 then
@@ -177,11 +175,83 @@ for _, portable in ipairs { false, true } do
     t.equal(stopped.before, stopped.after + 1, "the turn in which it stopped")
     local traced = profile.read(stopped.path)
     local lines = traced:lines().litter
-    t.equal(way(traced), portable and "portable" or fastest)
+    t.equal(way(traced), portable and "portable" or "stepping")
     t.equal(lines[3], stopped.before * once[3], "the line before")
     t.equal(lines[5], stopped.after * once[5], "the line after")
     t.equal(lines[6], stopped.after * once[6], "the run's last line")
     assert(lines[4] > stopped.after * once[4] and lines[4] <= stopped.before * once[4],
       "the line that allocates costs " .. lines[4])
+  end)
+end
+
+local BROKEN = "broke into a run of bytecode"
+
+-- Returns the lines and the warnings of a recording in which Lua has no memory for one statement.
+local function starved(catch, options)
+  local faults = require "support.faults"
+  if not faults.attach() then t.skip "replaces imports only on 64-bit Linux" end
+  local traced = profile.parse(require("support.host").in_new_state(([=[
+    local callgrind, faults = require "callgrind", require "support.faults"
+    local body = (loadstring or load)([[
+      local faults, catch = ...
+      local function unseen() return 1 end
+      local function fill(list, starve)
+        faults.fail("lua", starve and 1 or 1e9, 1e9)
+        list[1] = 1
+        local a, b, c = list, list, list
+        return a, b, c
+      end
+      for round = 1, 6 do
+        local list = {}
+        catch(function() fill(list, round == 6) end, tostring)
+        local x, y = round, round
+        x, y = y + 1, x + 1
+        x, y = y + 1, x + 1
+        if round == 6 then unseen() end
+        faults.heal()
+      end]], "=starved")
+    local function dive(depth) if depth > 0 then dive(depth - 1) end end
+    if jit then jit.off() end
+    callgrind.start { file = false, %s }
+    collectgarbage "stop"
+    dive(50)
+    body(faults, %s)
+    return select(2, assert(callgrind.stop())):format "callgrind"]=]):format(options, catch)))
+  return traced:lines().starved, table.concat(traced.desc.Warning or {}, "\n")
+end
+
+t.test("a memory error that the program catches leaves the counts right, or a warning", function()
+  for _, catch in ipairs { "pcall", "xpcall" } do
+    local expected, none = starved(catch, "portable = true")
+    t.equal({ none, expected[6] }, { "", 5 * 3 }, "three moves in each of five rounds")
+    for _, options in ipairs { "", "events = { 'Allocated' }" } do
+      local lines, warnings = starved(catch, options)
+      if catch == "xpcall" and (t.luajit or options == "") then
+        t.matches(warnings, "^[^\n]*" .. BROKEN .. "[^\n]*$")
+      else
+        t.equal({ lines, warnings }, { expected, "" }, catch .. " " .. options)
+      end
+    end
+  end
+end)
+
+for _, rest in ipairs { "", "for _ = 1, 100 do end" } do
+  t.test("a finalizer whose coroutine dies leaves the counts right, or a warning: " .. rest, function()
+    local litter = assert(trace.load(LITTER, "=litter"))
+    local once = trace.oracle(function() litter({ before = 0, after = 0 }, 1) end).litter
+    local state = { before = 0, after = 0, litter = false, stopped = false }
+    local finalizer = assert(trace.load([[
+      local state, doom = ...
+      local function finalizer()
+        if state.before < 10 then return doom(finalizer) end
+        state.stopped = true
+        coroutine.resume(coroutine.create(function() error "dead" end))
+      ]] .. rest .. " end return finalizer", "=finalizer"))(state, doom)
+    local traced = trace.call(function() doom(finalizer) litter(state, 1e7) end)
+    if t.luajit then
+      t.contains(table.concat(traced.desc.Warning or {}), BROKEN)
+    else
+      t.equal({ traced:lines().litter[5], traced.desc.Warning }, { state.after * once[5] })
+    end
   end)
 end

@@ -24,6 +24,12 @@ static int unhook(lua_State *L) {
     return 0;
 }
 
+/* LuaJIT compiles no call of it, and stitches a trace to its return. */
+static int arguments(lua_State *L) {
+    lua_pushinteger(L, lua_gettop(L));
+    return 1;
+}
+
 static int peak_kilobytes(lua_State *L) {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
@@ -44,6 +50,8 @@ int luaopen_probe(lua_State *L) {
     lua_setfield(L, -2, "hook_calls");
     lua_pushcfunction(L, unhook);
     lua_setfield(L, -2, "unhook");
+    lua_pushcfunction(L, arguments);
+    lua_setfield(L, -2, "arguments");
     lua_pushcfunction(L, peak_kilobytes);
     lua_setfield(L, -2, "peak_kilobytes");
     return 1;

@@ -55,8 +55,7 @@ struct hooks {
     lua_State *in_hook_of;     /* the thread whose own hook is running, or has raised an error */
     struct shared_hook *fast;  /* of the thread whose events may go to `on_fast_event`, or NULL */
     struct shortcut *shortcut; /* from that thread to here */
-    uint64_t shortest_gap;    /* nanoseconds ever measured from one event's end to the next, or 0 */
-    volatile bool is_showing; /* debug.gethook is reading a hook */
+    volatile bool is_showing;  /* debug.gethook is reading a hook */
     struct saved_hook
         shown[2]; /* meanwhile: those of its caller, and of the thread that it reads */
     uint32_t settings_before_showing;

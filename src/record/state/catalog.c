@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "vm/compiler.h"
 #include "vm/fingerprint.h"
 
 /*
@@ -17,7 +18,9 @@ enum { CACHE_WINDOW = 8, FIRST_SWEEP = 512 };
 void lcg_catalog_init(struct catalog *catalog, const struct vm *vm, lua_State *helper) {
     catalog->vm = vm;
     catalog->helper = helper;
-    catalog->weak_refs = vm->stepping.proved ? lcg_array_part(helper, ANCHOR_WEAK_REFS) : NULL;
+    if (vm->stepping.proved) {
+        catalog->weak_refs = lcg_array_tags(&vm->stepping, helper, ANCHOR_WEAK_REFS);
+    }
     catalog->native_index.width = 2;
     catalog->lua_index.width = 1;
     catalog->next_sweep = FIRST_SWEEP;
@@ -69,6 +72,7 @@ static struct routine *add_native(struct catalog *catalog, uintptr_t code, const
         model.builtin = builtin.name != NULL;
         model.name = builtin.name;
         model.role = builtin.role;
+        model.is_cheap = builtin.is_cheap;
         struct routine *routine = new_routine(catalog, model);
         if (!routine || !ARRAY_PUSH(catalog->natives, routine)) {
             free(routine);
@@ -294,6 +298,15 @@ static void drop_if_collected(struct catalog *catalog, uint32_t slot) {
     }
 }
 
+static struct routine *flush_once(const struct catalog *catalog, struct cached_routine *cached,
+                                  lua_State *L) {
+    if (UNLIKELY(cached->flushed_in != catalog->flush_round) &&
+        (!catalog->flush_round || lcg_jit_flush_function(catalog->vm, L))) {
+        cached->flushed_in = catalog->flush_round;
+    }
+    return cached->routine;
+}
+
 static struct routine *lua_routine(struct catalog *catalog, lua_State *L) {
     const void *prototype = lcg_prototype(&catalog->vm->layout, lua_topointer(L, -1));
     uint32_t home = lcg_home_slot((uintptr_t)prototype);
@@ -301,7 +314,7 @@ static struct routine *lua_routine(struct catalog *catalog, lua_State *L) {
         uint32_t slot = (home + step) % MAX_WEAK_REFS;
         if (catalog->cache[slot].prototype == prototype &&
             LIKELY(lcg_weak_ref_lives(catalog->helper, slot))) {
-            return catalog->cache[slot].routine;
+            return flush_once(catalog, &catalog->cache[slot], L);
         }
     }
     struct routine *routine = recognise(catalog, L, prototype);
@@ -309,7 +322,8 @@ static struct routine *lua_routine(struct catalog *catalog, lua_State *L) {
         uint32_t slot = choose_slot(catalog, home, prototype);
         drop_if_collected(catalog, slot);
         routine->is_collected = false;
-        catalog->cache[slot] = (struct cached_routine){prototype, routine};
+        catalog->cache[slot] = (struct cached_routine){prototype, routine, 0};
+        flush_once(catalog, &catalog->cache[slot], L);
         lua_pushvalue(L, -1);
         lcg_anchor_set(catalog->helper, ANCHOR_WEAK_REFS, slot, L);
     }

@@ -19,7 +19,8 @@ struct code {
 struct routine {
     uint32_t id;
     bool native, builtin, main, vararg;
-    bool retries; /* a fast function of LuaJIT, which may announce one call twice */
+    bool retries;  /* a fast function of LuaJIT, which may announce one call twice */
+    bool is_cheap; /* as in struct builtin */
     enum role role;
     uintptr_t native_code;
     const void *address; /* a C function's value, or a Lua function's latest prototype */
@@ -51,15 +52,17 @@ struct routine {
 struct cached_routine {
     const void *prototype;
     struct routine *routine;
+    uint32_t flushed_in; /* the last `flush_round` in which it was met */
 };
 
 struct catalog {
     const struct vm *vm;
     lua_State *helper;
-    const uint8_t *weak_refs; /* the array of ANCHOR_WEAK_REFS, if the VM can be stepped */
+    struct array_tags weak_refs; /* those of ANCHOR_WEAK_REFS, if the VM can be stepped */
     struct chunks chunks;
     uint32_t next_id, scans;
-    uint32_t next_sweep; /* when there are so many Lua routines */
+    uint32_t flush_round; /* while not 0, each prototype that is met loses its compiled code */
+    uint32_t next_sweep;  /* when there are so many Lua routines */
     ARRAY(struct routine *) natives, lua;
     struct table native_index; /* code, value: index in `natives` + 1, values seen for that code */
     struct table lua_index;    /* chunk, rank; its row n belongs to Lua routine n */
@@ -104,7 +107,8 @@ ALWAYS_INLINE struct routine *lcg_catalog_lua_quickly(const struct catalog *cata
                                                       const void *prototype) {
     uint32_t slot = lcg_home_slot((uintptr_t)prototype);
     return catalog->cache[slot].prototype == prototype &&
-                   lcg_holds_lua_function(catalog->weak_refs, slot)
+                   (VM_API != 501 || catalog->cache[slot].flushed_in == catalog->flush_round) &&
+                   lcg_holds_lua_function(&catalog->weak_refs, slot)
                ? catalog->cache[slot].routine
                : NULL;
 }

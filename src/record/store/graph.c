@@ -103,7 +103,8 @@ static bool add_tallies(struct graph *graph, struct edge *edge, const struct nod
 
 static NO_INLINE struct edge *add_edge(struct graph *graph, struct node *caller, uint32_t line,
                                        struct node *plain, uint32_t level) {
-    struct edge model = {.caller = caller, .line = line}, *edge = malloc(sizeof *edge);
+    struct edge model = {.caller = caller, .line = line, .to_branch = NONE},
+                *edge = malloc(sizeof *edge);
     /* The node comes last, or a failure would leave one that nothing calls. */
     if (!edge || !ARRAY_RESERVE(graph->edges, graph->edges.count + 1) ||
         !lcg_table_make_room(&graph->edge_index) || !add_tallies(graph, &model, plain, level) ||

@@ -54,6 +54,8 @@ struct edge {
     uint64_t calls;
     struct costs costs;
     struct tally *tallies[CALLS_BY_BOTH]; /* by grouping - 1; all NULL if it needs none */
+    uint32_t from_branch,
+        to_branch; /* in the tree, as it was last taken; the second is NONE before */
 };
 
 struct graph {

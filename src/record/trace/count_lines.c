@@ -5,7 +5,6 @@
  */
 #include "record/trace/count_lines.h"
 
-#include "os/system.h"
 #include "record/trace/dispatch.h"
 #include "record/trace/follow.h"
 
@@ -50,19 +49,6 @@ ALWAYS_INLINE void begin_line(struct shadow_stack *stack, int line, bool has_met
     }
 }
 
-/* The clock is read seldom, since that takes as long as an event. */
-static NO_INLINE void check_deadline(struct tracer *tracer, lua_State *L) {
-    enum { EVENTS_BETWEEN_READINGS = 1024 };
-    if (++tracer->events_since_clock % EVENTS_BETWEEN_READINGS || lcg_clock() < tracer->deadline) {
-        return;
-    }
-    lcg_stack_settle(&tracer->stack);
-    lcg_meters_end(&tracer->meters, L);
-    tracer->meters.counters = 0;
-    tracer->warnings |= 1 << WARNING_DEADLINE;
-    lcg_shortcut_drop(&tracer->shortcut);
-}
-
 /* A shared hook gives us no line events, so each instruction is asked for its line. */
 static void ask_line(struct shadow_stack *stack, lua_State *L, const lua_Debug *event) {
     lua_Debug info;
@@ -98,9 +84,7 @@ ALWAYS_INLINE void handle(struct tracer *tracer, lua_State *L, lua_Debug *event,
     if (UNLIKELY(stack->failed)) {
         lcg_shortcut_drop(&tracer->shortcut);
     }
-    if (UNLIKELY(tracer->deadline)) {
-        check_deadline(tracer, L);
-    }
+    lcg_dispatch_watch_deadline(tracer);
     if (UNLIKELY(tracer->meters.counters)) {
         lcg_meters_reset(&tracer->meters, stack);
     }
@@ -121,7 +105,7 @@ static void on_event(lua_State *L, lua_Debug *event) {
     } else if (LIKELY(event->event == LUA_HOOKCOUNT)) {
         const struct frame *top = tracer->stack.top;
         if (LIKELY(top->key == lcg_frame_key(tracer->vm, event) && !top->marks &&
-                   lcg_bytes_allocated(tracer->meters.allocations) == tracer->meters.bytes_seen)) {
+                   !lcg_meters_have_bytes(&tracer->meters))) {
             tracer->stack.now.of[COUNTER_INSTRUCTIONS]++;
             lcg_event_end(tracer->gate);
             return;

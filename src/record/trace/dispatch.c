@@ -10,9 +10,20 @@
 
 /* Each thread then gets rid of our hook at its next event. */
 static void stand_down(struct tracer *tracer, lua_State *L) {
+    if (tracer->is_on && !tracer->stack.failed) {
+        tracer->counting->settle(tracer, NULL);
+    }
     lcg_hooks_end(tracer->hooks, L);
     if (tracer->warnings & 1 << WARNING_DEADLINE) { /* The rest of the frame should run fast. */
+        lcg_meters_end(&tracer->meters, L);
         lcg_jit_release(tracer->recorder.state, L);
+    }
+}
+
+void lcg_dispatch_check_deadline(struct tracer *tracer) {
+    if (lcg_clock() >= tracer->deadline) {
+        tracer->warnings |= 1 << WARNING_DEADLINE;
+        lcg_shortcut_drop(&tracer->shortcut);
     }
 }
 

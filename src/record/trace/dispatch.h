@@ -18,4 +18,14 @@ bool lcg_dispatch_shared(struct tracer *tracer, lua_State *L, lua_Debug *event,
 /* Begins an event, after any wait at the gate. */
 void lcg_dispatch_begin_event(struct tracer *tracer);
 
+void lcg_dispatch_check_deadline(struct tracer *tracer);
+
+/* For each event. The clock is read seldom, since that takes as long as an event. */
+ALWAYS_INLINE void lcg_dispatch_watch_deadline(struct tracer *tracer) {
+    enum { EVENTS_BETWEEN_READINGS = 1024 };
+    if (UNLIKELY(tracer->deadline) && ++tracer->events_since_clock % EVENTS_BETWEEN_READINGS == 0) {
+        lcg_dispatch_check_deadline(tracer);
+    }
+}
+
 #endif

@@ -172,6 +172,24 @@ static bool hook_coroutines(struct tracer *tracer, lua_State *L, lua_Debug *even
     return ok || lcg_tracer_fail(tracer);
 }
 
+/* On LuaJIT they have it, but may be waiting to return into compiled code. */
+static void admit_coroutines(struct tracer *tracer, lua_State *L, lua_Debug *event,
+                             enum role role) {
+    struct state *state = tracer->recorder.state;
+    if (role == ROLE_FOREIGN) {
+        for (int index = MIN(lua_gettop(L), MAX_THREAD_ARGUMENTS); index > 0; index--) {
+            if (lua_isthread(L, index)) {
+                lcg_jit_distrust_host(state, L);
+            }
+        }
+        return;
+    }
+    lua_State *thread = role == ROLE_WRAPPED ? lcg_wrapped_thread(L, event) : lua_tothread(L, 1);
+    if (thread && lua_status(thread) == LUA_YIELD) {
+        lcg_jit_admit(&state->jit, thread);
+    }
+}
+
 bool lcg_follow_native(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     struct frame *frame = tracer->stack.top;
     enum role role = frame->routine->role;
@@ -179,6 +197,9 @@ bool lcg_follow_native(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     case ROLE_FOREIGN:
     case ROLE_RESUME:
     case ROLE_WRAPPED:
+        if (UNLIKELY(tracer->recorder.state->jit.is_partial)) {
+            admit_coroutines(tracer, L, event, role);
+        }
         return !lcg_vm_hooks_each_thread(tracer->vm) || hook_coroutines(tracer, L, event, role);
     case ROLE_TOSTRING:
         if (tracer->vm->luajit && lua_gettop(L) > 0 && lua_type(L, 1) != LUA_TSTRING &&

@@ -5,14 +5,16 @@
 #ifndef LCG_RECORD_TRACE_METERS_H
 #define LCG_RECORD_TRACE_METERS_H
 
+#include "os/system.h"
 #include "record/trace/shadow_stack.h"
 #include "vm/allocator.h"
 
 struct meters {
     struct state *state;
-    const struct allocations *allocations; /* never NULL while tracing */
+    struct allocations *allocations; /* NULL unless bytes are counted */
     uint64_t bytes_seen;
     unsigned counters;   /* a bit for each extra one */
+    bool times_calls;    /* NativeTime is among them */
     uint64_t time_began; /* when a C function went on running, or 0 */
     uint64_t time_owed;  /* to whoever resumed the thread that has just yielded */
 };
@@ -21,11 +23,44 @@ struct meters {
 bool lcg_meters_begin(struct meters *meters, struct state *state, lua_State *L, unsigned counters);
 void lcg_meters_end(struct meters *meters, lua_State *L);
 
-/* Adds to the stack's counters what has been spent since the last hook. L may be NULL. */
+ALWAYS_INLINE bool lcg_meters_have_bytes(const struct meters *meters) {
+    return meters->allocations && lcg_bytes_allocated(meters->allocations) != meters->bytes_seen;
+}
+
+/* Neither our own functions nor the host above all frames have a cost. */
+ALWAYS_INLINE bool lcg_top_has_costs(const struct shadow_stack *stack) {
+    return stack->top->routine ? stack->top->edge != NULL : stack->top->node->routine != NULL;
+}
+
+/* These add to the stack's counters what has been spent since the last reset. L may be NULL. */
+void lcg_meters_read_time(struct meters *meters, struct shadow_stack *stack);
 void lcg_meters_read(struct meters *meters, struct shadow_stack *stack, lua_State *L);
 
+ALWAYS_INLINE void lcg_meters_reset_bytes(struct meters *meters) {
+    if (meters->allocations) {
+        meters->bytes_seen = lcg_bytes_allocated(meters->allocations);
+        meters->allocations->in_use = 0;
+    }
+}
+
+/* Whether the time of that frame, were it on top, would be measured. */
+ALWAYS_INLINE bool lcg_is_timed(const struct shadow_stack *stack, const struct frame *frame) {
+    const struct routine *routine = frame->node->routine;
+    if (!routine || !routine->native || (frame->routine && !frame->edge)) {
+        return false;
+    }
+    /* After a yield the resumer goes on, with no event. */
+    const struct routine *resumer = stack->frames[stack->base].node->routine;
+    return !routine->is_cheap || (routine->role == ROLE_DIVERTS && resumer && !resumer->is_cheap);
+}
+
 /* Whatever was spent since the reading is the profiler's own. */
-void lcg_meters_reset(struct meters *meters, const struct shadow_stack *stack);
+ALWAYS_INLINE void lcg_meters_reset(struct meters *meters, const struct shadow_stack *stack) {
+    lcg_meters_reset_bytes(meters);
+    if (meters->times_calls && lcg_is_timed(stack, stack->top)) {
+        meters->time_began = lcg_clock();
+    }
+}
 
 /* Holds back the time just read, and then gives it to the top frame if that is a C function. */
 void lcg_meters_defer_time(struct meters *meters, struct shadow_stack *stack);

@@ -47,11 +47,14 @@ void lcg_stack_open_branch(struct shadow_stack *stack) {
     struct frame *top = stack->top;
     top->branch = top[-1].branch;
     settle_branch(stack, top->branch);
-    if (top->edge) {
-        top->branch =
-            lcg_tree_child(stack->tree, (struct branch_key){top->branch, top->edge->callee->id, 0});
-        stack->failed |= top->branch == NONE;
+    struct edge *edge = top->edge;
+    if (edge && (edge->from_branch != top->branch || edge->to_branch == NONE)) {
+        edge->from_branch = top->branch;
+        edge->to_branch =
+            lcg_tree_child(stack->tree, (struct branch_key){top->branch, edge->callee->id, 0});
+        stack->failed |= edge->to_branch == NONE;
     }
+    top->branch = edge ? edge->to_branch : top->branch;
 }
 
 /* A loop of tail calls would otherwise be an endless stack. */

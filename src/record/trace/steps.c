@@ -1,21 +1,24 @@
 /* Learns how long each run is, and at the end spreads the counts of runs over their lines. */
 #include "record/trace/steps.h"
 
-enum { MAX_RUN = 64 };
+#include "vm/allocator.h"
 
-static struct run measure(const struct code *code, uint32_t first, bool guard) {
+/* The countdown may cover two runs. */
+enum { MAX_RUN = MAX_COUNTDOWN / 2 };
+
+static struct run measure(const struct code *code, uint32_t first, bool guard, bool luajit) {
     struct run run = {0};
     for (uint32_t at = first; at < code->steps.count; at += code->steps.items[at].width) {
         enum step_kind kind = code->steps.items[at].kind;
         if (kind == STEP_UNKNOWN) {
             break;
         }
-        /* Whether a guarded tail call works out has to be checked each time. */
-        if (guard && kind == STEP_TAIL_CALL) {
+        /* LuaJIT does not say whether a tail call worked out, so a guarded one is looked at. */
+        if (luajit && guard && kind == STEP_TAIL_CALL) {
             return run;
         }
         run = (struct run){run.length + 1, at - first, kind == STEP_RETURN};
-        if (kind >= (guard ? STEP_MAY_RAISE : STEP_LAST) || run.length == MAX_RUN) {
+        if (kind >= (guard ? STEP_MAY_RAISE : STEP_CALL) || run.length == MAX_RUN) {
             return run;
         }
     }
@@ -23,16 +26,16 @@ static struct run measure(const struct code *code, uint32_t first, bool guard) {
 }
 
 struct step *lcg_steps_learn(struct code *code, uint32_t index, const uint32_t *instruction,
-                             uint32_t line, bool guard) {
+                             uint32_t line, bool guard, bool luajit) {
     if (!ARRAY_RESERVE(code->steps, (size_t)index + 1)) {
         return NULL;
     }
     code->steps.count = MAX(code->steps.count, index + 1);
     struct step *step = &code->steps.items[index];
-    step->kind = lcg_step_kind(instruction, &step->width);
+    step->kind = lcg_step_kind(luajit, instruction, &step->width);
     step->index = index;
     step->line = line;
-    step->runs[guard] = measure(code, index, guard);
+    step->runs[guard] = measure(code, index, guard, luajit);
     return step;
 }
 

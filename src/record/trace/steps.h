@@ -31,7 +31,7 @@ struct step {
 
 /* Learns the instruction at that index, and the run from it if it can. NULL on failure. */
 struct step *lcg_steps_learn(struct code *code, uint32_t index, const uint32_t *instruction,
-                             uint32_t line, bool guard);
+                             uint32_t line, bool guard, bool luajit);
 
 /* Moves the counts to the node's lines. False when memory runs out. */
 bool lcg_steps_fold(struct node *node);

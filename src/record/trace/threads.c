@@ -116,9 +116,10 @@ static bool still_holds(struct tracer *tracer, lua_State *L, const lua_Debug *ev
     for (uint32_t at = saved->all.count; at-- > 0;) {
         if (saved->all.items[at].key == lcg_frame_key(tracer->vm, &real)) {
             const struct frame *frame = &saved->all.items[at];
-            const void *prototype = frame->code && event->event == LUA_HOOKCOUNT
-                                        ? lcg_callee(L, event).prototype
-                                        : NULL;
+            const void *prototype =
+                frame->code && event->event == LUA_HOOKCOUNT
+                    ? lcg_callee(lcg_vm_leaves_frames_silently(tracer->vm), L, event).prototype
+                    : NULL;
             return (prototype &&
                     frame->routine == lcg_catalog_lua_quickly(tracer->catalog, prototype)) ||
                    frame->routine == lcg_catalog_routine(tracer->catalog, L, &real);
@@ -179,16 +180,22 @@ static bool restore_frames(struct tracer *tracer, lua_State *L, const lua_Debug 
     return true;
 }
 
+/* Holding a thread keeps it from being collected before we have seen how it ended. */
+static bool is_held(const struct tracer *tracer) {
+    return tracer->threads.count <= MAX_HELD_THREADS;
+}
+
 static void note_running(struct tracer *tracer) {
     struct active_thread thread =
         tracer->threads.count ? ARRAY_LAST(tracer->threads) : (struct active_thread){0};
     tracer->running = thread.L;
     tracer->stack.base = thread.base;
-}
-
-/* Holding a thread keeps it from being collected before we have seen how it ended. */
-static bool is_held(const struct tracer *tracer) {
-    return tracer->threads.count <= MAX_HELD_THREADS;
+    if (tracer->meters.allocations && tracer->stepping.proved) {
+        tracer->meters.allocations->countdown =
+            thread.L && is_held(tracer)
+                ? lcg_countdown(tracer->vm->luajit, &tracer->stepping, thread.L)
+                : NULL;
+    }
 }
 
 /* Puts a thread on top of the running one, with its base frame alone. */
@@ -249,6 +256,22 @@ static bool is_resuming(const struct tracer *tracer) {
            top->entry.of[COUNTER_INSTRUCTIONS] == tracer->stack.now.of[COUNTER_INSTRUCTIONS];
 }
 
+/* A thread that the host has resumed unannounced may have gone straight into compiled code. */
+static void check_admission(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
+    struct state *state = tracer->recorder.state;
+    const struct routine *resumer = tracer->stack.top->routine;
+    lua_Debug caller;
+    if (state->jit.must_be_full ||
+        (resumer && (resumer->role == ROLE_RESUME || resumer->role == ROLE_WRAPPED)) ||
+        lcg_table_find(&tracer->suspended, lcg_key_of_pointer(L)) != NONE) {
+        return;
+    }
+    if (state->jit.is_partial && (!lcg_is_call_event(event) || lua_getstack(L, 1, &caller))) {
+        tracer->warnings |= 1 << WARNING_COMPILED_CODE_RAN;
+    }
+    lcg_jit_distrust_host(state, L);
+}
+
 bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
     bool ok = true;
     lcg_mend_closing_thread(&tracer->vm->layout, L);
@@ -264,8 +287,11 @@ bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *ev
                !lcg_vm_is_active(tracer->vm, tracer->running)) {
             ok &= leave(tracer);
         }
-        ok = ok && (!tracer->running || !is_held(tracer) || catch_up(tracer)) && enter(tracer, L) &&
-             restore_frames(tracer, L, event);
+        ok = ok && (!tracer->running || !is_held(tracer) || catch_up(tracer));
+        if (tracer->vm->luajit) {
+            check_admission(tracer, L, event);
+        }
+        ok = ok && enter(tracer, L) && restore_frames(tracer, L, event);
     }
     return ok;
 }
@@ -290,6 +316,7 @@ bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone) {
     lcg_find_resumers(&resumers, tracer->vm, alone ? NULL : tracer->hooks->main_thread, L);
     bool ok = true;
     for (uint32_t at = 0; ok && at < resumers.count; at++) {
+        lcg_jit_admit(&tracer->recorder.state->jit, resumers.threads[at]);
         ok = (alone ? adopt_top_frame : adopt)(tracer, resumers.threads[at]);
     }
     return ok;

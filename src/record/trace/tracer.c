@@ -7,14 +7,28 @@
 #include "record/trace/count_lines.h"
 #include "record/trace/count_runs.h"
 #include "record/trace/follow.h"
+#include "record/trace/steps.h"
 #include "record/trace/threads.h"
 
-/* Runs have no event for each instruction, which the extra events need. */
 static const struct counting *choose_counting(const struct tracer *tracer) {
     const struct options *options = tracer->recorder.options;
-    bool steps = tracer->vm->stepping.proved && !options->portable && !options->events &&
-                 !getenv("LUA_CALLGRIND_PORTABLE");
-    return steps ? &lcg_run_counter : &lcg_line_counter;
+    bool is_metered = options->events || options->deadline;
+    if (!tracer->vm->stepping.proved || options->portable || getenv("LUA_CALLGRIND_PORTABLE")) {
+        return &lcg_line_counter;
+    }
+#if LUA_VERSION_NUM == 501
+    if (tracer->vm->luajit) {
+        return &lcg_luajit_run_counters[is_metered];
+    }
+#endif
+    return &lcg_lua_run_counters[is_metered];
+}
+
+/* Moves the counts of runs to their lines. */
+static void fold_runs(struct tracer *tracer) {
+    for (uint32_t at = 0; at < tracer->stepped.count; at++) {
+        tracer->stack.failed |= !lcg_steps_fold(tracer->stepped.items[at]);
+    }
 }
 
 static void settle(struct tracer *tracer, lua_State *L) {
@@ -36,7 +50,10 @@ static void leave(struct tracer *tracer, lua_State *L) {
     settle(tracer, L);
     tracer->is_on = false;
     lcg_shortcut_drop(&tracer->shortcut);
-    lcg_count_runs_end(tracer);
+    fold_runs(tracer);
+    for (; tracer->stepped.count > 0; tracer->stepped.count--) {
+        ARRAY_LAST(tracer->stepped)->code = NULL;
+    }
     lcg_hooks_end(tracer->hooks, L);
     if (L) {
         lcg_threads_unhook(tracer);
@@ -73,7 +90,7 @@ static bool resume(struct recorder *recorder, lua_State *L, struct error *error)
         return lcg_fail(error, OUT_OF_MEMORY);
     }
     store->jit_was_on |= state->jit.is_wanted;
-    store->was_stepped = tracer->counting == &lcg_run_counter && !lcg_programs_hook(L).mask;
+    store->was_stepped = tracer->counting != &lcg_line_counter && !lcg_programs_hook(L).mask;
     lcg_meters_reset(&tracer->meters, &tracer->stack);
     return true;
 }
@@ -92,7 +109,6 @@ static bool start(struct recorder *recorder, lua_State *L, struct error *error) 
     return ok;
 }
 
-/* The compiler stays off in a pause, or each resume would drop what it had made. */
 static void pause_counting(struct recorder *recorder, lua_State *L) {
     struct tracer *tracer = (struct tracer *)recorder;
     leave(tracer, L);
@@ -105,11 +121,18 @@ static void release(struct recorder *recorder, lua_State *L) {
     }
 }
 
+/* The compiler stays off in a pause if each resume would drop all that it had made. */
+static void rest(struct recorder *recorder, lua_State *L) {
+    if (L && lcg_jit_may_hold_partly(recorder->state)) {
+        lcg_jit_release(recorder->state, L);
+    }
+}
+
 static void flush(struct recorder *recorder, lua_State *L) {
     struct tracer *tracer = (struct tracer *)recorder;
     if (tracer->is_on) {
         settle(tracer, L);
-        lcg_count_runs_fold(tracer);
+        fold_runs(tracer);
         lcg_stack_flush(&tracer->stack);
         recorder->store->warnings |= warnings_of(tracer);
     }
@@ -167,5 +190,6 @@ const struct recorder_ops lcg_tracer_ops = {
     .before_exit = before_exit,
     .free = free_tracer,
     .describe = describe,
+    .rest = rest,
     .skip_own_work = skip_own_work,
 };

@@ -1,6 +1,6 @@
 /*
  * The tracer, which counts every instruction and call. A hook event finds it (dispatch.c), is
- * counted in one of two ways (count_runs.c, count_lines.c), and moves the shadow stack (follow.c,
+ * counted in one of two ways (run_hook.h, count_lines.c), and moves the shadow stack (follow.c,
  * threads.c), which charges the store's graph. This is the state that those files share.
  */
 #ifndef LCG_RECORD_TRACE_TRACER_H
@@ -30,11 +30,12 @@ struct tracer {
     lua_State *running; /* the thread on top of the shadow stack */
     struct shadow_stack stack;
 
-    /* For count_runs.c. */
+    /* For runs.h. */
     struct step *run_first, *run_last; /* of the run under way; the last is NULL if none is */
     struct step *after_return;         /* the caller's next run, if the countdown covers that too */
     struct edge *frameless_call; /* with no run under way: a call of C that has no frame yet */
     uintptr_t frameless_key;
+    uint32_t frameless_return_index;
     struct stepping stepping;     /* a copy of the VM's, near at hand */
     ARRAY(struct node *) stepped; /* those whose counts are still in their code's steps */
 

@@ -52,6 +52,10 @@ int lcg_hook_countdown(lua_State *thread) {
                                     : lua_gethookcount(thread);
 }
 
+unsigned lcg_hook_countdown_offset(void) {
+    return FIELD(countdown);
+}
+
 void lcg_set_hook(lua_State *thread, struct hook hook, int countdown) {
     lua_sethook(thread, hook.function, hook.mask, hook.count);
     if (lcg_hook_fields_proved()) {
@@ -109,6 +113,10 @@ bool lcg_luajit_repair_dispatch(lua_State *L) {
 
 bool lcg_luajit_is_in_callback(lua_State *L) {
     return FIELD(has_dispatch_mode) && *mask_of(L) & LJ_IN_VM_EVENT;
+}
+
+bool lcg_luajit_is_in_finalizer(lua_State *L) {
+    return *mask_of(L) & LJ_IN_FINALIZER;
 }
 
 void lcg_luajit_distrust_dispatch(lua_State *L) {

@@ -29,6 +29,9 @@ const void *lcg_hook_owner(lua_State *thread);
 /* The instructions until the next count event. Without a proof, the whole count. */
 int lcg_hook_countdown(lua_State *thread);
 
+/* Where its owner keeps that. Needs the proof. */
+unsigned lcg_hook_countdown_offset(void);
+
 /* lua_sethook, with the first count event after `countdown` instructions. */
 void lcg_set_hook(lua_State *thread, struct hook hook, int countdown);
 
@@ -60,6 +63,9 @@ bool lcg_luajit_repair_dispatch(lua_State *L);
 
 /* Whether LuaJIT is calling its profiler's callback, or a handler of the compiler's events. */
 bool lcg_luajit_is_in_callback(lua_State *L);
+
+/* Needs the proof. */
+bool lcg_luajit_is_in_finalizer(lua_State *L);
 
 /* Makes LuaJIT rewrite the whole table when it next takes a request away. */
 void lcg_luajit_distrust_dispatch(lua_State *L);

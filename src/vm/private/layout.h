@@ -32,6 +32,13 @@ struct layout {
     struct thread_block thread;
 };
 
+/* A function as it is read from its frame. */
+struct callee {
+    const void *value;
+    const void *prototype; /* NULL for a C function */
+    uintptr_t native_code; /* as from lcg_native_code */
+};
+
 /* May raise an error in `scratch`. */
 void lcg_layout_probe(struct layout *layout, lua_State *scratch, bool luajit);
 

@@ -1,4 +1,5 @@
 /* Proves, by running a small program in a scratch state, everything that stepping.h assumes. */
+#include "vm/private/hook_fields.h"
 #include "vm/private/probe.h"
 #include "vm/private/stepping.h"
 
@@ -9,7 +10,7 @@ static const char program[] = "local t, u, native, closure = { 1 }, 2, ...\n"
                               "while u > 0 and native do u = u - 1 end\n"
                               "native() closure()";
 
-enum { RARE_COUNT = 0x5eed, FEWEST_CHECKS = 20 };
+enum { FEWEST_CHECKS = 20 };
 
 struct trial {
     const struct layout *layout;
@@ -17,13 +18,15 @@ struct trial {
     bool has_handler, failed;
     const uint32_t *expected; /* the next instruction, where it can be told */
     const uint32_t *last;
+    enum step_kind last_kind;
     uintptr_t first_key, last_key;
-    unsigned predictions, calls_placed, tail_calls, returns, instructions;
+    unsigned predictions, calls_placed, calls, tail_calls, returns, instructions;
 };
 
 static void check_call(struct trial *trial, lua_State *L, lua_Debug *event) {
     lua_getinfo(L, "fS", event);
-    struct callee callee = lcg_callee(L, event);
+    bool luajit = trial->stepping.luajit;
+    struct callee callee = lcg_callee(luajit, L, event);
     trial->failed |= callee.value != lua_topointer(L, -1);
     trial->expected = NULL;
     if (lua_iscfunction(L, -1)) {
@@ -31,33 +34,57 @@ static void check_call(struct trial *trial, lua_State *L, lua_Debug *event) {
             callee.prototype || callee.native_code != lcg_native_code(trial->layout, L, -1);
     } else if (callee.prototype && callee.prototype == lcg_prototype(trial->layout, callee.value)) {
         bool vararg = event->linedefined != 2;
-        trial->expected = lcg_bytecode(callee.prototype, vararg);
+        trial->expected = lcg_bytecode(luajit, callee.prototype, vararg);
     } else {
         trial->failed = true;
     }
     lua_pop(L, 1);
-    trial->calls_placed +=
-        trial->last && lcg_is_called_from(L, event, trial->last_key, trial->last);
+    trial->calls_placed += trial->last &&
+                           lcg_is_called_from(luajit, L, event, trial->last_key, trial->last) &&
+                           (luajit || lcg_lua_instruction_of(L, trial->last_key) == trial->last);
+    if (VM_MOVES_TAIL_CALLS_LATE && !luajit && trial->last_kind == STEP_TAIL_CALL) {
+        trial->failed = trial->failed || !lcg_lua_is_tail_callee(L, event, trial->last);
+    }
+}
+
+static int do_nothing(lua_State *L) {
+    (void)L;
+    return 0;
+}
+
+static bool sees_handler(const struct stepping *stepping, lua_State *L) {
+    enum { FIRST_SLOTS = 16 * VALUE_SIZE };
+    uintptr_t place = lcg_lua_handler_place(L, stepping->countdown);
+    if (place == 0 || place > FIRST_SLOTS) {
+        return false;
+    }
+    const void *handler = lcg_lua_handler(L, stepping->countdown);
+    return (uintptr_t)(VM_API == 501 ? lcg_read_pointer(handler, CLOSURE_BODY) : handler) ==
+           (uintptr_t)do_nothing;
 }
 
 static void check_instruction(struct trial *trial, lua_State *L, const lua_Debug *event) {
-    const uint32_t *instruction = lcg_instruction(&trial->stepping, L, event);
+    const struct stepping *stepping = &trial->stepping;
+    const uint32_t *instruction = lcg_instruction(stepping->luajit, stepping, L, event);
     trial->predictions += trial->expected != NULL;
     /* The first is expected, so a wrong address is never read. */
     if ((trial->failed |= trial->expected ? instruction != trial->expected : !trial->last)) {
         return;
     }
     uint8_t width;
-    enum step_kind kind = lcg_step_kind(instruction, &width);
-    trial->expected = kind < STEP_LAST ? instruction + width : NULL;
+    enum step_kind kind = lcg_step_kind(stepping->luajit, instruction, &width);
+    trial->expected = kind < STEP_CALL ? instruction + width : NULL;
+    trial->calls += kind == STEP_CALL;
     trial->tail_calls += kind == STEP_TAIL_CALL;
     trial->returns += kind == STEP_RETURN;
     trial->last = instruction;
+    trial->last_kind = kind;
     trial->last_key = (uintptr_t)event->i_ci;
     trial->first_key = trial->instructions++ ? trial->first_key : trial->last_key;
-    bool has_handler = STEPS_LUAJIT ? lcg_handler(&trial->stepping, L,
-                                                  trial->last_key - trial->first_key) == HANDLER_SET
-                                    : lcg_thread_has_handler(&trial->stepping, L);
+    uintptr_t slots = trial->last_key - trial->first_key;
+    bool has_handler = stepping->luajit
+                           ? lcg_luajit_handler(L, stepping->handler, slots) == HANDLER_SET
+                           : sees_handler(stepping, L);
     trial->failed |= has_handler != trial->has_handler;
 }
 
@@ -73,14 +100,9 @@ static void check_event(lua_State *L, lua_Debug *event) {
 static void count_in_threes(lua_State *L, lua_Debug *event) {
     struct trial *trial = lcg_probe_data(L);
     if (event->event == LUA_HOOKCOUNT) {
-        *lcg_countdown_field(&trial->stepping, L) = 3;
+        *lcg_countdown(trial->stepping.luajit, &trial->stepping, L) = 3;
         trial->instructions++;
     }
-}
-
-static int do_nothing(lua_State *L) {
-    (void)L;
-    return 0;
 }
 
 static struct trial run(lua_State *scratch, struct trial trial, lua_Hook hook) {
@@ -97,42 +119,28 @@ static struct trial run(lua_State *scratch, struct trial trial, lua_Hook hook) {
     return trial;
 }
 
-/*
- * It lies beside the count that was set, which is first on Lua 5.4 and second on LuaJIT. The search
- * goes backwards, since earlier fields of a thread are not all initialised.
- */
-static unsigned find_countdown(lua_State *scratch) {
-    enum { LUAJIT_GLOBAL_SIZE = 600, THREAD_SIZE = 200, FIELD = sizeof(int) };
-    unsigned found = 0;
-    lua_sethook(scratch, check_event, LUA_MASKCOUNT, RARE_COUNT);
-    for (unsigned at = (STEPS_LUAJIT ? LUAJIT_GLOBAL_SIZE : THREAD_SIZE) - 2 * FIELD;
-         !found && at >= 32; at -= FIELD) {
-        const int *pair = lcg_countdown_field(&(struct stepping){.countdown = at}, scratch);
-        if (pair[0] == RARE_COUNT && pair[1] == RARE_COUNT) {
-            found = STEPS_LUAJIT ? at : at + FIELD;
-        }
-    }
-    lua_sethook(scratch, NULL, 0, 0);
-    return found;
-}
-
-static bool sees_array(lua_State *scratch) {
+/* Up to Lua 5.2.3 a table's metatable comes before its array. */
+static bool sees_array(struct stepping *stepping, lua_State *scratch) {
+    enum { FIRST_FIELD = 16 };
     lua_createtable(scratch, 64, 0);
+    stepping->array =
+        FIRST_FIELD +
+        (lcg_read_pointer(lua_topointer(scratch, -1), FIRST_FIELD) ? 0 : sizeof(void *));
     lcg_probe_load(scratch, "");
     lua_rawseti(scratch, -2, 2);
-    const uint8_t *array = lcg_array_part(scratch, -1);
-    return !lcg_holds_lua_function(array, 0) && lcg_holds_lua_function(array, 1) &&
-           !lcg_holds_lua_function(array, 2);
+    struct array_tags tags = lcg_array_tags(stepping, scratch, -1);
+    return !lcg_holds_lua_function(&tags, 0) && lcg_holds_lua_function(&tags, 1) &&
+           !lcg_holds_lua_function(&tags, 2);
 }
 
-static bool has_known_shape(const struct layout *layout) {
-    enum { LUAJIT_GLOBAL = 16, LUAJIT_C_FRAME = 80 };
-    if (sizeof(void *) != 8 || layout->narrow || !layout->prototype) {
+static bool has_known_shape(const struct layout *layout, bool luajit) {
+    if (sizeof(void *) != 8 || layout->narrow || !layout->prototype || !lcg_hook_fields_proved()) {
         return false;
     }
-    return STEPS_LUAJIT ? layout->builtin_number && layout->global == LUAJIT_GLOBAL &&
-                              layout->c_frame == LUAJIT_C_FRAME && layout->saved_pc
-                        : VM_API == 504 && sizeof(lua_Number) <= 8;
+    return luajit ? layout->builtin_number && layout->global == LJ_THREAD_GLOBAL &&
+                        layout->c_frame == LJ_THREAD_C_FRAME && layout->saved_pc
+                  : VM_API <= 505 && sizeof(lua_Number) <= 8 && lcg_has_usual_global(layout) &&
+                        layout->called_function;
 }
 
 /* In LuaJIT's C frame it lies before the saved address on x64, and after it on arm64. */
@@ -141,24 +149,26 @@ static unsigned guess_handler(unsigned saved_pc) {
     return saved_pc >= BEFORE_ON_X64 ? saved_pc - BEFORE_ON_X64 : saved_pc + AFTER_ON_ARM64;
 }
 
-void lcg_stepping_probe(struct stepping *stepping, const struct layout *layout,
-                        lua_State *scratch) {
-    if (!has_known_shape(layout) || !(stepping->countdown = find_countdown(scratch))) {
+void lcg_stepping_probe(struct stepping *stepping, const struct layout *layout, lua_State *scratch,
+                        bool luajit) {
+    if (!has_known_shape(layout, luajit)) {
         return;
     }
-    stepping->saved_pc = layout->saved_pc;
-    stepping->handler = guess_handler(layout->saved_pc);
+    *stepping = (struct stepping){.luajit = luajit,
+                                  .countdown = lcg_hook_countdown_offset(),
+                                  .saved_pc = layout->saved_pc,
+                                  .handler = guess_handler(layout->saved_pc)};
     struct trial trial = {.layout = layout, .stepping = *stepping};
     struct trial bare = run(scratch, trial, check_event);
-    if (bare.failed || bare.predictions < FEWEST_CHECKS || bare.calls_placed != 3 ||
-        (STEPS_LUAJIT && (bare.tail_calls != 1 || bare.returns != 2))) {
+    /* Up to Lua 5.3, a tail call begins as any other. */
+    unsigned placed = 3 + (VM_MOVES_TAIL_CALLS_LATE && !luajit);
+    if (bare.failed || bare.predictions < FEWEST_CHECKS || bare.calls_placed != placed ||
+        bare.calls != 3 || bare.tail_calls != 1 || bare.returns != 2) {
         return;
     }
     trial.has_handler = true;
     stepping->proved =
         !run(scratch, trial, check_event).failed &&
         run(scratch, trial, count_in_threes).instructions == (bare.instructions + 2) / 3 &&
-        sees_array(scratch) &&
-        lcg_global_state(lua_newthread(scratch)) == lcg_global_state(scratch) &&
-        (uintptr_t)lcg_global_state(scratch) - (uintptr_t)scratch < 512;
+        sees_array(stepping, scratch);
 }

@@ -1,36 +1,42 @@
 local bench = require "bench"
+local probe = require "probe"
 
-local ROUNDS = 5
+local ROUNDS = 12
+local TARGETS = { luajit = 1.0, ["lua5.4"] = 1.3 }
+local BOTH = { "Allocated", "NativeTime" }
 
 local section = {
-  title = "time with Allocated and NativeTime, or with stacks, over plain tracing",
+  title = "time with Allocated, NativeTime and stacks, over an empty C line hook",
   columns = bench.with(bench.workloads, "geo. mean"),
 }
 
-local function row(label, ratios, target)
-  bench.row(label, "%.2f", bench.with(ratios, bench.geometric_mean(ratios)), target)
-end
+local ROWS = {
+  { "Allocated", { events = { "Allocated" } } },
+  { "NativeTime", { events = { "NativeTime" } } },
+  { "stacks", { stacks = true } },
+  { "all three", { events = BOTH, stacks = true }, TARGETS[bench.vm] },
+}
 
--- Extra events always count portably, so that is the like-for-like yardstick.
 function section.run()
-  local over_portable, over_default, stacks = {}, {}, {}
+  local by_row = { {}, {}, {}, {} }
   for i, name in ipairs(bench.workloads) do
-    local work = bench.workload(name)
-    local function traced(options)
-      return function() bench.start(options) work(1) bench.stop() end
+    local work, traced = bench.workload(name), {}
+    local function timed(before, after)
+      return function()
+        collectgarbage()
+        return bench.time(function() before() work(1) after() end)
+      end
     end
-    local default, portable, events, stacked = bench.best_times(ROUNDS, {
-      traced {},
-      traced { portable = true },
-      traced { events = { "Allocated", "NativeTime" } },
-      traced { stacks = true },
-    })
-    over_portable[i], over_default[i] = events / portable, events / default
-    stacks[i] = stacked / default
+    for j, row in ipairs(ROWS) do
+      traced[j] = timed(function() bench.start(row[2]) end, bench.stop)
+    end
+    for j, ratio in ipairs(bench.paired_ratios(ROUNDS, timed(probe.hook, probe.unhook), traced)) do
+      by_row[j][i] = ratio
+    end
   end
-  row("both/portable", over_portable, 2)
-  row("both/default", over_default)
-  row("stacks/default", stacks)
+  for j, row in ipairs(ROWS) do
+    bench.row(row[1], "%.2f", bench.with(by_row[j], bench.geometric_mean(by_row[j])), row[3])
+  end
 end
 
 return section

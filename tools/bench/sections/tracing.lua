@@ -2,7 +2,7 @@ local bench = require "bench"
 local probe = require "probe"
 
 local ROUNDS = 12
-local TARGETS = { luajit = 0.7, ["lua5.4"] = 1.2 }
+local TARGETS = { luajit = 0.6, ["lua5.1"] = 1.4, ["lua5.3"] = 1.2, ["lua5.4"] = 0.85 }
 
 local section = {
   title = "time from start to stop, over an empty C line hook and over the plain interpreter",

@@ -1,0 +1,74 @@
+/*
+ * The extra events, for run_hook.h. The allocator notes the countdown with each request, and that
+ * tells which instruction of the run made it. Time is only ever that of the top frame.
+ */
+#ifndef LCG_RECORD_TRACE_RUN_METERS_H
+#define LCG_RECORD_TRACE_RUN_METERS_H
+
+#include "record/trace/runs.h"
+
+static void charge_bytes(struct shadow_stack *stack, uint32_t line, uint64_t bytes) {
+    if (lcg_top_has_costs(stack)) {
+        uint32_t own_line = stack->top->line;
+        stack->top->line = line;
+        lcg_stack_line(stack)->of[COUNTER_ALLOCATED] += bytes;
+        stack->top->line = own_line;
+        stack->now.of[COUNTER_ALLOCATED] += bytes;
+    }
+}
+
+/* For bytes that were requested with so many instructions of the run still to come. */
+static void place_bytes(struct tracer *tracer, int left, uint64_t bytes) {
+    struct shadow_stack *stack = &tracer->stack;
+    const struct step *step = tracer->run_last ? step_with_left(tracer, left) : NULL;
+    struct edge *call = tracer->frameless_call;
+    if (STEPS_LUAJIT && step && step->kind == STEP_RETURN && !tracer->after_return) {
+        tracer->run_last = NULL; /* A return allocates nothing, so it was the caller. */
+        tracer->frameless_call = NULL;
+        lcg_stack_return(stack);
+        charge_bytes(stack, stack->top->line, bytes);
+    } else if (step || !call) {
+        charge_bytes(stack, step ? step->line : stack->top->line, bytes);
+    } else if (lcg_stack_push(stack, call->callee->routine, call, tracer->frameless_key)) {
+        charge_bytes(stack, stack->top->line, bytes);
+        lcg_stack_pop(stack);
+    }
+}
+
+/* In the order in which they were requested, which is from the highest countdown to the lowest. */
+static NO_INLINE void place_allocations(struct tracer *tracer, lua_State *L, bool top_lives) {
+    struct allocations *allocations = tracer->meters.allocations;
+    if (L) {
+        allocations->by_countdown[allocations->last_countdown] -=
+            lcg_last_stack_growth(allocations, &tracer->vm->layout, L);
+    }
+    for (uint64_t in_use = allocations->in_use; in_use;) {
+        int at = MAX_COUNTDOWN - __builtin_clzll(in_use);
+        in_use &= ~((uint64_t)1 << at);
+        if (L && at <= length_after_return(tracer) && has_returned(tracer, L, top_lives)) {
+            resolve_return_run(tracer, L, top_lives);
+        }
+        if (allocations->by_countdown[at] > 0) {
+            place_bytes(tracer, MAX(at - length_after_return(tracer) - 1, 0),
+                        allocations->by_countdown[at]);
+        }
+    }
+    lcg_meters_reset_bytes(&tracer->meters);
+}
+
+/* `may_defer` if the running thread has yielded, so that the time may be its resumer's. */
+static NO_INLINE void place_time(struct tracer *tracer, bool may_defer) {
+    struct shadow_stack *stack = &tracer->stack;
+    stack->settled = stack->now;
+    lcg_meters_read_time(&tracer->meters, stack);
+    if (may_defer) {
+        lcg_meters_defer_time(&tracer->meters, stack);
+    }
+    lcg_stack_settle(stack);
+}
+
+ALWAYS_INLINE bool has_new_bytes(const struct tracer *tracer) {
+    return tracer->meters.allocations && tracer->meters.allocations->in_use;
+}
+
+#endif
