@@ -28,6 +28,10 @@ static inline void lcg_add_up(uint64_t *sum, uint64_t value) {
     *sum += MIN(value, UINT64_MAX - *sum);
 }
 
+static inline enum unit lcg_summary_unit(const struct summary *summary) {
+    return summary->profile->events[summary->event].unit;
+}
+
 /* False when memory runs out. Free the summary either way. */
 bool lcg_summarise(struct summary *summary, const struct profile *profile, uint32_t event);
 void lcg_summary_free(struct summary *summary);

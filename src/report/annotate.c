@@ -223,7 +223,8 @@ static void put_file(struct output *out, const struct annotation *self,
         lcg_output_fail(out);
         return;
     }
-    lcg_put_heading(out, style, "%s: %s (%s)", file->path, lcg_format_count(file->cost).text,
+    lcg_put_heading(out, style, "%s: %s (%s)", file->path,
+                    lcg_format_cost(lcg_summary_unit(&self->summary), file->cost).text,
                     lcg_format_share(file->cost, self->summary.total).text);
     if (lcg_names_a_file(file->path)) {
         search = file->copy ? lcg_source_at(&self->finder, file->string, file->copy)

@@ -3,16 +3,28 @@
 
 #include "report/changes_layout.h"
 #include "report/changes_warnings.h"
+#include "report/heading.h"
 
 struct report {
     struct output *out;
     struct style style;
     const struct changes *changes;
     const struct diff *diff;
+    enum unit unit;
+    const char *gap, *noun; /* after a cost in prose */
 };
 
-static struct figure_text amount(const struct diff *diff, uint64_t figure) {
-    return diff->divisor == 1 ? lcg_format_count(figure) : lcg_format_ratio(figure, diff->divisor);
+static struct report begin_report(struct output *out, struct style style,
+                                  const struct changes *changes) {
+    const struct summary *summary = &changes->diff->summaries[NEW];
+    const char *noun = lcg_noun_after_cost(summary);
+    return (struct report){
+        out, style, changes, changes->diff, lcg_summary_unit(summary), *noun ? " " : "", noun};
+}
+
+static struct figure_text amount(const struct diff *diff, enum unit unit, uint64_t figure) {
+    return diff->divisor == 1 ? lcg_format_cost(unit, figure)
+                              : lcg_format_average(unit, figure, diff->divisor);
 }
 
 static struct figure_text with_sign(const uint64_t pair[SIDES], struct figure_text size) {
@@ -29,14 +41,20 @@ static enum tone tone_of(const uint64_t pair[SIDES]) {
     return pair[NEW] > pair[OLD] ? TONE_WORSE : pair[NEW] < pair[OLD] ? TONE_BETTER : TONE_FAINT;
 }
 
-static struct figure_text change(const struct diff *diff, const uint64_t pair[SIDES]) {
-    return with_sign(pair, amount(diff, lcg_change_size(pair)));
+static struct figure_text change(const struct diff *diff, enum unit unit,
+                                 const uint64_t pair[SIDES]) {
+    return with_sign(pair, amount(diff, unit, lcg_change_size(pair)));
 }
 
-static struct figure_text growth(const uint64_t pair[SIDES]) {
+static struct figure_text growth(enum unit unit, const uint64_t pair[SIDES]) {
+    uint64_t size = lcg_change_size(pair);
+    /* Two rounded times may read the same, and "0.0%" would seem to confirm it. */
+    if (unit == UNIT_NANOSECONDS && size > 0 && (double)size * 2000 < (double)pair[OLD]) {
+        return with_sign(pair, (struct figure_text){"<0.1%"});
+    }
     return pair[OLD] == 0 && pair[NEW] > 0
                ? (struct figure_text){"from zero"}
-               : with_sign(pair, lcg_format_share(lcg_change_size(pair), MAX(pair[OLD], 1)));
+               : with_sign(pair, lcg_format_share(size, MAX(pair[OLD], 1)));
 }
 
 static void put_warning(void *context, const char *text) {
@@ -66,12 +84,16 @@ static void put_verdict(struct report *report, const struct verdict *verdict) {
         lcg_put_remark(report->out, report->style, TONE_WORSE, "Limit not checked for %s: %s.",
                        lcg_output_text(&subject), verdict->refusal);
     } else {
-        lcg_put_remark(report->out, report->style, verdict->exceeded ? TONE_WORSE : TONE_BETTER,
-                       "Limit %s: %s went from %s to %s %s%s (%s), and may grow by %s%%.",
-                       verdict->exceeded ? "exceeded" : "kept", lcg_output_text(&subject),
-                       amount(diff, pair[OLD]).text, amount(diff, pair[NEW]).text,
-                       lcg_diff_unit(diff), diff->per_recording ? " per recording" : "",
-                       growth(pair).text, lcg_format_limit(verdict).text);
+        /* The difference of two rounded times cannot be worked out from them. */
+        bool is_rounded = report->unit == UNIT_NANOSECONDS;
+        lcg_put_remark(
+            report->out, report->style, verdict->exceeded ? TONE_WORSE : TONE_BETTER,
+            "Limit %s: %s went from %s to %s%s%s%s (%s%s%s), and may grow by %s%%.",
+            verdict->exceeded ? "exceeded" : "kept", lcg_output_text(&subject),
+            amount(diff, report->unit, pair[OLD]).text, amount(diff, report->unit, pair[NEW]).text,
+            report->gap, report->noun, diff->per_recording ? " per recording" : "",
+            is_rounded ? change(diff, report->unit, pair).text : "", is_rounded ? ", " : "",
+            growth(report->unit, pair).text, lcg_format_limit(verdict).text);
     }
     if (lcg_output_close(&subject)) {
         lcg_output_fail(report->out);
@@ -89,17 +111,19 @@ static void put_totals(struct report *report) {
         if (differ || recordings > 1) {
             snprintf(each, sizeof each, " in %s recording%s, %s per recording",
                      lcg_format_count(recordings).text, recordings == 1 ? "" : "s",
-                     lcg_format_ratio(summary->total, recordings).text);
+                     lcg_format_average(report->unit, summary->total, recordings).text);
         }
-        lcg_put_remark(report->out, report->style, TONE_PLAIN, "%s: %s %s%s (%s, mode %s%s%s)",
-                       side == OLD ? "Old" : "New", lcg_format_count(summary->total).text,
-                       lcg_diff_unit(diff), each, report->changes->paths[side],
+        lcg_put_remark(report->out, report->style, TONE_PLAIN, "%s: %s%s%s%s (%s, mode %s%s%s)",
+                       side == OLD ? "Old" : "New",
+                       lcg_format_cost(report->unit, summary->total).text, report->gap,
+                       report->noun, each, report->changes->paths[side],
                        lcg_mode_name(summary->profile->mode), vm ? ", " : "", vm ? vm : "");
     }
     lcg_put_remark(report->out, report->style,
                    lcg_change_size(diff->total) ? tone_of(diff->total) : TONE_STRONG,
-                   "Change: %s %s%s (%s)", change(diff, diff->total).text, lcg_diff_unit(diff),
-                   diff->per_recording ? " per recording" : "", growth(diff->total).text);
+                   "Change: %s%s%s%s (%s)", change(diff, report->unit, diff->total).text,
+                   report->gap, report->noun, diff->per_recording ? " per recording" : "",
+                   growth(report->unit, diff->total).text);
 }
 
 static void begin_table(struct report *report, struct sheet *sheet, const char *title) {
@@ -111,11 +135,12 @@ static void begin_table(struct report *report, struct sheet *sheet, const char *
     }
 }
 
-static void add_pair(struct sheet *sheet, const struct diff *diff, const uint64_t pair[SIDES]) {
-    lcg_sheet_cell(sheet, tone_of(pair), "%s", change(diff, pair).text);
-    lcg_sheet_cell(sheet, tone_of(pair), "%s", pair[OLD] ? growth(pair).text : "");
-    lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, pair[OLD]).text);
-    lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, pair[NEW]).text);
+static void add_pair(struct sheet *sheet, const struct diff *diff, enum unit unit,
+                     const uint64_t pair[SIDES]) {
+    lcg_sheet_cell(sheet, tone_of(pair), "%s", change(diff, unit, pair).text);
+    lcg_sheet_cell(sheet, tone_of(pair), "%s", pair[OLD] ? growth(unit, pair).text : "");
+    lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, unit, pair[OLD]).text);
+    lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, unit, pair[NEW]).text);
 }
 
 static void add_name_columns(struct sheet *sheet) {
@@ -172,9 +197,9 @@ static void put_functions(struct report *report) {
             lcg_sheet_column(&sheet, ALIGN_RIGHT, "Inclusive");
             add_name_columns(&sheet);
         }
-        add_pair(&sheet, diff, function->self);
+        add_pair(&sheet, diff, report->unit, function->self);
         lcg_sheet_cell(&sheet, tone_of(function->inclusive), "%s",
-                       change(diff, function->inclusive).text);
+                       change(diff, report->unit, function->inclusive).text);
         add_function_name(&sheet, diff, function);
     }
     end_table(report, &sheet, rows);
@@ -198,7 +223,7 @@ static void put_lines(struct report *report) {
             add_name_columns(&sheet);
         }
         struct identity identity = lcg_identify_line(diff, line, lcg_latest(line->files));
-        add_pair(&sheet, diff, line->cost);
+        add_pair(&sheet, diff, report->unit, line->cost);
         add_name(&sheet, identity, lcg_match_status(line->files, function->guessed, ""),
                  line->lines[OLD]);
     }
@@ -228,7 +253,7 @@ static void put_calls(struct report *report) {
             begin_table(report, &sheet, "Calls");
             add_name_columns(&sheet);
         }
-        add_pair(&sheet, diff, function->calls);
+        add_pair(&sheet, diff, UNIT_UNKNOWN, function->calls);
         add_function_name(&sheet, diff, function);
     }
     end_table(report, &sheet, rows);
@@ -236,7 +261,7 @@ static void put_calls(struct report *report) {
 }
 
 void lcg_changes_as_tables(struct output *out, struct style style, const struct changes *changes) {
-    struct report report = {out, style, changes, changes->diff};
+    struct report report = begin_report(out, style, changes);
     put_totals(&report);
     put_warnings(&report);
     put_functions(&report);
@@ -251,7 +276,7 @@ void lcg_changes_as_tables(struct output *out, struct style style, const struct 
 }
 
 void lcg_report_alarms(struct output *out, struct style style, const struct changes *changes) {
-    struct report report = {out, style, changes, changes->diff};
+    struct report report = begin_report(out, style, changes);
     put_warnings(&report);
     for (uint32_t at = 0; at < changes->verdicts.count; at++) {
         const struct verdict *verdict = &changes->verdicts.items[at];

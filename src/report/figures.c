@@ -1,4 +1,4 @@
-/* Spells counts, shares and ratios, whatever the host's locale. */
+/* Spells counts, shares, ratios and times, whatever the host's locale. */
 #include "report/figures.h"
 
 #include <inttypes.h>
@@ -45,6 +45,40 @@ struct figure_text lcg_format_ratio(uint64_t dividend, uint64_t divisor) {
         return (struct figure_text){"-"};
     }
     return with_tenths(dividend / divisor, (double)(dividend % divisor) / (double)divisor, "");
+}
+
+static struct figure_text format_time(double nanoseconds) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    struct figure_text figure;
+    if (nanoseconds < 1000 && nanoseconds == (unsigned)nanoseconds) {
+        snprintf(figure.text, sizeof figure.text, "%u ns", (unsigned)nanoseconds);
+        return figure;
+    }
+    /* The last digit stands for `step` hundredths of a nanosecond, which is 10 to the `power`. */
+    double hundredths = nanoseconds * 100, step = 1;
+    unsigned power = 0;
+    for (; hundredths / step >= 999.5 && power + 1 < 3 * COUNT_OF(units); power++) {
+        step *= 10;
+    }
+    uint64_t digits = (uint64_t)(hundredths / step + 0.5);
+    int places = 2 - (int)(power % 3);
+    unsigned one = places == 2 ? 100 : places == 1 ? 10 : 1;
+    if (digits == 0) {
+        return (struct figure_text){"<0.01 ns"};
+    }
+    /* With no places, the precision of 0 prints nothing of the remainder. */
+    snprintf(figure.text, sizeof figure.text, "%.26s%s%.*u %s", lcg_format_count(digits / one).text,
+             places ? "." : "", places, (unsigned)(digits % one), units[power / 3]);
+    return figure;
+}
+
+struct figure_text lcg_format_cost(enum unit unit, uint64_t cost) {
+    return unit == UNIT_NANOSECONDS ? format_time((double)cost) : lcg_format_count(cost);
+}
+
+struct figure_text lcg_format_average(enum unit unit, uint64_t cost, uint64_t divisor) {
+    return unit == UNIT_NANOSECONDS && divisor > 0 ? format_time((double)cost / (double)divisor)
+                                                   : lcg_format_ratio(cost, divisor);
 }
 
 struct figure_text lcg_format_decimal(bool negative, uint64_t dividend, uint64_t divisor) {

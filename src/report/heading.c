@@ -50,18 +50,25 @@ static void json_sampling(struct json *json, const struct profile *profile) {
     lcg_json_close(json, '}');
 }
 
+const char *lcg_noun_after_cost(const struct summary *summary) {
+    return lcg_summary_unit(summary) == UNIT_NANOSECONDS
+               ? ""
+               : lcg_event_unit(summary->profile, summary->event);
+}
+
 void lcg_put_profile_heading(struct output *out, struct style style,
                              const struct summary *summary) {
     const struct profile *profile = summary->profile;
-    const char *unit = lcg_event_unit(profile, summary->event);
+    enum unit unit = lcg_summary_unit(summary);
+    const char *noun = lcg_noun_after_cost(summary), *gap = *noun ? " " : "";
     const char *vm = lcg_profile_note(profile, NOTE_VM);
     uint64_t recordings = profile->figures[FIGURE_RECORDINGS];
 
-    lcg_put_remark(out, style, TONE_STRONG, "Total: %s %s", lcg_format_count(summary->total).text,
-                   unit);
+    lcg_put_remark(out, style, TONE_STRONG, "Total: %s%s%s",
+                   lcg_format_cost(unit, summary->total).text, gap, noun);
     if (recordings > 1) {
-        lcg_put_remark(out, style, TONE_PLAIN, "Per recording: %s %s, over %s recordings",
-                       lcg_format_ratio(summary->total, recordings).text, unit,
+        lcg_put_remark(out, style, TONE_PLAIN, "Per recording: %s%s%s, over %s recordings",
+                       lcg_format_average(unit, summary->total, recordings).text, gap, noun,
                        lcg_format_count(recordings).text);
     }
     lcg_put_remark(out, style, TONE_PLAIN, "Event: %s; mode: %s; VM: %s",

@@ -11,4 +11,7 @@ void lcg_put_profile_heading(struct output *out, struct style style, const struc
 /* The same as members of an object that is open. */
 void lcg_json_profile_heading(struct json *json, const struct summary *summary);
 
+/* Such as "bytes". Empty for a time, which is spelt with its unit. */
+const char *lcg_noun_after_cost(const struct summary *summary);
+
 #endif

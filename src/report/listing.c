@@ -12,6 +12,7 @@ struct listing {
     const struct summary *summary;
     const struct source *source;
     struct style style;
+    enum unit unit;
     int cost_width, line_width;
     const struct mark *next, *end;
     struct output name, place, text;
@@ -46,7 +47,8 @@ static void put_right(struct listing *listing, enum tone tone, int width, const 
 
 static void put_margin(struct listing *listing, uint64_t cost, const char *line) {
     uint64_t total = listing->summary->total;
-    put_right(listing, TONE_STRONG, listing->cost_width, cost ? lcg_format_count(cost).text : "");
+    put_right(listing, TONE_STRONG, listing->cost_width,
+              cost ? lcg_format_cost(listing->unit, cost).text : "");
     put_right(listing, TONE_FAINT, SHARE_WIDTH + 2, cost ? lcg_format_share(cost, total).text : "");
     put_right(listing, TONE_FAINT, listing->line_width + 2, line);
 }
@@ -66,7 +68,7 @@ static void put_call(struct listing *listing, const struct mark *mark, size_t in
         lcg_put(text, mark->cost ? " recursive," : " recursive");
     }
     if (callee != mark->function || mark->cost) { /* Not every file knows what recursion costs. */
-        lcg_printf(text, " %s inclusive (%s)", lcg_format_count(mark->cost).text,
+        lcg_printf(text, " %s inclusive (%s)", lcg_format_cost(listing->unit, mark->cost).text,
                    lcg_format_share(mark->cost, summary->total).text);
     }
     put_margin(listing, 0, "");
@@ -124,12 +126,16 @@ void lcg_put_listing(struct output *out, const struct summary *summary,
                      const struct mark *marks, uint32_t count) {
     uint32_t length = source->lines.count, context = options->context, done = 0;
     uint32_t last_line = MAX(length, marks[count - 1].line);
+    enum unit unit = lcg_summary_unit(summary);
+    /* A part of a time may be longer than the whole. */
+    int least_width = (int)strlen(unit == UNIT_NANOSECONDS ? "1.23 ms" : "Self");
     struct listing listing = {
         .out = out,
         .summary = summary,
         .source = source,
         .style = {NOTATION_TEXT, options->colour},
-        .cost_width = MAX((int)strlen(lcg_format_count(summary->total).text), (int)strlen("Self")),
+        .unit = unit,
+        .cost_width = MAX((int)strlen(lcg_format_cost(unit, summary->total).text), least_width),
         .line_width = MAX(snprintf(NULL, 0, "%u", last_line), (int)strlen("Line")),
         .next = marks,
         .end = marks + count,

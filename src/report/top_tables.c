@@ -11,6 +11,7 @@ struct page {
     const struct top *top;
     const struct summary *summary;
     struct style style;
+    enum unit unit;
     uint64_t recordings;
     struct sheet sheet;
     struct output name, place;
@@ -37,10 +38,10 @@ static void cost_columns(struct page *page, const char *title, bool per_recordin
 }
 
 static void cost_cells(struct page *page, uint64_t cost, bool per_recording) {
-    cell(page, TONE_PLAIN, lcg_format_count(cost).text);
+    cell(page, TONE_PLAIN, lcg_format_cost(page->unit, cost).text);
     cell(page, TONE_FAINT, lcg_format_share(cost, page->summary->total).text);
     if (per_recording && page->recordings > 1) {
-        cell(page, TONE_PLAIN, lcg_format_ratio(cost, page->recordings).text);
+        cell(page, TONE_PLAIN, lcg_format_average(page->unit, cost, page->recordings).text);
     }
 }
 
@@ -58,7 +59,8 @@ static void function_cells(struct page *page, const struct row *row, const uint6
     if (page->summary->profile->counts_calls) {
         cell(page, TONE_PLAIN, lcg_format_count(row->calls).text);
         cell(page, TONE_PLAIN,
-             inclusive && row->calls ? lcg_format_ratio(*inclusive, row->calls).text : "-");
+             inclusive && row->calls ? lcg_format_average(page->unit, *inclusive, row->calls).text
+                                     : "-");
     }
     lcg_sheet_cell(&page->sheet, TONE_STRONG, "%s%s",
                    lcg_spell_function(&page->name, page->summary, row->function),
@@ -189,6 +191,7 @@ void lcg_top_as_tables(struct output *out, const struct top *top) {
                         .top = top,
                         .summary = &top->summary,
                         .style = options->style,
+                        .unit = lcg_summary_unit(&top->summary),
                         .recordings = top->summary.profile->figures[FIGURE_RECORDINGS]};
     struct row_list list = lcg_rows_of(&top->rows, 0);
     enum grouping by = options->function ? BY_FUNCTION : options->by;
@@ -196,7 +199,7 @@ void lcg_top_as_tables(struct output *out, const struct top *top) {
     lcg_put_profile_heading(out, page.style, page.summary);
     if (options->focus.count + options->ignore.count > 0) {
         lcg_put_remark(out, page.style, TONE_PLAIN, "Selected: %s (%s of the total)",
-                       lcg_format_count(top->selected_cost).text,
+                       lcg_format_cost(page.unit, top->selected_cost).text,
                        lcg_format_share(top->selected_cost, top->summary.total).text);
     }
     lcg_put_heading(out, page.style, "%s",

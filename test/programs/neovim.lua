@@ -166,7 +166,8 @@ test("time in the API goes to the line that called it", function(session)
     run "start file=false events=NativeTime" busy.in_api(20) run "stop"
     run "report nativetime" put("traced", quickfix()) put("page", page())]]
   t.equal(seen.folded .. "\n", t.read(seen.home .. "/run.folded"), "the file at stop")
-  t.matches(seen.page, "\n *[1-9][%d,]+ +[%d.]+%% +0 +0%.0%%  busy\n")
+  t.matches(seen.page, "^Plugins, by NativeTime\n")
+  t.matches(seen.page, "\n *[1-9][%d.]+ m?s +[%d.]+%% +0 ns +0%.0%%  busy\n")
   t.by_chance(seen.folded:find "busy%.in_api;%[C%] %d+" and seen.sampled[1][2] == 12,
     "the call does not have the most samples in\n" .. seen.folded)
   t.equal(seen.traced[1][2], 12, seen.page)
@@ -178,6 +179,7 @@ test("the quickfix list leads to the line that waits in vim.fn", function(sessio
     run "report NativeTime" put("quickfix", quickfix()) put("page", page())]], nil,
     { ["waits.lua"] = "vim.fn.getcwd()\nvim.fn.system { 'sleep', '0.2' }\n" })
   t.equal({ seen.quickfix[1][1], seen.quickfix[1][2] }, { "waits.lua", 2 }, seen.page)
+  t.matches(seen.quickfix[1][3], "^[%d.]+%%  %d[%d.]+ m?s  ")
   t.equal(seen.page:find "vim%.fn%.%a", nil, "one user's name for the wrapper")
 end)
 

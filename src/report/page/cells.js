@@ -2,7 +2,7 @@
 
 import { cell, element } from "./dom.js";
 import { changeClass, formatChange, formatColumn, formatComparison } from "./format.js";
-import { formatCount, formatGrowth, formatShare } from "./format.js";
+import { formatCost, formatCount, formatGrowth, formatShare } from "./format.js";
 import { functions, placeOf } from "./profile.js";
 
 /**
@@ -11,17 +11,17 @@ import { functions, placeOf } from "./profile.js";
  * @param {number} cost
  * @param {number} oldCost
  */
-export function costCell({ now, old, unit }, cost, oldCost) {
+export function costCell({ now, old, isTime, suffix }, cost, oldCost) {
   const change = cost - oldCost;
   // Other tools count a recursive call's cost again at each level, so it is no share of anything.
   const share = cost > now.total ? "" : formatShare(cost, now.total);
   const [main, aside] = old
-    ? [formatChange(change, formatColumn), change ? formatGrowth(oldCost, cost) : ""]
-    : [share || formatColumn(cost), share && formatColumn(cost)];
+    ? [formatChange(change, isTime), change ? formatGrowth(oldCost, cost, isTime) : ""]
+    : [share || formatColumn(cost, isTime), share && formatColumn(cost, isTime)];
   const parts = [element("span", "main", main), element("span", "aside", aside)];
   const made = cell(`number ${old ? changeClass(change) : ""}`, parts[old ? 0 : 1], " ");
   made.append(parts[old ? 1 : 0]);
-  made.title = `${old ? formatComparison(oldCost, cost) : formatCount(cost)} ${unit}`;
+  made.title = (old ? formatComparison(oldCost, cost, isTime) : formatCost(cost, isTime)) + suffix;
   const bar = Math.abs(change) / Math.max(now.total, old?.total ?? 0, 1);
   made.style.setProperty("--bar", `${100 * Math.min(bar, 1)}%`);
   return made;
@@ -33,7 +33,7 @@ export function costCell({ now, old, unit }, cost, oldCost) {
  * @param {number} oldCalls
  */
 export function callsCell({ old }, calls, oldCalls) {
-  const text = old ? formatChange(calls - oldCalls, formatColumn) : formatColumn(calls);
+  const text = old ? formatChange(calls - oldCalls) : formatColumn(calls);
   const made = cell("number calls", text);
   made.title = `${old ? formatComparison(oldCalls, calls) : formatCount(calls)} calls`;
   return made;

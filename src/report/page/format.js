@@ -2,6 +2,8 @@
 
 import { profile } from "./profile.js";
 
+const TIME_UNITS = ["ns", "µs", "ms", "s"];
+
 const averages = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const shortNumbers = new Intl.NumberFormat("en-US", {
@@ -14,9 +16,31 @@ export function formatCount(value) {
   return (profile.perRecording && value < 100 ? averages : wholeNumbers).format(value);
 }
 
-/** @param {number} value Shortened only when its digits would not fit a column. */
-export function formatColumn(value) {
-  return value < 1e9 ? formatCount(value) : shortNumbers.format(value);
+/** @param {number} nanoseconds To three digits, as in the text reports. */
+function formatTime(nanoseconds) {
+  if (nanoseconds < 1000 && Number.isInteger(nanoseconds)) return `${nanoseconds} ns`;
+  // The last digit stands for 10 ** power hundredths of a nanosecond.
+  const hundredths = nanoseconds * 100;
+  let power = 0;
+  while (hundredths / 10 ** power >= 999.5 && power + 1 < 3 * TIME_UNITS.length) power++;
+  const digits = Math.round(hundredths / 10 ** power);
+  if (digits === 0) return "<0.01 ns";
+  const places = 2 - (power % 3);
+  const figure = places ? (digits / 10 ** places).toFixed(places) : wholeNumbers.format(digits);
+  return `${figure} ${TIME_UNITS[Math.floor(power / 3)]}`;
+}
+
+/**
+ * @param {number} value
+ * @param {boolean} isTime
+ */
+export function formatCost(value, isTime) {
+  return isTime ? formatTime(value) : formatCount(value);
+}
+
+/** @param {number} value A count is shortened only when its digits would not fit a column. */
+export function formatColumn(value, isTime = false) {
+  return isTime || value < 1e9 ? formatCost(value, isTime) : shortNumbers.format(value);
 }
 
 /**
@@ -38,16 +62,18 @@ function signOf(change) {
 }
 
 /** @param {number} change */
-export function formatChange(change, format = formatCount) {
-  return signOf(change) + format(Math.abs(change));
+export function formatChange(change, isTime = false) {
+  return signOf(change) + formatColumn(Math.abs(change), isTime);
 }
 
 /**
  * @param {number} old
  * @param {number} cost
  */
-export function formatGrowth(old, cost) {
-  if (Math.abs(cost - old) < (profile.perRecording ? 0.005 : 0.5)) return "same";
+export function formatGrowth(old, cost, isTime = false) {
+  // Times are rounded, so only an error of arithmetic may pass for no change in their average.
+  const margin = isTime ? Math.min(old * 1e-14, 0.005) : 0.005;
+  if (cost === old || Math.abs(cost - old) < (profile.perRecording ? margin : 0.5)) return "same";
   if (old === 0) return "+new";
   return signOf(cost - old) + formatShare(Math.abs(cost - old), old);
 }
@@ -56,8 +82,9 @@ export function formatGrowth(old, cost) {
  * @param {number} old
  * @param {number} cost
  */
-export function formatComparison(old, cost) {
-  return `${formatCount(old)} → ${formatCount(cost)} (${formatGrowth(old, cost)})`;
+export function formatComparison(old, cost, isTime = false) {
+  const growth = formatGrowth(old, cost, isTime);
+  return `${formatCost(old, isTime)} → ${formatCost(cost, isTime)} (${growth})`;
 }
 
 /**

@@ -1,8 +1,8 @@
 // What was measured, on which VM, and what was dropped.
 
 import { byId, definitions, element, setText } from "./dom.js";
-import { changeClass, formatCount, formatGrowth, formatPlural } from "./format.js";
-import { profile } from "./profile.js";
+import { changeClass, formatCost, formatCount, formatGrowth, formatPlural } from "./format.js";
+import { isTimeEvent, profile } from "./profile.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
@@ -21,12 +21,18 @@ function summaryOf({ mode, vm, recordings, figures, functions: listed }) {
   return parts.join(" · ");
 }
 
+/** @param {Profile["events"][number]} event */
+function totalOf(event) {
+  const { total, unit } = event;
+  return isTimeEvent(event) ? formatCost(total, true) : `${formatCount(total)} ${unit ?? ""}`;
+}
+
 /** @param {Profile} run */
 function factsOf(run) {
   return [
     ["Command", run.command ?? ""],
     ["Recording", summaryOf(run)],
-    ...run.events.map(({ name, unit, total }) => [name, `${formatCount(total)} ${unit ?? ""}`]),
+    ...run.events.map((event) => [event.name, totalOf(event)]),
     ...Object.entries(run.figures).map(([name, value]) => [name, formatCount(value)]),
     ...run.notes,
     ["Written by", run.creator ?? ""],
@@ -59,15 +65,15 @@ export function showHeader() {
 }
 
 /** @param {import("./profile.js").Costs} costs */
-export function showTotal({ now, old, unit }) {
-  const total = element("b", "", formatCount(now.total));
+export function showTotal({ now, old, isTime, suffix }) {
+  const total = element("b", "", formatCost(now.total, isTime));
   if (!old) {
-    byId("total").replaceChildren(total, ` ${unit}`);
+    byId("total").replaceChildren(total, suffix);
     return;
   }
   const tone = `badge ${changeClass(now.total - old.total)}`;
-  const growth = element("b", tone, formatGrowth(old.total, now.total));
-  byId("total").replaceChildren(`${formatCount(old.total)} → `, total, ` ${unit} `, growth);
+  const growth = element("b", tone, formatGrowth(old.total, now.total, isTime));
+  byId("total").replaceChildren(`${formatCost(old.total, isTime)} → `, total, `${suffix} `, growth);
 }
 
 /** @param {string | null} event The one that has no cost, or null if none has. */

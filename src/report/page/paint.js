@@ -84,8 +84,10 @@ function fitText(text, room) {
  * @param {number} y
  */
 function drawLabel({ tree }, { frame, x, width }, y) {
-  const { now, old } = tree.costs;
-  const figure = old ? formatGrowth(frame.old, frame.cost) : formatShare(frame.cost, now.total);
+  const { now, old, isTime } = tree.costs;
+  const figure = old
+    ? formatGrowth(frame.old, frame.cost, isTime)
+    : formatShare(frame.cost, now.total);
   // A diff's sign comes first, since it must outlast the name in a narrow frame.
   const sign = figure === "same" ? "" : `${figure[0]} `;
   const figureWidth = pen.measureText(figure).width;

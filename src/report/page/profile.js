@@ -49,7 +49,10 @@ import { byId } from "./dom.js";
  * @property {Float64Array} calls
  */
 
-/** @typedef {{name: string, unit: string, now: Run, old: Run | null}} Costs */
+/**
+ * `suffix` follows a cost in prose, as " bytes" does. A time is spelt with its own unit.
+ * @typedef {{name: string, isTime: boolean, suffix: string, now: Run, old: Run | null}} Costs
+ */
 
 /** @type {Profile} */
 export const profile = JSON.parse(byId("data").textContent ?? "");
@@ -107,6 +110,12 @@ function runOf(source, ids, name) {
   return { profile: source, column, divisor, total, ids, self, inclusive, calls };
 }
 
+/** @param {Profile["events"][number]} event */
+export function isTimeEvent({ name, unit }) {
+  // Another tool's event has its name for a unit.
+  return unit === "nanoseconds" && unit !== name;
+}
+
 /**
  * @param {string} name One of `eventNames`.
  * @returns {Costs}
@@ -115,7 +124,9 @@ export function costsOf(name) {
   const now = runOf(profile, newIds, name);
   const old = profile.old ? runOf(profile.old, oldIds, name) : null;
   const unit = profile.events[now.column].unit || name;
-  return { name, unit: profile.perRecording ? `${unit} per recording` : unit, now, old };
+  const isTime = isTimeEvent(profile.events[now.column]);
+  const suffix = (isTime ? "" : ` ${unit}`) + (profile.perRecording ? " per recording" : "");
+  return { name, isTime, suffix, now, old };
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { byId, cell, element, setText } from "./dom.js";
 import { changeClass, formatChange, formatColumn, formatComparison } from "./format.js";
-import { formatCount, formatShare } from "./format.js";
+import { formatCost, formatShare } from "./format.js";
 import { changeOf, comparesLines, fileCostsOf, hotLinesOf } from "./lines.js";
 import { RowList } from "./list.js";
 import { memo } from "./memo.js";
@@ -50,11 +50,12 @@ function sourceNote(costs, id) {
  */
 function lineCells(costs, { source, hottest }, row) {
   const { line, oldLine, own, called, callee, oldOwn, oldCalled } = row;
+  const { isTime, suffix } = costs;
   const compares = comparesLines(costs);
   const weight = compares ? changeOf(row) : own;
   const tone = compares ? changeClass(weight) : "";
   /** @param {number} figure */
-  const text = (figure) => (compares ? formatChange(figure, formatColumn) : formatColumn(figure));
+  const text = (figure) => (compares ? formatChange(figure, isTime) : formatColumn(figure, isTime));
   const code = oldLine
     ? [element("i", "muted", `line ${oldLine} of the old source was deleted, or no longer runs`)]
     : highlight(source[line - 1] ?? "");
@@ -71,11 +72,11 @@ function lineCells(costs, { source, hottest }, row) {
   }
   if (own || oldOwn) {
     cells[0].title = compares
-      ? formatComparison(oldOwn, own)
-      : `${formatCount(own)} ${costs.unit} (${formatShare(own, costs.now.total)})`;
+      ? formatComparison(oldOwn, own, isTime)
+      : `${formatCost(own, isTime)}${suffix} (${formatShare(own, costs.now.total)})`;
   }
   cells[1].title = [
-    compares && (called || oldCalled) ? formatComparison(oldCalled, called) : "",
+    compares && (called || oldCalled) ? formatComparison(oldCalled, called, isTime) : "",
     callee >= 0 ? `Double-click to go to ${functions[callee].name}` : "",
   ].join("\n").trim();
   return cells;

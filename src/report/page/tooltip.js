@@ -1,7 +1,7 @@
 // What a frame costs, in words: beside the pointer, and in the status line.
 
 import { byId, definitions, element } from "./dom.js";
-import { formatComparison, formatCount, formatShare } from "./format.js";
+import { formatComparison, formatCost, formatCount, formatShare } from "./format.js";
 import { nameOf } from "./paint.js";
 import { countsCalls, placeOf } from "./profile.js";
 
@@ -13,9 +13,10 @@ const tooltipBox = byId("tooltip");
  */
 export function describeFrame({ costs, stacks }, frame) {
   const about = stacks.estimated && frame.parent ? "≈ " : "";
-  if (costs.old) return `${about}${formatComparison(frame.old, frame.cost)} ${costs.unit}`;
+  const { isTime, suffix } = costs;
+  if (costs.old) return `${about}${formatComparison(frame.old, frame.cost, isTime)}${suffix}`;
   const share = formatShare(frame.cost, costs.now.total);
-  return `${about}${formatCount(frame.cost)} ${costs.unit} (${share})`;
+  return `${about}${formatCost(frame.cost, isTime)}${suffix} (${share})`;
 }
 
 /**
@@ -23,11 +24,11 @@ export function describeFrame({ costs, stacks }, frame) {
  * @param {number} id
  * @param {"self" | "inclusive" | "calls"} measure
  */
-export function describeFunction({ now, old }, id, measure) {
+export function describeFunction({ now, old, isTime }, id, measure) {
   const value = now[measure][id];
-  if (old) return formatComparison(old[measure][id], value);
+  if (old) return formatComparison(old[measure][id], value, isTime && measure !== "calls");
   if (measure === "calls") return formatCount(value);
-  return `${formatCount(value)} (${formatShare(value, now.total)})`;
+  return `${formatCost(value, isTime)} (${formatShare(value, now.total)})`;
 }
 
 export function hideTooltip() {

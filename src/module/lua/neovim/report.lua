@@ -30,12 +30,13 @@ end
 local function add_plugins(page, result, heading)
   local rows = { { "Total", "%", "Own", "%", "Plugin" } }
   for _, plugin in ipairs(totals.by_plugin(result, heading.event)) do
-    rows[#rows + 1] = { plugin.total and text.count(plugin.total) or "",
+    rows[#rows + 1] = { plugin.total and text.cost(plugin.total, heading.unit) or "",
       plugin.total and text.share(plugin.total, heading.total) or "",
-      text.count(plugin.own), text.share(plugin.own, heading.total), plugin.name }
+      text.cost(plugin.own, heading.unit), text.share(plugin.own, heading.total), plugin.name }
   end
   for index, row in ipairs(result.has_stacks and {} or rows) do rows[index] = { unpack(row, 3) } end
-  add_table(page, "Plugins, in " .. heading.unit, rows)
+  local measure = text.is_time(heading.unit) and "by " .. heading.event or "in " .. heading.unit
+  add_table(page, "Plugins, " .. measure, rows)
 end
 
 local function add_requires(page, result, heading)
@@ -49,7 +50,7 @@ local function add_requires(page, result, heading)
     local row = { ("%.2f"):format(module.total * 1e3), ("%.2f"):format(module.own * 1e3), name }
     if traced then
       local cost = costs[name:gsub("/", "."):gsub("%.init$", "")]
-      table.insert(row, 3, cost and text.count(cost) or "-")
+      table.insert(row, 3, cost and text.cost(cost, heading.unit) or "-")
     end
     rows[#rows + 1] = row
   end

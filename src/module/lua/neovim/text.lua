@@ -1,16 +1,43 @@
 -- Numbers, names and messages as the user sees them. Nothing here goes through an Ex command.
 local text = {}
 
+local TIME_UNITS = { "us", "ms", "s" }
+
 ---@param number number
 ---@return string # Such as "1,234".
 function text.count(number)
   return (("%.0f"):format(number):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
 end
 
+-- To three digits, as in the text reports.
+local function time(nanoseconds)
+  if nanoseconds < 1000 then return ("%.0f ns"):format(nanoseconds) end
+  local power = 1 -- The last digit stands for 10 ^ power nanoseconds.
+  while nanoseconds / 10 ^ power >= 999.5 and power < 3 * #TIME_UNITS do power = power + 1 end
+  local digits, places = math.floor(nanoseconds / 10 ^ power + 0.5), -power % 3
+  local figure = places == 0 and text.count(digits)
+    or ("%." .. places .. "f"):format(digits / 10 ^ places)
+  return figure .. " " .. TIME_UNITS[math.ceil(power / 3)]
+end
+
+---@param unit string
+---@return boolean
+function text.is_time(unit)
+  return unit == "nanoseconds"
+end
+
+---@param number number
+---@param unit string
+---@return string # For a column: "1,234", or "39.9 ms".
+function text.cost(number, unit)
+  return text.is_time(unit) and time(number) or text.count(number)
+end
+
 ---@param number number
 ---@param unit string In the plural.
----@return string # Such as "1 sample".
+---@return string # Such as "1 sample" or "39.9 ms".
 function text.amount(number, unit)
+  if text.is_time(unit) then return time(number) end
   return text.count(number) .. " " .. (number == 1 and unit:gsub("s$", "") or unit)
 end
 
