@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/assertion.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "os/system.h"
 #include "record/hook/interrupt.h"
@@ -14,6 +15,9 @@
 
 /* How often an accumulating file is refreshed. */
 enum { REFRESH_NANOSECONDS = 1000000000 };
+
+/* So many new files, each so soon after the last, suggest a recording in every frame. */
+enum { STREAK_FILES = 60, STREAK_GAP_NANOSECONDS = 1000000000 };
 
 struct recording *lcg_profiler_current(const struct profiler *profiler) {
     return profiler && profiler->top && !profiler->top->is_suspended ? profiler->top : NULL;
@@ -307,6 +311,26 @@ static void warn_if_empty(struct profiler *profiler, const struct recording *rec
     }
 }
 
+/* A file for every frame fills a folder in minutes, and is seldom what was meant. */
+static void warn_of_streak(struct profiler *profiler, const struct recording *recording) {
+    struct file_streak *streak = &profiler->streak;
+    const char *pattern = recording->options.file;
+    if (!recording->path || recording->options.accumulate || recording->destination.overwrite) {
+        streak->length = 0;
+        return;
+    }
+    uint64_t hash = lcg_hash_bytes(0, pattern, strlen(pattern));
+    bool follows = hash == streak->pattern_hash &&
+                   recording->written_at - streak->written_at < STREAK_GAP_NANOSECONDS;
+    *streak = (struct file_streak){hash, recording->written_at, follows ? streak->length + 1 : 1};
+    if (streak->length == STREAK_FILES && !profiler->warned_of_streak) {
+        profiler->warned_of_streak = true;
+        lcg_notice("%d recordings in quick succession have each written a new file for '%s'. "
+                   "Start them with accumulate = true to add them up in one file.",
+                   STREAK_FILES, pattern);
+    }
+}
+
 static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct error *error) {
     struct recording *recording = profiler->top;
     release_recorder(recording, L);
@@ -324,6 +348,7 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
         lcg_recording_write(recording);
     }
     bool ok = check_outcome(profiler, recording, error);
+    warn_of_streak(profiler, recording);
     tell_of_last_write(profiler, recording);
     if (L) {
         lcg_catalog_sweep(&profiler->state.catalog);

@@ -6,6 +6,12 @@
 #include "record/profiler.h"
 #include "record/recording.h"
 
+/* The latest recordings, as far as each wrote a new file of one pattern soon after the last. */
+struct file_streak {
+    uint64_t pattern_hash, written_at;
+    unsigned length;
+};
+
 struct profiler {
     /* The stack of recordings that have started and not stopped. All but the top are suspended. */
     struct recording *top;
@@ -18,7 +24,8 @@ struct profiler {
     void *listener_data;
     unsigned changes; /* under way, which may run the program's formatters and hooks */
     struct signal_claim signals;
-    bool warned_of_write, warned_of_emptiness;
+    struct file_streak streak;
+    bool warned_of_write, warned_of_emptiness, warned_of_streak;
     struct state state;
 };
 

@@ -72,6 +72,32 @@ t.test("a taken name gets an index, with one notice that points to %n", function
   t.matches(child.stderr, "^[^\n]*%%n[^\n]*\n$")
 end)
 
+t.test("a new file in every frame brings one notice that points to accumulate", function()
+  local child = run [[
+    for _ = 1, 130 do record() end
+    for _ = 1, 70 do record { file = "other.%n", overwrite = true } end]]
+  t.equal({ child.status, #t.list(child.cwd) }, { 0, 200 })
+  t.equal(child.stderr, "lua-callgrind: 60 recordings in quick succession have each written a new "
+    .. "file for 'callgrind.out.%n'. Start them with accumulate = true to add them up in one "
+    .. "file.\n")
+end)
+
+t.test("recordings that do not pile up files bring no notice", function()
+  for _, case in ipairs {
+    { files = 1, "for _ = 1, 70 do record { file = 'out', overwrite = true } end" },
+    { files = 1, "for _ = 1, 70 do record { accumulate = true } end" },
+    { files = 0, "for _ = 1, 70 do record { file = false } end" },
+    { files = 70, "for i = 1, 70 do record('out.' .. i) end" },
+    { files = 59, "for _ = 1, 59 do record() end" },
+    { files = 70, "for i = 1, 71 do record(i == 36 and { file = false } or nil) end" },
+    { files = 70, [[
+      for i = 1, 70 do record() if i == 35 then require("support").sleep(1.1e9) end end]] },
+  } do
+    local child = run(case[1])
+    t.equal({ child.status, child.stderr, #t.list(child.cwd) }, { 0, "", case.files }, case[1])
+  end
+end)
+
 t.test("overwrite replaces the file, and only at the stop", function()
   local path = t.write(t.folder() .. "/name", ("old\n"):rep(10000))
   callgrind.start { file = path, overwrite = true }
