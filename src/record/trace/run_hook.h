@@ -320,30 +320,52 @@ ALWAYS_INLINE bool is_tail_call(const struct frame *top, lua_State *L, const lua
                      (STEPS_LUAJIT ? !top->guard : event->event == EVENT_TAIL_CALL);
 }
 
+/*
+ * A built-in such as table.sort calls one function over and over. It runs no instruction between,
+ * so unless it has other costs, the frame that has just returned can serve again.
+ */
+ALWAYS_INLINE bool repeat_callback(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
+    struct frame *top = tracer->stack.top;
+    const struct routine *caller = top[-1].routine;
+    struct callee callee = lcg_callee(STEPS_LUAJIT, L, event);
+    if (top->key != key_of(event) || top->is_tail || !caller || !caller->native ||
+        caller->role != ROLE_PLAIN || tracer->meters.counters ||
+        lcg_caller_key(STEPS_LUAJIT, L, event) != top[-1].key || !callee.prototype ||
+        lcg_catalog_lua_quickly(tracer->catalog, callee.prototype) != top->routine) {
+        return false;
+    }
+    lcg_note_closure(top->routine, callee.value);
+    top->edge->calls++;
+    top->bytecode = lcg_bytecode(STEPS_LUAJIT, callee.prototype, top->routine->vararg);
+    begin_function(tracer, L, top);
+    return true;
+}
+
 /* Ends the run at the instruction that made the call, and opens the callee's frame. */
 ALWAYS_INLINE void handle_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
-    resolve_return_run(tracer, L,
-                       !STEPS_LUAJIT && lcg_lua_caller_key(event) == tracer->stack.top->key);
+    uintptr_t caller = STEPS_LUAJIT ? 0 : lcg_lua_caller_key(event);
+    resolve_return_run(tracer, L, caller == tracer->stack.top->key);
     open_frameless_call(tracer, L);
     struct frame *top = tracer->stack.top;
-    enum call_kind kind = CALL_UNRELATED;
     if (LIKELY(tracer->run_last)) {
-        kind = lcg_is_called_from(STEPS_LUAJIT, L, event, top->key,
-                                  top->bytecode + tracer->run_last->index);
-        cut_run_here(tracer, L, kind == CALL_PLAIN);
+        cut_run_here(tracer, L, caller == top->key);
     }
     struct step *site = tracer->run_last;
+    enum call_kind kind = CALL_UNRELATED;
     tracer->run_last = NULL;
     *countdown(tracer, L) = 1;
     if (LIKELY(site)) {
+        bool is_child = STEPS_LUAJIT ? lcg_luajit_is_called_by(L, top->bytecode + site->index)
+                                     : caller == top->key;
         top->line = site->line;
-        kind = is_tail_call(top, L, event, site) ? CALL_TAIL : kind;
-        if (LIKELY(site->edge && kind != CALL_UNRELATED &&
-                   repeat_call(tracer, L, event, site, kind == CALL_TAIL))) {
+        kind = is_tail_call(top, L, event, site) ? CALL_TAIL : is_child ? CALL_PLAIN : kind;
+        if (LIKELY(kind != CALL_UNRELATED)
+                ? site->edge && repeat_call(tracer, L, event, site, kind == CALL_TAIL)
+                : site->kind == STEP_RETURN && repeat_callback(tracer, L, event)) {
             return;
         }
     }
-    follow_any_call(tracer, L, event, site, site ? kind : CALL_UNRELATED);
+    follow_any_call(tracer, L, event, site, kind);
     stop_if_failed(tracer);
 }
 

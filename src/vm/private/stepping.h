@@ -73,14 +73,13 @@ ALWAYS_INLINE const uint32_t *lcg_instruction(bool luajit, const struct stepping
                : lcg_lua_instruction(L, event);
 }
 
-/*
- * In a call event: whether it comes from the frame with this key. LuaJIT says so only if this
- * instruction made it as a plain call.
- */
-ALWAYS_INLINE bool lcg_is_called_from(bool luajit, lua_State *L, const lua_Debug *event,
-                                      uintptr_t key, const uint32_t *instruction) {
-    return luajit ? lcg_luajit_frame_link(L, 0) == (uintptr_t)(instruction + 1)
-                  : lcg_lua_caller_key(event) == key;
+/* In a call event: the key of the caller's frame. On LuaJIT only a C function's, and else 0. */
+ALWAYS_INLINE uintptr_t lcg_caller_key(bool luajit, lua_State *L, const lua_Debug *event) {
+    if (!luajit) {
+        return lcg_lua_caller_key(event);
+    }
+    uintptr_t link = lcg_luajit_frame_link(L, 0);
+    return (link & LJ_FRAME_BITS) == LJ_FRAME_C ? lcg_event_key(true, event) - link / LJ_SLOT : 0;
 }
 
 /* The types of the values in a table's array part, which stay put while it does not grow. */

@@ -46,6 +46,13 @@ ALWAYS_INLINE uintptr_t lcg_luajit_frame_link(lua_State *L, uintptr_t slots) {
                                        0);
 }
 
+/* In a call event: whether this instruction made the call, plainly or of a metamethod. */
+ALWAYS_INLINE bool lcg_luajit_is_called_by(lua_State *L, const uint32_t *instruction) {
+    uintptr_t link = lcg_luajit_frame_link(L, 0), next = (uintptr_t)(instruction + 1);
+    return link == next ||
+           ((link & LJ_FRAME_BITS) == LJ_FRAME_CONTINUES && lcg_luajit_frame_link(L, 2) == next);
+}
+
 enum handler { HANDLER_NONE, HANDLER_SET, HANDLER_INHERITED };
 
 /*
