@@ -9,6 +9,7 @@
 
 /* 501 covers LuaJIT too: the two share one module, and are told apart at run time. */
 enum { VM_API = LUA_VERSION_NUM };
+#define VM_MAY_BE_LUAJIT (LUA_VERSION_NUM == 501)
 
 enum {
     /* A generic `for` goes to its first call with no event, and maybe to another line. */

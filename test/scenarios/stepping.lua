@@ -207,7 +207,8 @@ local function starved(catch, options)
         local x, y = round, round
         x, y = y + 1, x + 1
         x, y = y + 1, x + 1
-        if round == 6 then unseen() end
+        -- Only Lua 5.5 needs the program's memory to recognise a function.
+        if round == 6 or _VERSION == "Lua 5.5" then unseen() end
         faults.heal()
       end]], "=starved")
     local function dive(depth) if depth > 0 then dive(depth - 1) end end

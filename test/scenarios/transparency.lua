@@ -57,26 +57,26 @@ end)
 -- The JIT
 
 if t.luajit then
-  local traceinfo = require("jit.util").traceinfo
+  local is_compiled = require("lib.trace").is_compiled
   local function hot()
     local n = 0
     for i = 1, 1000 do n = n + i end
     return n
   end
 
-  t.test("the JIT is off and flushed while tracing, and compiles again afterwards", function()
+  t.test("traced code is interpreted, and compiles again afterwards", function()
     jit.on()
     jit.flush()
     hot()
-    assert(traceinfo(1), "nothing was compiled")
+    assert(is_compiled(hot), "nothing was compiled")
     callgrind.start { file = false }
     for _ = 1, 100 do hot() end
-    local during = { jit.status(), traceinfo(1) }
+    local during = { jit.status(), is_compiled(hot) }
     callgrind.stop()
-    t.equal(during, { true })
+    t.equal(during, { true, false })
     t.equal(jit.status(), true)
     hot()
-    assert(traceinfo(1), "nothing is compiled any more")
+    assert(is_compiled(hot), "nothing is compiled any more")
   end)
 
   t.test("jit.status answers as the program left it, even through a copy or in a hook", function()
@@ -90,10 +90,10 @@ if t.luajit then
     off() ask()
     debug.sethook(function() debug.sethook() on() ask() end, "", 1)
     for _ = 1, 100 do hot() end
-    local compiled = traceinfo(1)
+    local compiled = is_compiled(hot)
     callgrind.pause() ask() off() callgrind.resume() ask()
     callgrind.stop() ask()
-    t.equal({ answers, compiled }, { { false, true, true, false, false } })
+    t.equal({ answers, compiled }, { { false, true, true, false, false }, false })
   end)
 
   t.test("a JIT that was off stays off", function()

@@ -1,7 +1,7 @@
 /* The hook of run_hook.h, compiled for LuaJIT. */
 #include "vm/compat.h"
 
-#if LUA_VERSION_NUM == 501
+#if VM_MAY_BE_LUAJIT
 
 #define STEPS_LUAJIT true
 #define RUN_COUNTERS lcg_luajit_run_counters

@@ -16,7 +16,7 @@ static const struct counting *choose_counting(const struct tracer *tracer) {
     if (!tracer->vm->stepping.proved || options->portable || getenv("LUA_CALLGRIND_PORTABLE")) {
         return &lcg_line_counter;
     }
-#if LUA_VERSION_NUM == 501
+#if VM_MAY_BE_LUAJIT
     if (tracer->vm->luajit) {
         return &lcg_luajit_run_counters[is_metered];
     }
