@@ -20,9 +20,9 @@ struct state {
     struct hooks hooks;
     struct safe_points safe_points;
     struct jit_hold jit;
-    struct allocations *allocations;         /* while the allocator is wrapped to count bytes */
-    uint64_t hook_gap, hook_gap_measured_at; /* by lcg_measure_hook_gap, and by lcg_clock */
-    bool is_in_formatter;                    /* a recorder is running the program's own code */
+    struct allocations *allocations; /* while the allocator is wrapped to count bytes */
+    struct hook_gap hook_gap;        /* measured when calls are first timed */
+    bool is_in_formatter;            /* a recorder is running the program's own code */
     bool is_recording;
     bool has_died;         /* the interpreter's script has ended in an error */
     bool is_killed;        /* a signal is ending the process */

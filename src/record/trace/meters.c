@@ -1,14 +1,8 @@
 /* Reads the allocator's count of bytes and the clock, for the shadow stack's counters. */
 #include "record/trace/meters.h"
 
-/* A machine's speed drifts, so the gap is measured again, but too seldom to be felt in a frame. */
-static void measure_hook_gap(struct state *state) {
-    enum { LIFETIME_NANOSECONDS = 1000000000 };
-    if (!state->hook_gap || lcg_clock() - state->hook_gap_measured_at > LIFETIME_NANOSECONDS) {
-        state->hook_gap = lcg_measure_hook_gap(lcg_clock);
-        state->hook_gap_measured_at = lcg_clock();
-    }
-}
+/* Of a nanosecond, in `reading`. */
+enum { PARTS = 256 };
 
 bool lcg_meters_begin(struct meters *meters, struct state *state, lua_State *L, unsigned counters) {
     bool counts_bytes = counters & 1 << COUNTER_ALLOCATED;
@@ -19,9 +13,11 @@ bool lcg_meters_begin(struct meters *meters, struct state *state, lua_State *L, 
                               .allocations = counts_bytes ? state->allocations : NULL,
                               .counters = counters,
                               .times_calls = counters & 1 << COUNTER_NATIVE_TIME};
-    if (meters->times_calls) {
-        measure_hook_gap(state);
+    if (meters->times_calls && !state->hook_gap.gap) {
+        state->hook_gap = lcg_measure_hook_gap(lcg_clock);
     }
+    meters->gap = state->hook_gap.gap;
+    meters->reading = state->hook_gap.reading * PARTS;
     lcg_meters_reset_bytes(meters);
     return true;
 }
@@ -34,16 +30,36 @@ void lcg_meters_end(struct meters *meters, lua_State *L) {
     *meters = (struct meters){.state = meters->state};
 }
 
-void lcg_meters_read_time(struct meters *meters, struct shadow_stack *stack) {
-    if (meters->time_began) {
-        uint64_t time = lcg_clock() - meters->time_began;
-        stack->now.of[COUNTER_NATIVE_TIME] += time - MIN(time, meters->state->hook_gap);
-        meters->time_began = 0;
+/*
+ * A shared machine's speed swings within milliseconds. What a reading of the clock takes now says
+ * by how much, so its average scales the gap. A reading that was interrupted is left out.
+ */
+static void follow_speed(struct meters *meters) {
+    enum { WEIGHT = 8, SLOWEST = 3 };
+    struct hook_gap usual = meters->state->hook_gap;
+    uint64_t first = lcg_clock(), reading = lcg_clock() - first;
+    if (reading < (uint64_t)SLOWEST * usual.reading) {
+        meters->reading = (meters->reading * (WEIGHT - 1) + (uint32_t)reading * PARTS) / WEIGHT;
+        meters->gap = (uint32_t)((uint64_t)usual.gap * meters->reading / usual.reading / PARTS);
+    }
+}
+
+/* What one call is too short to give of the gap comes off the next, so that noise adds up to 0. */
+void lcg_meters_add_time(struct meters *meters, struct shadow_stack *stack, uint64_t now) {
+    enum { CALLS_BETWEEN_READINGS = 16 };
+    uint64_t time = now - meters->time_began, overhead = meters->gap + meters->gap_owed;
+    stack->now.of[COUNTER_NATIVE_TIME] += time - MIN(time, overhead);
+    meters->gap_owed = (uint32_t)MIN(overhead - MIN(time, overhead), meters->gap);
+    meters->time_began = 0;
+    if (++meters->calls_timed % CALLS_BETWEEN_READINGS == 0) {
+        follow_speed(meters);
     }
 }
 
 void lcg_meters_read(struct meters *meters, struct shadow_stack *stack, lua_State *L) {
-    lcg_meters_read_time(meters, stack);
+    if (meters->time_began) {
+        lcg_meters_add_time(meters, stack, lcg_clock());
+    }
     if (lcg_meters_have_bytes(meters) && lcg_top_has_costs(stack)) {
         stack->now.of[COUNTER_ALLOCATED] +=
             lcg_bytes_allocated(meters->allocations) - meters->bytes_seen -

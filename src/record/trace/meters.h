@@ -13,10 +13,12 @@ struct meters {
     struct state *state;
     struct allocations *allocations; /* NULL unless bytes are counted */
     uint64_t bytes_seen;
-    unsigned counters;   /* a bit for each extra one */
-    bool times_calls;    /* NativeTime is among them */
-    uint64_t time_began; /* when a C function went on running, or 0 */
-    uint64_t time_owed;  /* to whoever resumed the thread that has just yielded */
+    unsigned counters;      /* a bit for each extra one */
+    bool times_calls;       /* NativeTime is among them */
+    uint64_t time_began;    /* when a C function went on running, or 0 */
+    uint64_t time_owed;     /* to whoever resumed the thread that has just yielded */
+    uint32_t gap, gap_owed; /* the hook's own part of a measured time */
+    uint32_t reading, calls_timed;
 };
 
 /* False if the allocator cannot be wrapped. */
@@ -32,8 +34,10 @@ ALWAYS_INLINE bool lcg_top_has_costs(const struct shadow_stack *stack) {
     return stack->top->routine ? stack->top->edge != NULL : stack->top->node->routine != NULL;
 }
 
-/* These add to the stack's counters what has been spent since the last reset. L may be NULL. */
-void lcg_meters_read_time(struct meters *meters, struct shadow_stack *stack);
+/* Adds to the stack's counters the time from `time_began`, which must be set, until `now`. */
+void lcg_meters_add_time(struct meters *meters, struct shadow_stack *stack, uint64_t now);
+
+/* Adds all that has been spent since the last reset. L may be NULL. */
 void lcg_meters_read(struct meters *meters, struct shadow_stack *stack, lua_State *L);
 
 ALWAYS_INLINE void lcg_meters_reset_bytes(struct meters *meters) {

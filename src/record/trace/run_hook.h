@@ -437,7 +437,7 @@ static void settle(struct tracer *tracer, lua_State *next) {
         tracer->is_on && !tracer->avoids_lua && tracer->threads.count <= MAX_HELD_THREADS;
     lua_State *L = may_look ? tracer->running : NULL;
     if (UNLIKELY(tracer->meters.time_began)) {
-        place_time(tracer, L && next && lua_status(L) == LUA_YIELD);
+        place_time(tracer, lcg_clock(), L && next && lua_status(L) == LUA_YIELD);
     }
     L = STEPS_LUAJIT && next ? next : L; /* the countdown is one for all threads */
     L = L && (tracer->run_last || has_new_bytes(tracer)) && lcg_is_our_hook(lua_gethook(L)) ? L
@@ -477,7 +477,7 @@ ALWAYS_INLINE void on_known_thread(struct tracer *tracer, lua_State *L, lua_Debu
                                    bool is_metered) {
     if (is_metered) {
         if (tracer->meters.time_began) {
-            place_time(tracer, false);
+            place_time(tracer, lcg_clock(), false);
         }
         if (has_new_bytes(tracer)) {
             place_allocations(tracer, L, shows_top(tracer, event));

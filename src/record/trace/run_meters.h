@@ -57,10 +57,10 @@ static NO_INLINE void place_allocations(struct tracer *tracer, lua_State *L, boo
 }
 
 /* `may_defer` if the running thread has yielded, so that the time may be its resumer's. */
-static NO_INLINE void place_time(struct tracer *tracer, bool may_defer) {
+static NO_INLINE void place_time(struct tracer *tracer, uint64_t now, bool may_defer) {
     struct shadow_stack *stack = &tracer->stack;
     stack->settled = stack->now;
-    lcg_meters_read_time(&tracer->meters, stack);
+    lcg_meters_add_time(&tracer->meters, stack, now);
     if (may_defer) {
         lcg_meters_defer_time(&tracer->meters, stack);
     }

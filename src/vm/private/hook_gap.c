@@ -5,11 +5,12 @@
 
 #include "vm/private/probe.h"
 
-enum { CALLS = 255 };
+enum { CALLS = 1000 };
 
 struct trial {
     uint64_t (*clock)(void);
-    uint64_t began, gaps[CALLS];
+    uint64_t began;
+    uint32_t gaps[CALLS], readings[CALLS];
     unsigned count;
 };
 
@@ -20,7 +21,9 @@ static void on_event(lua_State *L, lua_Debug *event) {
     struct trial *trial = current;
     (void)L;
     if (trial->began && trial->count < CALLS) {
-        trial->gaps[trial->count++] = trial->clock() - trial->began;
+        uint64_t now = trial->clock();
+        trial->readings[trial->count] = (uint32_t)(trial->clock() - now);
+        trial->gaps[trial->count++] = (uint32_t)(now - trial->began);
     }
     trial->began = event->event == LUA_HOOKCALL ? trial->clock() : 0;
 }
@@ -38,20 +41,24 @@ static int run(lua_State *scratch) {
     return 0;
 }
 
-static int compare_gaps(const void *a, const void *b) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+static int compare_times(const void *a, const void *b) {
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-uint64_t lcg_measure_hook_gap(uint64_t (*clock)(void)) {
+static uint32_t median(uint32_t *times, unsigned count) {
+    qsort(times, count, sizeof *times, compare_times);
+    return times[count / 2];
+}
+
+struct hook_gap lcg_measure_hook_gap(uint64_t (*clock)(void)) {
     struct trial trial = {.clock = clock};
     lua_State *scratch = luaL_newstate();
     if (!scratch) {
-        return 0;
+        return (struct hook_gap){0};
     }
     current = &trial;
     lcg_protected_call(scratch, run, NULL);
     current = NULL;
     lua_close(scratch);
-    qsort(trial.gaps, trial.count, sizeof *trial.gaps, compare_gaps);
-    return trial.gaps[trial.count / 2];
+    return (struct hook_gap){median(trial.gaps, trial.count), median(trial.readings, trial.count)};
 }

@@ -4,10 +4,13 @@
 
 #include "vm/compat.h"
 
-/*
- * The usual time, in the clock's unit, from the call event of an empty C function to the next
- * event. It includes one reading of the clock. 0 when memory runs out.
- */
-uint64_t lcg_measure_hook_gap(uint64_t (*clock)(void));
+/* Usual times, in the clock's unit. Their ratio holds when the machine's speed changes. */
+struct hook_gap {
+    uint32_t gap; /* from a reading in the call event of an empty C function to one in the next */
+    uint32_t reading; /* from one reading of the clock to the next, with nothing between */
+};
+
+/* Zeroes when memory runs out. */
+struct hook_gap lcg_measure_hook_gap(uint64_t (*clock)(void));
 
 #endif
