@@ -40,7 +40,9 @@ test("two copies of one function each lose their code", [=[
   local profile = trace.call(all)
   t.equal(profile:lines().game, trace.oracle(all).game)]=])
 
-for _, resume in ipairs { "coroutine.resume(task)", "pcall(coroutine.resume, task)", "wrapped()" } do
+local RESUMES = { "coroutine.resume(task)", "pcall(coroutine.resume, task)", "wrapped()" }
+
+for _, resume in ipairs(RESUMES) do
   test("an older coroutine that waits to go on in a stitched trace: " .. resume, [=[
     local step = define [[
       local function body()

@@ -237,7 +237,7 @@ t.test("a memory error that the program catches leaves the counts right, or a wa
 end)
 
 for _, rest in ipairs { "", "for _ = 1, 100 do end" } do
-  t.test("a finalizer whose coroutine dies leaves the counts right, or a warning: " .. rest, function()
+  t.test("a finalizer whose coroutine dies leaves right counts or a warning: " .. rest, function()
     local litter = assert(trace.load(LITTER, "=litter"))
     local once = trace.oracle(function() litter({ before = 0, after = 0 }, 1) end).litter
     local state = { before = 0, after = 0, litter = false, stopped = false }

@@ -16,13 +16,10 @@
 
 enum { MOVES_TAIL_CALLS_LATE = VM_MOVES_TAIL_CALLS_LATE && !STEPS_LUAJIT };
 
-/* Whether an error in the top frame might call no message handler. */
-static bool needs_guard(const struct tracer *tracer, lua_State *L) {
+/* LuaJIT does not keep the handler in one place, so the frames that lead here have to tell. */
+static bool luajit_lacks_handler(const struct tracer *tracer, lua_State *L) {
     const struct frame *top = tracer->stack.top, *frame = top - 1;
     uintptr_t called_from_c = top->key;
-    if (!STEPS_LUAJIT) {
-        return !lcg_lua_handler_place(L, tracer->stepping.countdown);
-    }
     if (lua_status(L) != 0) { /* inside a handler */
         return GUARDED;
     }
@@ -42,6 +39,12 @@ static bool needs_guard(const struct tracer *tracer, lua_State *L) {
         return frame[-1].guard;
     }
     return handler != HANDLER_SET;
+}
+
+/* Whether an error in the top frame might call no message handler. */
+static bool needs_guard(const struct tracer *tracer, lua_State *L) {
+    return STEPS_LUAJIT ? luajit_lacks_handler(tracer, L)
+                        : !lcg_lua_handler_place(L, tracer->stepping.countdown);
 }
 
 /* Tells the top frame, which is the event's and runs Lua, what its code is, unless it is ours. */
@@ -235,14 +238,14 @@ ALWAYS_INLINE bool needs_no_frame(const struct tracer *tracer, const struct rout
 
 ALWAYS_INLINE void begin_frameless_call(struct tracer *tracer, lua_State *L, lua_Debug *event,
                                         struct step *site) {
-    const struct frame *top = tracer->stack.top;
     site->edge->calls++;
     tracer->frameless_call = site->edge;
     tracer->frameless_key = key_of(event);
     /* If a built-in does anything but return, a call event will tell us. */
-    struct step *next = STEPS_LUAJIT && site->edge->callee->routine->builtin && !top->guard
-                            ? run_after_call(tracer, top, site->index + 1)
-                            : NULL;
+    struct step *next =
+        STEPS_LUAJIT && site->edge->callee->routine->builtin && !tracer->stack.top->guard
+            ? run_after_call(tracer, tracer->stack.top, site->index + 1)
+            : NULL;
     if (next) {
         begin_run(tracer, L, next, 0);
     }

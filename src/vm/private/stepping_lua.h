@@ -4,26 +4,26 @@
 
 #include "vm/private/layout.h"
 
-#define BY_VERSION(v51, v52, v53, v54, v55)                                                        \
-    (VM_API == 501   ? (v51)                                                                       \
-     : VM_API == 502 ? (v52)                                                                       \
-     : VM_API == 503 ? (v53)                                                                       \
-     : VM_API == 504 ? (v54)                                                                       \
-                     : (v55))
+enum { VALUE_SIZE = 16, TAG_IN_VALUE = 8, LIGHT_FUNCTION_TAG = 0x16 };
 
-enum {
-    VALUE_SIZE = 16,
-    TAG_IN_VALUE = 8,
-    LIGHT_FUNCTION_TAG = 0x16,
-    LUA_FUNCTION_TAG = BY_VERSION(6, 0x46, 0x46, 0x46, 0x46),
-    CLOSURE_BODY = BY_VERSION(32, 24, 24, 24, 24),
-    PROTOTYPE_CODE = BY_VERSION(24, 24, 56, 64, 64),
-    THREAD_STACK = BY_VERSION(64, 56, 56, 48, 48),
-    CALL_FUNCTION = BY_VERSION(8, 0, 0, 0, 0),
-    CALL_BASE = BY_VERSION(0, 48, 32, 0, 0), /* up to Lua 5.3 */
-    CALL_SAVED_PC = BY_VERSION(24, 56, 40, 32, 32),
-    HANDLER_FROM_COUNTDOWN = BY_VERSION(68, 40, -16, -20, -24), /* in a thread */
-};
+#if LUA_VERSION_NUM == 501
+enum { LUA_FUNCTION_TAG = 6, CLOSURE_BODY = 32, CALL_FUNCTION = 8 };
+#else
+enum { LUA_FUNCTION_TAG = 0x46, CLOSURE_BODY = 24, CALL_FUNCTION = 0 };
+#endif
+
+/* HANDLER is where a thread keeps its message handler, counting from its countdown. */
+#if LUA_VERSION_NUM == 501
+enum { PROTOTYPE_CODE = 24, THREAD_STACK = 64, HANDLER = 68, CALL_SAVED_PC = 24, CALL_BASE = 0 };
+#elif LUA_VERSION_NUM == 502
+enum { PROTOTYPE_CODE = 24, THREAD_STACK = 56, HANDLER = 40, CALL_SAVED_PC = 56, CALL_BASE = 48 };
+#elif LUA_VERSION_NUM == 503
+enum { PROTOTYPE_CODE = 56, THREAD_STACK = 56, HANDLER = -16, CALL_SAVED_PC = 40, CALL_BASE = 32 };
+#elif LUA_VERSION_NUM == 504
+enum { PROTOTYPE_CODE = 64, THREAD_STACK = 48, HANDLER = -20, CALL_SAVED_PC = 32, CALL_BASE = 0 };
+#else
+enum { PROTOTYPE_CODE = 64, THREAD_STACK = 48, HANDLER = -24, CALL_SAVED_PC = 32, CALL_BASE = 0 };
+#endif
 
 /* Lua 5.1 has an array of call records, and keeps the running one's place in the thread. */
 enum { L51_SAVED_PC = 48, L51_CALLS = 80, L51_CALL_SIZE = 40 };
@@ -85,7 +85,7 @@ ALWAYS_INLINE bool lcg_lua_is_tail_callee(lua_State *L, const lua_Debug *event,
 
 /* Where on its stack a thread has the message handler that is in force, or 0. */
 ALWAYS_INLINE uintptr_t lcg_lua_handler_place(lua_State *L, unsigned countdown_offset) {
-    size_t offset = (size_t)((ptrdiff_t)countdown_offset + HANDLER_FROM_COUNTDOWN);
+    size_t offset = (size_t)((ptrdiff_t)countdown_offset + HANDLER);
     return (uintptr_t)lcg_read_pointer(L, offset);
 }
 

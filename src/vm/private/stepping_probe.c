@@ -43,7 +43,7 @@ static void check_call(struct trial *trial, lua_State *L, lua_Debug *event) {
         trial->last && (luajit ? lcg_luajit_is_called_by(L, trial->last)
                                : lcg_lua_caller_key(event) == trial->last_key &&
                                      lcg_lua_instruction_of(L, trial->last_key) == trial->last);
-    if (VM_MOVES_TAIL_CALLS_LATE && !luajit && trial->last_kind == STEP_TAIL_CALL) {
+    if (VM_MOVES_TAIL_CALLS_LATE && !luajit && trial->last && trial->last_kind == STEP_TAIL_CALL) {
         trial->failed = trial->failed || !lcg_lua_is_tail_callee(L, event, trial->last);
     }
 }

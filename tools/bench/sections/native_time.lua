@@ -4,8 +4,8 @@ local callgrind = require "callgrind"
 local CALLS, ROUNDS = 100000, 15
 
 local section = {
-  title = "the NativeTime that is left for each call of a C function which does next to nothing",
-  columns = { "least, ns", "most, ns", "median, ns" },
+  title = "nanoseconds of NativeTime for each call of a C function that does next to nothing",
+  columns = { "least", "most", "median" },
 }
 
 local function calls(native)
