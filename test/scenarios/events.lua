@@ -222,6 +222,12 @@ t.test("stepping puts each byte on the line and the call where the portable way 
         sum[3] = (tag .. i .. " a b"):gsub("%a+", shout)
         pcall(function() sum[4] = 4 sum[5] = 5 return sum.none.field end)
         coroutine.wrap(function() local l = {} coroutine.yield() l[1] = 1 end)()
+        pcall(coroutine.wrap(function() return sum.none.field end))
+        xpcall(function()
+          local n = (i % 2 == 0 and 1 or tag ~= nil) + 1
+          n = n * 2
+          return n
+        end, shout)
       end
     end]]
   local function bytes(portable)

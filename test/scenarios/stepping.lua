@@ -256,3 +256,29 @@ for _, rest in ipairs { "", "for _ = 1, 100 do end" } do
     end
   end)
 end
+
+-- The collector can run as a metamethod returns, and between a call and its event.
+local FINALIZED = [[
+  local doom, finalizer, rounds = ...
+  local lazy = setmetatable({}, { __index = function() doom(finalizer) return {} end })
+  local function callee(...) local list = {} return list end
+  local function pass(n) doom(finalizer) return callee(n) end
+  for i = 1, rounds do
+    local found = lazy[i]
+    local a, b = found, i
+    a, b = b, a
+    pass(i)
+  end
+]]
+
+for kind, finalizer in pairs {
+  ["do nothing"] = function() end,
+  ["resume a coroutine"] = function() coroutine.wrap(function() end)() end,
+} do
+  t.test("many finalizers that " .. kind .. " move no instruction", function()
+    local program = assert(trace.load(FINALIZED, "=finalized"))
+    local function run() program(doom, finalizer, 20000) end
+    local expected, traced = trace.oracle(run), trace.call(run)
+    t.equal({ traced:lines().finalized, traced.desc.Warning }, { expected.finalized })
+  end)
+end

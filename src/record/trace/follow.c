@@ -116,10 +116,6 @@ bool lcg_follow_frame(struct tracer *tracer, lua_State *L, const lua_Debug *fram
     return go_to_frame(tracer, L, frame, level);
 }
 
-ALWAYS_INLINE bool has_run_nothing(const struct shadow_stack *stack) {
-    return stack->top->entry.of[COUNTER_INSTRUCTIONS] == stack->now.of[COUNTER_INSTRUCTIONS];
-}
-
 /* What a call event on LuaJIT means when the caller's frame is not the top. */
 enum arrival { ARRIVAL_CALL, ARRIVAL_TAIL_CALL, ARRIVAL_RETRY };
 
@@ -139,7 +135,7 @@ static enum arrival classify(const struct tracer *tracer, lua_State *L, const st
         return !(top->marks & MARK_EXPOSED) || tracer->tail_calling ? ARRIVAL_TAIL_CALL
                                                                     : ARRIVAL_CALL;
     }
-    if (top->key != key || !has_run_nothing(&tracer->stack)) {
+    if (top->key != key || !lcg_has_run_nothing(&tracer->stack)) {
         return ARRIVAL_CALL;
     }
     if (top->marks & MARK_GIVES_WAY) {
@@ -286,7 +282,7 @@ bool lcg_follow_instruction(struct tracer *tracer, lua_State *L, const lua_Debug
     struct frame *top = stack->top;
     uintptr_t key = lcg_frame_key(tracer->vm, event);
     /* A function's frame may move between its call event and its first instruction. */
-    if (top->routine && !top->routine->native && has_run_nothing(stack)) {
+    if (top->routine && !top->routine->native && lcg_has_run_nothing(stack)) {
         if (tracer->vm->luajit && key > top->key) { /* above its varargs */
             top->key = key;
         } else if (VM_MOVES_TAIL_CALLS_LATE && !tracer->vm->luajit && top[-1].key == key &&

@@ -164,7 +164,9 @@ static NO_INLINE void on_other_frame(struct tracer *tracer, lua_State *L, lua_De
     struct shadow_stack *stack = &tracer->stack;
     uintptr_t key = key_of(event);
     resolve_return_run(tracer, L, false);
-    if (stack->top->routine && stack->top[-1].key == key) {
+    bool may_have_moved = MOVES_TAIL_CALLS_LATE && !tracer->run_last && stack->top->code &&
+                          lcg_has_run_nothing(stack);
+    if (stack->top->routine && stack->top[-1].key == key && !may_have_moved) {
         lcg_stack_pop(stack);
         tracer->run_last = NULL;
     }
@@ -187,7 +189,9 @@ ALWAYS_INLINE void begin_function(struct tracer *tracer, lua_State *L, const str
 ALWAYS_INLINE uint32_t return_index(const struct tracer *tracer, lua_State *L,
                                     const struct step *site, const void *callee) {
     bool is_handler = !STEPS_LUAJIT && callee == lcg_lua_handler(L, tracer->stepping.countdown);
-    return is_handler || site->kind > STEP_CALL ? NONE : site->index + site->width;
+    /* Up to Lua 5.2 a finalizer may run as a metamethod returns, and spoil the countdown. */
+    bool may_collect = VM_API <= 502 && !STEPS_LUAJIT && site->kind != STEP_CALL;
+    return is_handler || may_collect || site->kind > STEP_CALL ? NONE : site->index + site->width;
 }
 
 /* How a call stands to the last instruction that ran. */
@@ -303,11 +307,12 @@ ALWAYS_INLINE bool repeat_call(struct tracer *tracer, lua_State *L, lua_Debug *e
     return true;
 }
 
-/* Whether an event shows that the top frame is still there. LuaJIT's countdown says it instead. */
-ALWAYS_INLINE bool shows_top(const struct tracer *tracer, const lua_Debug *event) {
+ALWAYS_INLINE enum top_state state_of_top(const struct tracer *tracer, const lua_Debug *event) {
     uintptr_t key = tracer->stack.top->key;
-    return !STEPS_LUAJIT &&
-           (lcg_is_call_event(event) ? lcg_lua_caller_key(event) : key_of(event)) == key;
+    if (!STEPS_LUAJIT && lcg_is_call_event(event)) {
+        return lcg_lua_caller_key(event) == key ? TOP_WAITS : TOP_IS_GONE;
+    }
+    return !STEPS_LUAJIT && key_of(event) == key ? TOP_RUNS : TOP_IS_GONE;
 }
 
 ALWAYS_INLINE bool is_tail_call(const struct frame *top, lua_State *L, const lua_Debug *event,
@@ -446,7 +451,8 @@ static void settle(struct tracer *tracer, lua_State *next) {
     L = L && (tracer->run_last || has_new_bytes(tracer)) && lcg_is_our_hook(lua_gethook(L)) ? L
                                                                                             : NULL;
     if (has_new_bytes(tracer)) {
-        place_allocations(tracer, L, L && top_lies_below(tracer, L));
+        place_allocations(tracer, L, next,
+                          L && top_lies_below(tracer, L) ? TOP_WAITS : TOP_IS_GONE);
     }
     if (L && tracer->after_return) {
         resolve_return_run(tracer, L, top_lies_below(tracer, L));
@@ -483,7 +489,7 @@ ALWAYS_INLINE void on_known_thread(struct tracer *tracer, lua_State *L, lua_Debu
             place_time(tracer, lcg_clock(), false);
         }
         if (has_new_bytes(tracer)) {
-            place_allocations(tracer, L, shows_top(tracer, event));
+            place_allocations(tracer, L, L, state_of_top(tracer, event));
         }
         lcg_dispatch_watch_deadline(tracer);
     }

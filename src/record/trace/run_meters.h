@@ -7,6 +7,10 @@
 
 #include "record/trace/runs.h"
 
+/* What is known of the top frame. On LuaJIT the countdown says all, and this is always the first.
+ */
+enum top_state { TOP_IS_GONE, TOP_RUNS, TOP_WAITS /* for a function that it has called */ };
+
 static void charge_bytes(struct shadow_stack *stack, uint32_t line, uint64_t bytes) {
     if (lcg_top_has_costs(stack)) {
         uint32_t own_line = stack->top->line;
@@ -35,12 +39,33 @@ static void place_bytes(struct tracer *tracer, int left, uint64_t bytes) {
     }
 }
 
-/* In the order in which they were requested, which is from the highest countdown to the lowest. */
-static NO_INLINE void place_allocations(struct tracer *tracer, lua_State *L, bool top_lives) {
+/*
+ * The instructions of the run that have not begun. The countdown is lower than that after a
+ * finalizer, or after an arithmetic instruction's fallback.
+ */
+static int left_in_frame(const struct tracer *tracer, lua_State *L) {
+    const struct frame *top = tracer->stack.top;
+    ptrdiff_t reached = lcg_lua_instruction_of(L, top->key) - top->bytecode;
+    int left = 0;
+    for (const struct step *step = tracer->run_first; step <= tracer->run_last;
+         step += step->width) {
+        left += step->index > reached;
+    }
+    return left;
+}
+
+/*
+ * In the order in which they were requested, which is from the highest countdown to the lowest.
+ * `hooked` is the thread of the event, whose stack may have grown for it. Both threads may be NULL.
+ */
+static NO_INLINE void place_allocations(struct tracer *tracer, lua_State *L, lua_State *hooked,
+                                        enum top_state top) {
     struct allocations *allocations = tracer->meters.allocations;
-    if (L) {
+    bool top_lives = top != TOP_IS_GONE;
+    int least_left = top == TOP_WAITS && tracer->run_last ? left_in_frame(tracer, L) : 0;
+    if (hooked) {
         allocations->by_countdown[allocations->last_countdown] -=
-            lcg_last_stack_growth(allocations, &tracer->vm->layout, L);
+            lcg_last_stack_growth(allocations, &tracer->vm->layout, hooked);
     }
     for (uint64_t in_use = allocations->in_use; in_use;) {
         int at = MAX_COUNTDOWN - __builtin_clzll(in_use);
@@ -49,7 +74,7 @@ static NO_INLINE void place_allocations(struct tracer *tracer, lua_State *L, boo
             resolve_return_run(tracer, L, top_lives);
         }
         if (allocations->by_countdown[at] > 0) {
-            place_bytes(tracer, MAX(at - length_after_return(tracer) - 1, 0),
+            place_bytes(tracer, MAX(at - length_after_return(tracer) - 1, least_left),
                         allocations->by_countdown[at]);
         }
     }

@@ -52,6 +52,11 @@ ALWAYS_INLINE uint32_t lcg_stack_index(const struct shadow_stack *stack,
     return (uint32_t)(frame - stack->frames);
 }
 
+/* Whether no instruction has run since the top frame was opened. */
+ALWAYS_INLINE bool lcg_has_run_nothing(const struct shadow_stack *stack) {
+    return stack->top->entry.of[COUNTER_INSTRUCTIONS] == stack->now.of[COUNTER_INSTRUCTIONS];
+}
+
 /* Where the costs of the top frame's line go. */
 ALWAYS_INLINE struct costs *lcg_stack_line(struct shadow_stack *stack) {
     struct costs *line = lcg_node_line(stack->top->node, stack->top->line);

@@ -253,7 +253,7 @@ static bool is_resuming(const struct tracer *tracer) {
     return tracer->vm->luajit && top->routine && !top->is_tail && top[-1].routine &&
            !top[-1].routine->native &&
            (top->routine->role == ROLE_RESUME || top->routine->role == ROLE_WRAPPED) &&
-           top->entry.of[COUNTER_INSTRUCTIONS] == tracer->stack.now.of[COUNTER_INSTRUCTIONS];
+           lcg_has_run_nothing(&tracer->stack);
 }
 
 /* A thread that the host has resumed unannounced may have gone straight into compiled code. */
