@@ -194,6 +194,14 @@ ALWAYS_INLINE uint32_t return_index(const struct tracer *tracer, lua_State *L,
     return is_handler || may_collect || site->kind > STEP_CALL ? NONE : site->index + site->width;
 }
 
+/* Whether a Lua frame's call is not one of several that one instruction may make. */
+static bool is_plain_call(lua_State *L, uintptr_t caller) {
+    uint8_t width;
+    return STEPS_LUAJIT
+               ? (lcg_luajit_frame_link(L, 0) & 3) == 0
+               : lcg_step_kind(false, lcg_lua_instruction_of(L, caller), &width) == STEP_CALL;
+}
+
 /* How a call stands to the last instruction that ran. */
 enum call_kind { CALL_UNRELATED, CALL_PLAIN, CALL_TAIL };
 
@@ -215,7 +223,8 @@ static NO_INLINE void follow_any_call(struct tracer *tracer, lua_State *L, lua_D
     if (kind != CALL_UNRELATED) {
         site->edge = top->edge;
         top->return_index = return_index(tracer, L, site, lcg_callee(STEPS_LUAJIT, L, event).value);
-    } else if (site && lcg_stack_index(stack, top) <= depth && !top->is_tail && top[-1].code) {
+    } else if (site && lcg_stack_index(stack, top) <= depth && !top->is_tail && top[-1].code &&
+               is_plain_call(L, top[-1].key)) {
         tracer->warnings |= 1 << WARNING_RUN_BROKEN; /* A frame below has gone on unseen. */
     }
     if (MOVES_TAIL_CALLS_LATE && kind == CALL_TAIL) {
@@ -248,7 +257,7 @@ ALWAYS_INLINE void begin_frameless_call(struct tracer *tracer, lua_State *L, lua
     /* If a built-in does anything but return, a call event will tell us. */
     struct step *next =
         STEPS_LUAJIT && site->edge->callee->routine->builtin && !tracer->stack.top->guard
-            ? run_after_call(tracer, tracer->stack.top, site->index + 1)
+            ? run_after_call(tracer, tracer->stack.top, tracer->frameless_return_index)
             : NULL;
     if (next) {
         begin_run(tracer, L, next, 0);

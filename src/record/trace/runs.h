@@ -95,6 +95,7 @@ static NO_INLINE int stop_before_return(struct tracer *tracer, int length) {
         return length - 1;
     }
     tracer->run_last = NULL;
+    tracer->frameless_call = NULL;
     lcg_stack_return(&tracer->stack);
     lcg_meters_reset(&tracer->meters, &tracer->stack);
     return length;

@@ -5,6 +5,7 @@
 #include "base/common.h"
 
 enum {
+    LJ_CAT = 38,
     LJ_CALLM = 65,
     LJ_CALL = 66,
     LJ_CALLMT = 67,

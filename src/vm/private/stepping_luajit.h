@@ -3,6 +3,7 @@
 #define LCG_VM_PRIVATE_STEPPING_LUAJIT_H
 
 #include "vm/private/layout.h"
+#include "vm/private/luajit_ops.h"
 
 enum { LJ_SLOT = 8, LJ_TAG_IN_SLOT = 6, LJ_FUNCTION_TAG = 0xfb };
 enum { LJ_THREAD_GLOBAL = 16, LJ_THREAD_BASE = 32, LJ_THREAD_C_FRAME = 80 };
@@ -46,11 +47,14 @@ ALWAYS_INLINE uintptr_t lcg_luajit_frame_link(lua_State *L, uintptr_t slots) {
                                        0);
 }
 
-/* In a call event: whether this instruction made the call, plainly or of a metamethod. */
+/*
+ * In a call event: whether this instruction made the call, plainly or of a metamethod. Not so for a
+ * concatenation, which has more to do after its metamethod.
+ */
 ALWAYS_INLINE bool lcg_luajit_is_called_by(lua_State *L, const uint32_t *instruction) {
     uintptr_t link = lcg_luajit_frame_link(L, 0), next = (uintptr_t)(instruction + 1);
-    return link == next ||
-           ((link & LJ_FRAME_BITS) == LJ_FRAME_CONTINUES && lcg_luajit_frame_link(L, 2) == next);
+    return link == next || ((link & LJ_FRAME_BITS) == LJ_FRAME_CONTINUES &&
+                            (*instruction & 0xff) != LJ_CAT && lcg_luajit_frame_link(L, 2) == next);
 }
 
 enum handler { HANDLER_NONE, HANDLER_SET, HANDLER_INHERITED };
