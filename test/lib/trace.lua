@@ -6,7 +6,12 @@ local t = require "lib.harness"
 
 local trace = {}
 
-local this_file = debug.getinfo(1, "S").source:sub(2)
+-- A profile spells paths with slashes, where Windows has given a backslash.
+local function as_profiled(path)
+  return t.windows and path:gsub("\\", "/") or path
+end
+
+local this_file = as_profiled(debug.getinfo(1, "S").source:sub(2))
 local standard_globals = {}
 for name in pairs(_G) do standard_globals[name] = true end
 
@@ -73,7 +78,7 @@ function trace.oracle(fn, ...)
   if compiling then jit.on() end
   local by_file = {}
   for source, lines in pairs(by_source) do
-    local file = source:match "^[@=](.*)" or "[builtin]"
+    local file = as_profiled(source:match "^[@=](.*)" or "[builtin]")
     by_file[file] = by_file[file] or {}
     for line, count in pairs(lines) do by_file[file][line] = (by_file[file][line] or 0) + count end
   end

@@ -32,6 +32,7 @@ return {
     ["an installed command"] = OWN,
   },
   signals = SIGNALS,
+  stepping = { ["a memory error"] = "needs to replace Lua's allocator" },
   sampler_capture = { ["have a limit"] = "needs a finer timer" },
   sampler_guest = {
     SIGPROF = SIGNALS,
