@@ -277,7 +277,8 @@ end)
 local function run_files(files, ...)
   local folder = t.folder()
   for name, text in pairs(files) do t.write(folder .. "/" .. name, text) end
-  t.run({ COMMAND, "run", "-q", "--lua=" .. t.vm, "-o", "out", ... }, { cwd = folder })
+  t.run({ COMMAND, "run", "-q", "--lua=" .. t.vm, "-o", "out", ... },
+    { cwd = folder, env = { LD_PRELOAD = t.preload } })
   return folder .. "/out"
 end
 

@@ -158,10 +158,11 @@ static int view(const struct arguments *arguments) {
         return STATUS_DONE;
     }
 
+    const char *roots[] = {folder};
     struct source_finder finder;
     struct profile redirected = profile;
     redirected.strings = (struct strings){0};
-    if (!lcg_source_finder_init(&finder, &profile, (const char *[]){folder}, 1)) {
+    if (!lcg_source_finder_init(&finder, &profile, roots, COUNT_OF(roots))) {
         cli_die(OUT_OF_MEMORY);
     }
     /* KCachegrind would take a name that ends in .gz at its word. */
