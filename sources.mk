@@ -25,14 +25,17 @@ core_sources = \
 	src/os/handover.c \
 	src/os/imports.c \
 	src/os/objects.c \
+	src/os/peek.c \
 	src/os/replacement.c \
 	src/os/replacement_windows.c \
 	src/os/signals.c \
 	src/os/signals_windows.c \
-	src/os/static_data.c \
 	src/os/system.c \
 	src/os/system_windows.c \
+	src/os/threads.c \
 	src/os/ticker.c \
+	src/os/unwind.c \
+	src/os/wait_watch.c \
 	src/os/wide_windows.c \
 	src/model/calls.c \
 	src/model/census.c \
@@ -43,6 +46,7 @@ core_sources = \
 	src/model/diff_profile.c \
 	src/model/events.c \
 	src/model/header.c \
+	src/model/jit_reasons.c \
 	src/model/labels.c \
 	src/model/match.c \
 	src/model/match_files.c \
@@ -72,6 +76,7 @@ core_sources = \
 	src/format/samples.c \
 	src/format/speedscope.c \
 	src/report/annotate.c \
+	src/report/causes.c \
 	src/report/chains.c \
 	src/report/changes.c \
 	src/report/changes_json.c \
@@ -80,6 +85,7 @@ core_sources = \
 	src/report/figures.c \
 	src/report/formats.c \
 	src/report/heading.c \
+	src/report/hints.c \
 	src/report/listing.c \
 	src/report/page.c \
 	src/report/page_data.c \
@@ -88,6 +94,7 @@ core_sources = \
 	src/report/places.c \
 	src/report/privacy.c \
 	src/report/rows.c \
+	src/report/sampling.c \
 	src/report/selection.c \
 	src/report/sheet.c \
 	src/report/source_search.c \
@@ -102,6 +109,7 @@ lua_sources = \
 	src/vm/allocator.c \
 	src/vm/anchors.c \
 	src/vm/builtins.c \
+	src/vm/callee.c \
 	src/vm/compiler.c \
 	src/vm/fingerprint.c \
 	src/vm/hook_yields.c \
@@ -110,7 +118,14 @@ lua_sources = \
 	src/vm/optional_windows.c \
 	src/vm/resumers.c \
 	src/vm/stand_ins.c \
+	src/vm/trace_events.c \
 	src/vm/vm.c \
+	src/vm/private/bytecode.c \
+	src/vm/private/glimpse.c \
+	src/vm/private/glimpse_frames.c \
+	src/vm/private/glimpse_probe.c \
+	src/vm/private/glimpse_thread.c \
+	src/vm/private/glimpse_trace.c \
 	src/vm/private/hook_fields.c \
 	src/vm/private/hook_gap.c \
 	src/vm/private/layout.c \
@@ -136,6 +151,7 @@ lua_sources = \
 	src/record/hook/shortcuts.c \
 	src/record/sample/attribution.c \
 	src/record/sample/capture.c \
+	src/record/sample/recall.c \
 	src/record/sample/sampler.c \
 	src/record/state/call_stack.c \
 	src/record/state/catalog.c \
@@ -143,9 +159,12 @@ lua_sources = \
 	src/record/state/edition.c \
 	src/record/state/host.c \
 	src/record/state/jit_hold.c \
+	src/record/state/jit_log.c \
+	src/record/state/jit_watch.c \
 	src/record/state/library.c \
 	src/record/state/naming.c \
 	src/record/state/paths.c \
+	src/record/state/requests.c \
 	src/record/state/safe_points.c \
 	src/record/state/safe_points_hook.c \
 	src/record/state/safe_points_luajit.c \

@@ -170,6 +170,46 @@ static bool read_our_samples_mark(struct body *body, char *text) {
     return body->reader.profile->has_samples = true;
 }
 
+static bool read_numbers(struct body *body, char **text, uint64_t *values, int count) {
+    bool ok = true;
+    for (int at = 0; ok && at < count; at++) {
+        ok = lcg_read_number(body->reader.lines, text, &values[at]);
+    }
+    return ok;
+}
+
+static bool read_our_states(struct body *body, char *text) {
+    uint32_t function = 0;
+    uint64_t samples[STATE_COUNT];
+    if (!read_small_numbers(body, &text, &function, 1) || !resolve(body, &function) ||
+        !read_numbers(body, &text, samples, STATE_COUNT)) {
+        return false;
+    }
+    lcg_profile_add_states(body->reader.profile, function, samples);
+    return true;
+}
+
+/* A dash gives "". */
+static uint32_t read_word(struct body *body, char **text) {
+    char *word = *text, *end = word + strcspn(word, " \t");
+    *text = lcg_skip_spaces(end);
+    *end = '\0';
+    return lcg_equal(word, "-") ? 0 : lcg_read_text(&body->reader, word);
+}
+
+static bool read_our_jit_cause(struct body *body, char *text) {
+    struct jit_cause cause = {.reason = read_word(body, &text)};
+    uint64_t values[JIT_VALUES];
+    if (!read_numbers(body, &text, values, JIT_VALUES) ||
+        !read_small_numbers(body, &text, &cause.line, 1)) {
+        return false;
+    }
+    cause.detail = read_word(body, &text);
+    cause.file = lcg_read_text(&body->reader, text);
+    lcg_profile_add_jit_cause(body->reader.profile, cause, values);
+    return true;
+}
+
 bool lcg_read_comment(struct body *body, char *line) {
     static const struct {
         const char *start;
@@ -180,7 +220,8 @@ bool lcg_read_comment(struct body *body, char *line) {
         {"#lcg stacks", read_our_stacks_mark},   {"#lcg sample ", read_our_sample},
         {"#lcg samples", read_our_samples_mark}, {"#lcg origin ", read_our_origin},
         {"#lcg resumed", read_our_resumed},      {"#lcg omitted ", read_our_omitted},
-        {"#lcg repeated ", read_our_repeated},
+        {"#lcg repeated ", read_our_repeated},   {"#lcg states ", read_our_states},
+        {"#lcg jit ", read_our_jit_cause},
     };
     for (size_t at = 0; at < (body->reader.ours ? COUNT_OF(ours) : 1); at++) {
         if (lcg_starts_with(line, ours[at].start)) {

@@ -86,11 +86,16 @@ static void number_functions(struct writer *writer) {
     }
 }
 
-static void put_costs(const struct writer *writer, const uint64_t *costs) {
-    for (uint32_t event = 0; event < writer->profile->event_count; event++) {
-        lcg_put_char(writer->out, ' ');
-        lcg_put_number(writer->out, costs ? costs[event] : 0);
+/* NULL gives zeroes. */
+static void put_numbers(struct output *out, const uint64_t *numbers, uint32_t count) {
+    for (uint32_t at = 0; at < count; at++) {
+        lcg_put_char(out, ' ');
+        lcg_put_number(out, numbers ? numbers[at] : 0);
     }
+}
+
+static void put_costs(const struct writer *writer, const uint64_t *costs) {
+    put_numbers(writer->out, costs, writer->profile->event_count);
     lcg_put_char(writer->out, '\n');
 }
 
@@ -108,7 +113,8 @@ static void put_note(void *out, const char *key, const char *value) {
 
 /* The lowest that holds the profile, so that a file of version 1 stays one when it is converted. */
 static int version_needed(const struct profile *profile) {
-    bool needs_latest = profile->corrections.count > 0;
+    bool needs_latest =
+        profile->corrections.count + profile->states.count + profile->jit_causes.count > 0;
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         needs_latest |=
             profile->functions.items[id].level || lcg_has_origin(&profile->functions.items[id]);
@@ -330,6 +336,51 @@ static void put_corrections(const struct writer *writer) {
     free(order);
 }
 
+static void put_states(const struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    lcg_put(writer->out, profile->states.count > 0 ? "\n" : "");
+    for (uint32_t at = 0; at < profile->functions.count; at++) {
+        uint32_t id = writer->labels.order[at];
+        const uint64_t *samples = lcg_states_of(profile, id);
+        if (samples) {
+            lcg_printf(writer->out, "#lcg states %u", writer->any_numbers[id]);
+            put_numbers(writer->out, samples, STATE_COUNT);
+            lcg_put_char(writer->out, '\n');
+        }
+    }
+}
+
+static int compare_jit_causes(const void *context, uint32_t a, uint32_t b) {
+    const struct profile *profile = context;
+    struct jit_cause x = lcg_jit_cause_at(profile, a), y = lcg_jit_cause_at(profile, b);
+    int order = strcmp(lcg_text(profile, x.file), lcg_text(profile, y.file));
+    order = order ? order : COMPARE(x.line, y.line);
+    order = order ? order : strcmp(lcg_text(profile, x.reason), lcg_text(profile, y.reason));
+    return order ? order : strcmp(lcg_text(profile, x.detail), lcg_text(profile, y.detail));
+}
+
+static void put_word(struct output *out, const char *word) {
+    lcg_put_char(out, ' ');
+    lcg_put_escaped_also(out, *word ? word : "-", " ");
+}
+
+static void put_jit_causes(struct output *out, const struct profile *profile) {
+    uint32_t *order = lcg_sorted_ids(profile->jit_causes.count, compare_jit_causes, profile);
+    if (!order) {
+        lcg_output_fail(out);
+    }
+    for (uint32_t at = 0; order && at < profile->jit_causes.count; at++) {
+        struct jit_cause cause = lcg_jit_cause_at(profile, order[at]);
+        lcg_put(out, at == 0 ? "\n#lcg jit" : "#lcg jit");
+        put_word(out, lcg_text(profile, cause.reason));
+        put_numbers(out, lcg_table_row(&profile->jit_causes, order[at]), JIT_VALUES);
+        lcg_printf(out, " %u", cause.line);
+        put_word(out, lcg_text(profile, cause.detail));
+        put_line(out, cause.file ? " " : "", lcg_text(profile, cause.file));
+    }
+    free(order);
+}
+
 static void put_samples(const struct writer *writer, const uint32_t *stack_numbers) {
     const struct profile *profile = writer->profile;
     lcg_put(writer->out, "\n#lcg samples\n");
@@ -387,6 +438,8 @@ void lcg_write_callgrind(struct output *out, const struct profile *profile) {
         put_function_details(&writer);
         put_body(&writer, lines, edges);
         put_corrections(&writer);
+        put_states(&writer);
+        put_jit_causes(out, profile);
         if (profile->has_stacks) {
             put_stacks(&writer);
         }

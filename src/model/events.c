@@ -8,6 +8,8 @@ static const struct event_type own_events[] = {
     {EVENT_ALLOCATED, "Bytes requested from the allocator", UNIT_BYTES, COMBINE_BY_SUM},
     {EVENT_NATIVE_TIME, "Nanoseconds inside C functions", UNIT_NANOSECONDS, COMBINE_BY_SUM},
     {EVENT_SAMPLES, "Samples of CPU time", UNIT_SAMPLES, COMBINE_BY_SUM},
+    {EVENT_WAITING, "Those of the samples in which the thread waited", UNIT_SAMPLES,
+     COMBINE_BY_SUM},
 };
 
 struct event_type lcg_event_type(const char *name) {

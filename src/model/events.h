@@ -8,6 +8,7 @@
 #define EVENT_ALLOCATED "Allocated"
 #define EVENT_NATIVE_TIME "NativeTime"
 #define EVENT_SAMPLES "Samples"
+#define EVENT_WAITING "Waiting"
 
 enum unit { UNIT_UNKNOWN, UNIT_INSTRUCTIONS, UNIT_BYTES, UNIT_NANOSECONDS, UNIT_SAMPLES };
 

@@ -35,7 +35,7 @@ void lcg_profile_add_clock(struct profile *profile, enum sample_clock clock) {
         lcg_profile_warn(profile, WARNING_MIXED_CLOCKS);
     }
     for (uint32_t at = 0; profile->clock & BY_WALL_CLOCK && at < profile->event_count; at++) {
-        if (profile->events[at].unit == UNIT_SAMPLES) {
+        if (lcg_equal(lcg_text(profile, profile->events[at].name), EVENT_SAMPLES)) {
             profile->events[at].description = lcg_profile_string(
                 profile, profile->clock == BY_WALL_CLOCK ? "Samples of wall time"
                                                          : "Samples of CPU time and of wall time");

@@ -206,6 +206,21 @@ static void merge_samples(struct merge *merge) {
     }
 }
 
+static void merge_states_and_causes(struct merge *merge) {
+    const struct profile *part = merge->part;
+    for (uint32_t row = 0; row < part->states.count; row++) {
+        lcg_profile_add_states(merge->sum, merge->functions[lcg_states_at(part, row)],
+                               lcg_table_row(&part->states, row));
+    }
+    for (uint32_t row = 0; row < part->jit_causes.count; row++) {
+        struct jit_cause cause = lcg_jit_cause_at(part, row);
+        cause.reason = merge->strings[cause.reason];
+        cause.detail = merge->strings[cause.detail];
+        cause.file = merge->strings[cause.file];
+        lcg_profile_add_jit_cause(merge->sum, cause, lcg_table_row(&part->jit_causes, row));
+    }
+}
+
 bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct error *error) {
     struct merge merge = {.sum = sum, .part = part};
     bool is_first = sum->event_count == 0;
@@ -224,6 +239,7 @@ bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct e
         merge_graph(&merge);
         merge_stacks(&merge, is_first);
         merge_samples(&merge);
+        merge_states_and_causes(&merge);
     } else {
         lcg_profile_fail(sum, OUT_OF_MEMORY);
     }

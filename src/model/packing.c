@@ -49,6 +49,8 @@ static const struct profile *put_profile(struct packer *packer, struct profile p
     put_table(packer, &profile.nested);
     put_table(packer, &profile.corrections);
     put_table(packer, &profile.stacks);
+    put_table(packer, &profile.states);
+    put_table(packer, &profile.jit_causes);
     return put(packer, &profile, sizeof profile);
 }
 

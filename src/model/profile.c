@@ -6,13 +6,19 @@
 #include "base/text.h"
 
 const char *const lcg_state_names[STATE_COUNT] = {
-    [STATE_COMPILED] = "compiled",   [STATE_INTERPRETER] = "interpreter", [STATE_C] = "C",
-    [STATE_COLLECTOR] = "collector", [STATE_COMPILER] = "compiler",
+    [STATE_COMPILED] = "compiled",
+    [STATE_INTERPRETER] = "interpreter",
+    [STATE_C] = "C",
+    [STATE_COLLECTOR] = "collector",
+    [STATE_COMPILER] = "compiler",
+    [STATE_WAITING] = "waiting",
 };
 
 const char *const lcg_figure_names[FIGURE_COUNT] = {
     [FIGURE_RECORDINGS] = "Recordings",
+    [FIGURE_TRACES] = "Compiled traces",
     [FIGURE_CPU_MICROSECONDS] = "CPU microseconds",
+    [FIGURE_REAL_MICROSECONDS] = "Real microseconds",
     [FIGURE_STACK_READS] = "Stack reads",
     [FIGURE_DROPPED_RECORDS] = "Dropped records",
     [FIGURE_DROPPED_CAPTURES] = "Dropped captures",
@@ -21,10 +27,12 @@ const char *const lcg_figure_names[FIGURE_COUNT] = {
     [FIGURE_STATES + STATE_C] = "Samples in C",
     [FIGURE_STATES + STATE_COLLECTOR] = "Samples in the collector",
     [FIGURE_STATES + STATE_COMPILER] = "Samples in the compiler",
+    [FIGURE_STATES + STATE_WAITING] = "Samples of waiting",
 };
 
 void lcg_profile_init(struct profile *profile) {
-    *profile = (struct profile){.counts_calls = true};
+    *profile = (struct profile){
+        .counts_calls = true, .states.width = STATE_COUNT, .jit_causes.width = JIT_VALUES};
     lcg_profile_string(profile, "");
 }
 
@@ -41,6 +49,8 @@ void lcg_profile_free(struct profile *profile) {
     lcg_table_free(&profile->nested);
     lcg_table_free(&profile->corrections);
     lcg_table_free(&profile->stacks);
+    lcg_table_free(&profile->states);
+    lcg_table_free(&profile->jit_causes);
     *profile = (struct profile){0};
 }
 
@@ -227,4 +237,27 @@ void lcg_profile_add_sample(struct profile *profile, struct sample sample) {
     if (!profile->failure && !ARRAY_PUSH(profile->samples, sample)) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }
+}
+
+static void add_values(struct profile *profile, struct table *table, struct key key,
+                       const uint64_t *values) {
+    uint64_t *sums = lcg_table_values(table, key);
+    if (sums) {
+        lcg_profile_sum(profile, sums, values, table->width);
+    } else {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+}
+
+void lcg_profile_add_states(struct profile *profile, uint32_t function,
+                            const uint64_t samples[STATE_COUNT]) {
+    if (!profile->failure) {
+        add_values(profile, &profile->states, KEY(profile->functions.items[function].plain),
+                   samples);
+    }
+}
+
+void lcg_profile_add_jit_cause(struct profile *profile, struct jit_cause cause,
+                               const uint64_t values[JIT_VALUES]) {
+    add_values(profile, &profile->jit_causes, NAMED_KEY(cause), values);
 }

@@ -23,7 +23,8 @@ enum { MAX_LEVELS = 4 };
 #define NAME_ANONYMOUS "(anonymous)"
 #define NAME_NATIVE "(native)"
 #define NAME_DROPPED "(dropped)" /* stands for frames that a stack had no room for */
-#define NAME_SOME_C "[C]"        /* a C function that had returned when its samples arrived */
+#define NAME_SOME_C "[C]"        /* a C function of which a sample could tell no more */
+#define NAME_HOST "(host)"       /* the program that embeds Lua, while no Lua is running */
 #define NAME_COLLECTOR "(collector)"
 #define NAME_COMPILER "(compiler)"
 #define FILE_NATIVE "[C]"
@@ -31,6 +32,7 @@ enum { MAX_LEVELS = 4 };
 
 /* The keys of the notes that the code looks at. */
 #define NOTE_VM "VM"
+#define NOTE_JIT "JIT"                 /* "on" or "off", in a sampled profile of LuaJIT */
 #define NOTE_EXIT_STATUS "Exit status" /* only where it is not 0 */
 #define NOTE_ROOT "Root"               /* the folder that paths are relative to */
 
@@ -47,6 +49,7 @@ enum vm_state {
     STATE_C,
     STATE_COLLECTOR,
     STATE_COMPILER,
+    STATE_WAITING,
     STATE_COUNT
 };
 extern const char *const lcg_state_names[STATE_COUNT];
@@ -54,9 +57,11 @@ extern const char *const lcg_state_names[STATE_COUNT];
 /* Numbers in the header that add up when profiles are merged. */
 enum figure {
     FIGURE_RECORDINGS,
+    FIGURE_TRACES,           /* that LuaJIT compiled */
     FIGURE_CPU_MICROSECONDS, /* used by the sampled thread */
-    FIGURE_STACK_READS,      /* one may stand for several samples */
-    FIGURE_DROPPED_RECORDS,  /* stack reads that are in the totals, but not in `samples` */
+    FIGURE_REAL_MICROSECONDS,
+    FIGURE_STACK_READS,     /* one may stand for several samples */
+    FIGURE_DROPPED_RECORDS, /* stack reads that are in the totals, but not in `samples` */
     FIGURE_DROPPED_CAPTURES,
     FIGURE_STATES, /* the samples in each vm_state */
     FIGURE_COUNT = FIGURE_STATES + STATE_COUNT,
@@ -145,6 +150,16 @@ struct sample {
     uint32_t text; /* what a formatter made of captured arguments, or 0 */
 };
 
+/* Something that kept LuaJIT from compiling, or kept it busy. All but the line are texts. */
+struct jit_cause {
+    uint32_t reason; /* a key of jit_reasons.h */
+    uint32_t detail; /* such as the name of a built-in */
+    uint32_t file, line;
+};
+
+/* How often it happened and ended in a blacklisting, and the samples that it cost in two states. */
+enum { JIT_TIMES, JIT_BLACKLISTINGS, JIT_INTERPRETED, JIT_COMPILING, JIT_VALUES };
+
 struct profile {
     struct strings strings;
     uint32_t event_count;
@@ -179,6 +194,9 @@ struct profile {
     ARRAY(struct sample) samples; /* in the order of time */
     bool has_samples;
 
+    struct table states;     /* by plain function: its own samples in each vm_state */
+    struct table jit_causes; /* by struct jit_cause */
+
     const char *failure;
 };
 
@@ -202,6 +220,20 @@ static inline uint32_t lcg_nested_at(const struct profile *profile, uint32_t row
 
 static inline struct correction lcg_correction_at(const struct profile *profile, uint32_t row) {
     return KEY_AT(struct correction, &profile->corrections, row);
+}
+
+static inline struct jit_cause lcg_jit_cause_at(const struct profile *profile, uint32_t row) {
+    return KEY_AT(struct jit_cause, &profile->jit_causes, row);
+}
+
+static inline uint32_t lcg_states_at(const struct profile *profile, uint32_t row) {
+    return KEY_AT(uint32_t, &profile->states, row);
+}
+
+/* NULL if the plain function has none. */
+static inline const uint64_t *lcg_states_of(const struct profile *profile, uint32_t function) {
+    uint32_t row = lcg_table_find(&profile->states, KEY(function));
+    return row == NONE ? NULL : lcg_table_row(&profile->states, row);
 }
 
 /* The function of which this is a node, or itself. */
@@ -261,6 +293,12 @@ uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_
                                uint32_t line, const uint64_t *costs);
 
 void lcg_profile_add_sample(struct profile *profile, struct sample sample);
+
+/* The function may be any node of its plain one. */
+void lcg_profile_add_states(struct profile *profile, uint32_t function,
+                            const uint64_t samples[STATE_COUNT]);
+void lcg_profile_add_jit_cause(struct profile *profile, struct jit_cause cause,
+                               const uint64_t values[JIT_VALUES]);
 
 /* Adds `count` values to `sums`, failing the profile on overflow. */
 void lcg_profile_sum(struct profile *profile, uint64_t *sums, const uint64_t *values,

@@ -88,6 +88,12 @@ static int set_root(lua_State *L) {
     return lcg_profiler_set_root(lcg_holder_profiler(L), folder) ? 0 : luaL_error(L, OUT_OF_MEMORY);
 }
 
+/* watch_compiler(): notes LuaJIT's aborts from now on, for the recordings to come. */
+static int watch_compiler(lua_State *L) {
+    lcg_profiler_watch_compiler(lcg_holder_profiler(L), L);
+    return 0;
+}
+
 /* end_frame(keep): ends a frame's samples. Returns two numbers, which stand for a frame that is
  * kept. */
 static int end_frame(lua_State *L) {
@@ -190,6 +196,7 @@ const luaL_Reg lcg_integration_functions[] = {
     {"set_deadline", set_deadline},
     {"has_met_deadline", has_met_deadline},
     {"set_root", set_root},
+    {"watch_compiler", watch_compiler},
     {"end_frame", end_frame},
     {"frame_profile", frame_profile},
     {"drop_frame", drop_frame},
@@ -227,6 +234,7 @@ void lcg_find_game_source(lua_State *L) {
         push_use(L);
         lua_pushliteral(L, "love/source");
         if (lua_pcall(L, 1, 1, 0) == 0) {
+            lua_getfield(L, -1, "unpack");
             lua_pcall(L, 0, 0, 0); /* Without the source, a game only has fewer names. */
         }
     }

@@ -83,7 +83,7 @@ struct report_options {
     unsigned by, notation, sort;
 };
 
-enum { RULES_FOR_REPORT_ALONE = 3 };
+enum { RULES_FOR_REPORT_ALONE = 4 };
 
 #define FIELD(name) offsetof(struct report_options, name)
 #define CHOICES(...)                                                                               \
@@ -95,6 +95,7 @@ static const struct option_rule report_rules[] = {
     {"by", OPTION_CHOICE, FIELD(by), "function, line, file or folder",
      CHOICES("function", "line", "file", "folder")},
     {"function", OPTION_NAME, .offset = FIELD(top.function)},
+    {"jit", OPTION_SWITCH, .offset = FIELD(top.jit)},
     {"format", OPTION_CHOICE, FIELD(notation), "text, markdown or json",
      CHOICES("text", "markdown", "json")},
     {"event", OPTION_NAME, .offset = FIELD(event)},

@@ -17,6 +17,8 @@
 const char *const lcg_traced_events[] = {EVENT_INSTRUCTIONS, EVENT_ALLOCATED, EVENT_NATIVE_TIME,
                                          NULL};
 
+static const char *const clocks[] = {[CLOCK_OF_CPU] = "cpu", [CLOCK_ON_WALL] = "wall", NULL};
+
 #define FIELD(name) offsetof(struct options, name)
 
 /* In the order of --help. `format` comes before `stacks`, which it may imply. */
@@ -25,11 +27,14 @@ const struct option_rule lcg_start_rules[] = {
     {"overwrite", OPTION_SWITCH, FIELD(overwrite), .help = NULL},
     {"accumulate", OPTION_SWITCH, FIELD(accumulate), .help = NULL},
     {"mode", OPTION_MODE, FIELD(mode), .is_fixed = true, .placeholder = "MODE",
-     .help = "trace (default) counts exactly; sample samples CPU time"},
+     .help = "trace (default) counts exactly; sample samples time"},
     {"interval", OPTION_AMOUNT, FIELD(interval),
      "milliseconds from " SPELT(LEAST_INTERVAL) " to " SPELT(MOST_INTERVAL), LEAST_INTERVAL,
      MOST_INTERVAL, .mode = MODE_SAMPLE, .is_fixed = true, .placeholder = "MS",
      .help = "milliseconds between samples (default: " SPELT(DEFAULT_INTERVAL) ")"},
+    {"clock", OPTION_CHOICE, FIELD(clock), "cpu or wall", .choices = clocks, .mode = MODE_SAMPLE,
+     .is_fixed = true, .placeholder = "CLOCK",
+     .help = "cpu (default), or wall to sample waiting too"},
     {"depth", OPTION_COUNT, FIELD(depth), "a whole number from 1 to " SPELT(MOST_DEPTH), 1,
      MOST_DEPTH, .is_fixed = true, .placeholder = "FRAMES",
      .help = "frames kept of each stack (default: " SPELT(DEFAULT_DEPTH) ")"},

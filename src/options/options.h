@@ -11,6 +11,8 @@
 /* What the tracer can count, in the order of lcg_traced_events. */
 enum counter { COUNTER_INSTRUCTIONS, COUNTER_ALLOCATED, COUNTER_NATIVE_TIME, COUNTER_COUNT };
 
+enum clock_choice { CLOCK_OF_CPU, CLOCK_ON_WALL };
+
 /* Begin with zeroes and the default file, set what is given, and then settle them. */
 struct options {
     const char *file; /* NULL for none */
@@ -23,6 +25,7 @@ struct options {
     bool portable;
 
     double interval; /* milliseconds */
+    unsigned clock;  /* enum clock_choice */
     bool lines, capture;
 
     /* No user gives these. */

@@ -8,6 +8,7 @@ struct object {
     uintptr_t start, size;
     const char *path;
     bool is_program;
+    const uint8_t *frame_index; /* its .eh_frame_hdr, or NULL */
 };
 
 /* The one that holds this address. Its size is 0 if that is unknown. */
@@ -16,6 +17,9 @@ struct object lcg_object_at(uintptr_t address);
 static inline bool lcg_object_holds(struct object object, uintptr_t address) {
     return address - object.start < object.size;
 }
+
+/* The name of the exported symbol that begins at this address, or NULL. */
+const char *lcg_symbol_at(uintptr_t address);
 
 #ifdef __linux__
 struct dl_phdr_info;

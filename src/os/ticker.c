@@ -34,6 +34,7 @@ void lcg_ticker_use_signal_stack(void) {
 #include "base/hash.h"
 #include "os/ending.h"
 #include "os/fine_timer.h"
+#include "os/lock.h"
 #include "os/system.h"
 
 /* Linux's clocks of the calling thread that go by whole ticks: all its time, and its user time. */
@@ -47,8 +48,11 @@ struct times {
  * A CPU timer fires at most once in a tick of the kernel, often 4 ms. A fine timer keeps the asked
  * rate but sees user mode alone, so beside it the CPU timer accounts for time in the kernel.
  */
-static struct {
-    void (*volatile tick)(unsigned weight);
+struct ticker {
+    _Atomic(uintptr_t) thread; /* that it ticks on, or 0 for one that is free */
+    atomic_bool is_ticking;    /* its handler is running */
+    tick_handler *tick;
+    void *data;
     uint64_t interval, owed;
     int64_t lag, greatest_lag; /* the CPU time that neither timer has accounted for */
     uint64_t surplus;          /* fine ticks to leave out, since they are that far ahead */
@@ -58,22 +62,28 @@ static struct {
     timer_t timer;
     struct fine_timer fine_timer;
     long process;
-    pthread_t thread;
     bool was_blocked;
-    struct sigaction earlier;
-    struct itimerval earlier_timer;
-} ticker = {.fine_timer.descriptor = -1};
+};
+
+/* A signal may still be on its way when its ticker stops, so tickers are never freed. */
+enum { MAX_TICKERS = 256 };
+static struct ticker tickers[MAX_TICKERS];
+
+/* These change under the lock. */
+static struct lock lock;
+static unsigned running;
+static struct sigaction earlier;
 
 bool lcg_ticker_is_available(void) {
     return true;
 }
 
-static bool has_fine_timer(void) {
-    return ticker.fine_timer.descriptor >= 0;
+static bool has_fine_timer(const struct ticker *ticker) {
+    return ticker->fine_timer.descriptor >= 0;
 }
 
-static struct times read_times(void) {
-    bool by_mode = has_fine_timer();
+static struct times read_times(const struct ticker *ticker) {
+    bool by_mode = has_fine_timer(ticker);
     return (struct times){lcg_thread_cpu_time(), by_mode ? lcg_read_clock(THREAD_TICKS) : 0,
                           by_mode ? lcg_read_clock(THREAD_USER_TICKS) : 0};
 }
@@ -82,53 +92,73 @@ static struct times read_times(void) {
  * The share of the time that was spent in the kernel. This also keeps the total near the CPU clock:
  * in a virtual machine the fine timer counts stolen time, and misses ticks in a standstill.
  */
-static uint64_t time_beside_fine_timer(struct times then, struct times now, uint64_t time) {
+static uint64_t time_beside_fine_timer(struct ticker *ticker, struct times then, struct times now,
+                                       uint64_t time) {
     uint64_t all = (now.ticks - then.ticks) >> 16, user = (now.user_ticks - then.user_ticks) >> 16;
     uint64_t in_kernel = all > user ? time / all * (all - user) : 0;
-    ticker.lag += (int64_t)(now.exact - then.exact) - (int64_t)in_kernel;
-    int64_t excess = MAX(ticker.lag - ticker.greatest_lag, 0);
-    ticker.lag -= excess;
-    ticker.surplus = (uint64_t)MAX(-ticker.lag - ticker.greatest_lag, 0) / ticker.interval;
+    ticker->lag += (int64_t)(now.exact - then.exact) - (int64_t)in_kernel;
+    int64_t excess = MAX(ticker->lag - ticker->greatest_lag, 0);
+    ticker->lag -= excess;
+    ticker->surplus = (uint64_t)MAX(-ticker->lag - ticker->greatest_lag, 0) / ticker->interval;
     return in_kernel + (uint64_t)excess;
 }
 
 /* A thread on a shared core can miss ticks, so they only say where the exact time belongs. */
-static unsigned intervals_passed(void) {
-    struct times now = read_times(), then = ticker.seen;
-    uint64_t time = MAX(now.exact - then.exact, ticker.first_tick);
-    ticker.owed += has_fine_timer() ? time_beside_fine_timer(then, now, time) : time;
-    ticker.seen = now;
-    ticker.first_tick = 0;
-    uint64_t intervals = ticker.owed / ticker.interval;
-    ticker.owed %= ticker.interval;
+static unsigned intervals_passed(struct ticker *ticker) {
+    struct times now = read_times(ticker), then = ticker->seen;
+    uint64_t time = MAX(now.exact - then.exact, ticker->first_tick);
+    ticker->owed += has_fine_timer(ticker) ? time_beside_fine_timer(ticker, then, now, time) : time;
+    ticker->seen = now;
+    ticker->first_tick = 0;
+    uint64_t intervals = ticker->owed / ticker->interval;
+    ticker->owed %= ticker->interval;
     return (unsigned)intervals;
 }
 
 static void pass_on(int signal, siginfo_t *info, void *context) {
-    if (ticker.earlier.sa_flags & SA_SIGINFO) {
-        ticker.earlier.sa_sigaction(signal, info, context);
-    } else if (ticker.earlier.sa_handler != SIG_DFL && ticker.earlier.sa_handler != SIG_IGN) {
-        ticker.earlier.sa_handler(signal);
+    if (earlier.sa_flags & SA_SIGINFO) {
+        earlier.sa_sigaction(signal, info, context);
+    } else if (earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN) {
+        earlier.sa_handler(signal);
     }
+}
+
+static unsigned weigh_fine_tick(struct ticker *ticker) {
+    unsigned weight = ticker->surplus == 0;
+    ticker->surplus -= !weight;
+    ticker->lag -= (int64_t)(weight * ticker->interval);
+    lcg_fine_timer_fired(&ticker->fine_timer);
+    return weight;
+}
+
+/* NULL for a signal that is not a tick. */
+static struct ticker *sender_of(const siginfo_t *info) {
+    if (info->si_code == SI_TIMER) {
+        uintptr_t offset = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)tickers;
+        return offset < sizeof tickers ? info->si_value.sival_ptr : NULL;
+    }
+    for (struct ticker *each = tickers; info->si_code == POLL_IN && each < tickers + MAX_TICKERS;
+         each++) {
+        if (each->thread == lcg_thread_id() && each->fine_timer.descriptor == info->si_fd) {
+            return each;
+        }
+    }
+    return NULL;
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    unsigned weight = 0;
-    bool is_tick = true;
-    if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &ticker) {
-        weight = intervals_passed();
-    } else if (info->si_code == POLL_IN && info->si_fd == ticker.fine_timer.descriptor) {
-        weight = ticker.surplus == 0;
-        ticker.surplus -= !weight;
-        ticker.lag -= (int64_t)(weight * ticker.interval);
-        lcg_fine_timer_fired(&ticker.fine_timer);
-    } else {
+    struct ticker *ticker = sender_of(info);
+    if (!ticker) {
         pass_on(signal, info, context);
-        is_tick = false;
-    }
-    if (is_tick && ticker.tick) {
-        ticker.tick(weight);
+    } else if (ticker->thread == lcg_thread_id()) {
+        ticker->is_ticking = true;
+        if (ticker->thread) {
+            unsigned weight =
+                info->si_code == SI_TIMER ? intervals_passed(ticker) : weigh_fine_tick(ticker);
+            ticker->tick(ticker->data, weight, context);
+        }
+        ticker->is_ticking = false;
         lcg_ending_on_tick(context);
     }
     errno = saved_errno;
@@ -143,91 +173,126 @@ static bool change_mask(int how) {
     return sigismember(&before, SIGPROF);
 }
 
-/* A child's copy would keep the parent's fine timer alive. */
+/* A child's copies would keep the parent's fine timers alive. */
 static void after_fork_in_child(void) {
-    lcg_fine_timer_close(&ticker.fine_timer);
+    for (struct ticker *each = tickers; each < tickers + MAX_TICKERS; each++) {
+        if (each->thread) {
+            lcg_fine_timer_close(&each->fine_timer);
+        }
+        each->is_ticking = false;
+    }
 }
 
 static void watch_forks(void) {
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
-bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct error *error) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+/* With a thread of 0, a free one. NULL if there is none. */
+static struct ticker *ticker_of(uintptr_t thread) {
+    for (struct ticker *each = tickers; each < tickers + MAX_TICKERS; each++) {
+        if (each->thread == thread) {
+            return each;
+        }
+    }
+    return NULL;
+}
 
+static void take_signal(void) {
+    /* A Go host runs its own code on stacks that are too small for a signal. */
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK},
+                     now;
+    sigfillset(&action.sa_mask); /* Another handler might set a hook while a tick arms one. */
+    sigaction(SIGPROF, NULL, &now);
+    if (now.sa_sigaction != on_signal) { /* Another tool may have put ours back. */
+        earlier = now;
+    }
+    sigaction(SIGPROF, &action, NULL);
+}
+
+static bool make_timer(struct ticker *ticker) {
     struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = &ticker};
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = ticker};
 #ifdef sigev_notify_thread_id
     event.sigev_notify_thread_id = (pid_t)syscall(SYS_gettid);
 #else
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
 #endif
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &ticker.timer) != 0) {
-        return lcg_fail(error, "no timer of CPU time can be made: %s", strerror(errno));
-    }
-    ticker.interval = interval;
-    ticker.process = lcg_process_id();
-    ticker.thread = pthread_self();
-    ticker.tick = tick;
-    getitimer(ITIMER_PROF, &ticker.earlier_timer);
-    /* A Go host runs its own code on stacks that are too small for a signal. */
-    struct sigaction action = {.sa_sigaction = on_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK},
-                     earlier;
-    sigfillset(&action.sa_mask); /* Another handler might set a hook while a tick arms one. */
-    sigaction(SIGPROF, NULL, &earlier);
-    if (earlier.sa_sigaction != on_signal) { /* Another tool may have put ours back. */
-        ticker.earlier = earlier;
-    }
-    sigaction(SIGPROF, &action, NULL);
-    ticker.was_blocked = change_mask(SIG_BLOCK);
-
-    /* A random phase gives a recording that is shorter than the interval its fair chance. */
-    ticker.owed = lcg_hash_word(0, lcg_clock()) % interval;
-    struct timespec kernel_tick = {0};
-    clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick);
-    if (clock_getres(THREAD_USER_TICKS, NULL) == 0 && interval < (uint64_t)kernel_tick.tv_nsec) {
-        lcg_fine_timer_start(&ticker.fine_timer, interval - ticker.owed, interval, SIGPROF);
-    }
-    ticker.seen = read_times();
-    ticker.first_tick = (uint64_t)kernel_tick.tv_nsec;
-    ticker.lag = 0;
-    ticker.surplus = 0;
-    ticker.greatest_lag = 2 * (int64_t)kernel_tick.tv_nsec;
-    /* A period below the kernel's tick makes the timer fire at each of those. */
-    struct timespec period = {.tv_nsec = 100000};
-    timer_settime(ticker.timer, 0, &(struct itimerspec){period, period}, NULL);
-    change_mask(SIG_UNBLOCK);
-    return true;
+    return timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &ticker->timer) == 0;
 }
 
-bool lcg_ticker_stop(void) {
-    ticker.tick = NULL;
-    if (ticker.process == lcg_process_id()) {
-        timer_delete(ticker.timer);
+static void set_timers(struct ticker *ticker, uint64_t interval) {
+    ticker->interval = interval;
+    /* A random phase gives a recording that is shorter than the interval its fair chance. */
+    ticker->owed = lcg_hash_word(0, lcg_clock()) % interval;
+    struct timespec kernel_tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick);
+    ticker->fine_timer.descriptor = -1;
+    if (clock_getres(THREAD_USER_TICKS, NULL) == 0 && interval < (uint64_t)kernel_tick.tv_nsec) {
+        lcg_fine_timer_start(&ticker->fine_timer, interval - ticker->owed, interval, SIGPROF);
     }
-    lcg_fine_timer_disable(&ticker.fine_timer);
+    ticker->seen = read_times(ticker);
+    ticker->first_tick = (uint64_t)kernel_tick.tv_nsec;
+    ticker->lag = 0;
+    ticker->surplus = 0;
+    ticker->greatest_lag = 2 * (int64_t)kernel_tick.tv_nsec;
+    /* A period below the kernel's tick makes the timer fire at each of those. */
+    struct timespec period = {.tv_nsec = 100000};
+    timer_settime(ticker->timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
+struct ticker *lcg_ticker_start(uint64_t interval, tick_handler *tick, void *data,
+                                struct error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    lcg_lock(&lock);
+    struct ticker *ticker = ticker_of(0);
+    if (!ticker) {
+        lcg_fail(error, "%d Lua states are being sampled already", MAX_TICKERS);
+    } else if (!make_timer(ticker)) {
+        lcg_fail(error, "no timer of CPU time can be made: %s", strerror(errno));
+        ticker = NULL;
+    } else {
+        running++;
+        take_signal();
+        ticker->was_blocked = change_mask(SIG_BLOCK);
+        ticker->tick = tick;
+        ticker->data = data;
+        ticker->process = lcg_process_id();
+        set_timers(ticker, interval);
+        ticker->thread = lcg_thread_id();
+        change_mask(SIG_UNBLOCK);
+    }
+    lcg_unlock(&lock);
+    return ticker;
+}
+
+bool lcg_ticker_stop(struct ticker *ticker) {
+    lcg_lock(&lock);
+    if (ticker->process == lcg_process_id()) {
+        timer_delete(ticker->timer);
+    }
+    lcg_fine_timer_disable(&ticker->fine_timer);
+    uintptr_t thread = atomic_exchange(&ticker->thread, 0);
+    while (ticker->is_ticking && thread != lcg_thread_id()) {
+        lcg_sleep(0);
+    }
     struct sigaction now;
     sigaction(SIGPROF, NULL, &now);
     bool is_ours = now.sa_sigaction == on_signal;
-    if (is_ours) {
+    if (--running == 0 && is_ours) {
         lcg_ticker_discard_pending_tick();
-        sigaction(SIGPROF, &ticker.earlier, NULL);
+        sigaction(SIGPROF, &earlier, NULL);
     }
-    lcg_fine_timer_close(&ticker.fine_timer);
-    if (ticker.was_blocked && pthread_equal(ticker.thread, pthread_self())) {
+    lcg_fine_timer_close(&ticker->fine_timer);
+    struct ticker *neighbour = ticker_of(thread);
+    if (neighbour) {
+        neighbour->was_blocked |= ticker->was_blocked;
+    } else if (ticker->was_blocked && thread == lcg_thread_id()) {
         change_mask(SIG_BLOCK);
     }
+    lcg_unlock(&lock);
     return is_ours;
-}
-
-void lcg_ticker_revive_earlier_timer(void) {
-    struct itimerval now;
-    if (getitimer(ITIMER_PROF, &now) == 0 && !timerisset(&now.it_value) &&
-        timerisset(&ticker.earlier_timer.it_interval) && ticker.process == lcg_process_id()) {
-        setitimer(ITIMER_PROF, &ticker.earlier_timer, NULL);
-    }
 }
 
 signal_handler *lcg_ticker_shield(void (*action)(void *data), void *data) {
@@ -249,17 +314,18 @@ bool lcg_ticker_is_available(void) {
     return false;
 }
 
-bool lcg_ticker_start(uint64_t interval, void (*tick)(unsigned weight), struct error *error) {
+struct ticker *lcg_ticker_start(uint64_t interval, tick_handler *tick, void *data,
+                                struct error *error) {
     (void)interval;
     (void)tick;
-    return lcg_fail(error, "this system has no timer for one thread's CPU time");
+    (void)data;
+    lcg_fail(error, "this system has no timer for one thread's CPU time");
+    return NULL;
 }
 
-bool lcg_ticker_stop(void) {
+bool lcg_ticker_stop(struct ticker *ticker) {
+    (void)ticker;
     return true;
-}
-
-void lcg_ticker_revive_earlier_timer(void) {
 }
 
 signal_handler *lcg_ticker_shield(void (*action)(void *data), void *data) {

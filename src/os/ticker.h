@@ -1,6 +1,6 @@
 /*
  * Ticks that follow the CPU time of the thread that starts them. They reach that thread alone, as
- * SIGPROF, and only while it runs, so no sleep is cut short. A process has one ticker.
+ * SIGPROF, and only while it runs, so no sleep is cut short. Any thread may have several tickers.
  */
 #ifndef LCG_OS_TICKER_H
 #define LCG_OS_TICKER_H
@@ -17,17 +17,19 @@
 bool lcg_ticker_is_available(void);
 
 /*
- * `tick` runs in the signal handler. Its weight is the number of intervals that have passed, which
- * may be 0: it is called at least once in each tick of the kernel.
+ * Runs in the signal handler, whose context it gets. The weight is the number of intervals that
+ * have passed, which may be 0: it is called at least once in each tick of the kernel.
  */
-bool lcg_ticker_start(uint64_t interval_nanoseconds, void (*tick)(unsigned weight),
-                      struct error *error);
+typedef void tick_handler(void *data, unsigned weight, const void *context);
 
-/* False if someone else had taken the signal. */
-bool lcg_ticker_stop(void);
+struct ticker;
 
-/* Starts the host's own profiling timer again, if it was running at the start and is not now. */
-void lcg_ticker_revive_earlier_timer(void);
+/* NULL on failure. */
+struct ticker *lcg_ticker_start(uint64_t interval_nanoseconds, tick_handler *tick, void *data,
+                                struct error *error);
+
+/* The handler is not called after this. False if someone else had taken the signal. */
+bool lcg_ticker_stop(struct ticker *ticker);
 
 /* For when a timer has stopped: a tick that waits behind a block could end the process later. */
 void lcg_ticker_discard_pending_tick(void);

@@ -63,6 +63,10 @@ bool lcg_profiler_set_root(struct profiler *profiler, const char *folder) {
     return ok;
 }
 
+void lcg_profiler_watch_compiler(struct profiler *profiler, lua_State *L) {
+    lcg_jit_watch_stay_attached(&profiler->state, L);
+}
+
 void lcg_profiler_note_death(struct profiler *profiler) {
     profiler->state.has_died = true;
 }

@@ -30,6 +30,9 @@ void lcg_profiler_close(struct profiler *profiler, lua_State *L);
 /* The script has ended in an error, so what is written from now on lacks the rest of its work. */
 void lcg_profiler_note_death(struct profiler *profiler);
 
+/* Notes why LuaJIT gives up on code from now on, and not only during a sampled recording. */
+void lcg_profiler_watch_compiler(struct profiler *profiler, lua_State *L);
+
 /* These three return false when memory runs out. */
 
 /* Keeps a C function out of every profile. */

@@ -27,6 +27,8 @@ struct recorder {
 struct recorder_ops {
     size_t size; /* of the recorder's own struct */
 
+    /* A bit for each column of struct costs that it fills. */
+    unsigned (*columns)(const struct options *options);
     /* Takes the hook or a timer, and records. After a failure it is only freed. */
     bool (*start)(struct recorder *recorder, lua_State *L, struct error *error);
     void (*pause)(struct recorder *recorder, lua_State *L);

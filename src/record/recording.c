@@ -22,7 +22,7 @@ struct recording *lcg_recording_new(struct state *state, const struct options *o
                                     struct error *error) {
     const struct recorder_ops *ops = lcg_recorder_for(options->mode);
     struct recording *recording = calloc(1, sizeof *recording);
-    if (!recording || !lcg_store_init(&recording->store, options->events | 1,
+    if (!recording || !lcg_store_init(&recording->store, ops->columns(options),
                                       options->stacks ? options->depth : 0)) {
         lcg_recording_free(recording);
         lcg_fail(error, OUT_OF_MEMORY);
@@ -140,7 +140,7 @@ static void fill_profile(struct profile *profile, struct recording *recording) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }
     if (!profile->failure) {
-        lcg_snapshot(profile, &recording->store, &state->catalog.chunks);
+        lcg_snapshot(profile, &recording->store, state);
     }
 }
 

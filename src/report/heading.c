@@ -2,7 +2,9 @@
 #include "report/heading.h"
 
 #include "format/notes.h"
+#include "report/hints.h"
 #include "report/places.h"
+#include "report/sampling.h"
 
 static void put_sampling(struct output *out, struct style style, const struct profile *profile) {
     uint64_t time = profile->figures[FIGURE_CPU_MICROSECONDS],
@@ -25,13 +27,49 @@ static void put_states(struct output *out, struct style style, const struct summ
         uint64_t samples = summary->profile->figures[FIGURE_STATES + state];
         if (samples > 0) {
             lcg_printf(&text, "%s%s %s", text.length ? ", " : "", lcg_state_names[state],
-                       lcg_format_share(samples, summary->total).text);
+                       lcg_format_share(samples, lcg_all_samples(summary->profile)).text);
         }
     }
     if (text.length > 0) {
         lcg_put_remark(out, style, TONE_PLAIN, "VM states: %s", lcg_output_text(&text));
     }
     lcg_finish_spelling(&text, out);
+}
+
+struct hint_page {
+    struct output *out;
+    struct style style;
+};
+
+static void put_hint(void *context, const char *hint) {
+    const struct hint_page *page = context;
+    lcg_put_remark(page->out, page->style, TONE_STRONG, "Hint: %s", hint);
+}
+
+void lcg_put_hints(struct output *out, struct style style, const struct profile *profile) {
+    if (!lcg_list_hints(profile, put_hint, &(struct hint_page){out, style})) {
+        lcg_output_fail(out);
+    }
+}
+
+static void json_hint(void *json, const char *hint) {
+    lcg_json_text(json, NULL, hint);
+}
+
+void lcg_json_hints(struct json *json, const struct profile *profile) {
+    lcg_json_open(json, "hints", '[');
+    if (!lcg_list_hints(profile, json_hint, json)) {
+        lcg_output_fail(json->out);
+    }
+    lcg_json_close(json, ']');
+}
+
+void lcg_json_states(struct json *json, const uint64_t samples[STATE_COUNT]) {
+    lcg_json_open(json, "states", '{');
+    for (int state = 0; state < STATE_COUNT; state++) {
+        lcg_json_count(json, lcg_state_names[state], samples[state]);
+    }
+    lcg_json_close(json, '}');
 }
 
 static void json_sampling(struct json *json, const struct profile *profile) {
@@ -41,12 +79,10 @@ static void json_sampling(struct json *json, const struct profile *profile) {
         lcg_json_text(json, "clock", lcg_clock_text(profile));
     }
     lcg_json_count(json, "cpu_microseconds", profile->figures[FIGURE_CPU_MICROSECONDS]);
+    lcg_json_count(json, "real_microseconds", profile->figures[FIGURE_REAL_MICROSECONDS]);
     lcg_json_count(json, "stack_reads", profile->figures[FIGURE_STACK_READS]);
-    lcg_json_open(json, "states", '{');
-    for (int state = 0; state < STATE_COUNT; state++) {
-        lcg_json_count(json, lcg_state_names[state], profile->figures[FIGURE_STATES + state]);
-    }
-    lcg_json_close(json, '}');
+    lcg_json_states(json, profile->figures + FIGURE_STATES);
+    lcg_json_hints(json, profile);
     lcg_json_close(json, '}');
 }
 

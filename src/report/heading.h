@@ -14,4 +14,9 @@ void lcg_json_profile_heading(struct json *json, const struct summary *summary);
 /* Such as "bytes". Empty for a time, which is spelt with its unit. */
 const char *lcg_noun_after_cost(const struct summary *summary);
 
+/* Those of hints.h, and the samples in each state of the VM. */
+void lcg_put_hints(struct output *out, struct style style, const struct profile *profile);
+void lcg_json_hints(struct json *json, const struct profile *profile);
+void lcg_json_states(struct json *json, const uint64_t samples[STATE_COUNT]);
+
 #endif

@@ -6,8 +6,10 @@
 #include "base/version.h"
 #include "format/notes.h"
 #include "model/summary.h"
+#include "report/heading.h"
 #include "report/page_graph.h"
 #include "report/page_source.h"
+#include "report/sampling.h"
 
 struct page {
     struct json *json;
@@ -64,6 +66,16 @@ static void put_note(void *json, const char *key, const char *value) {
     lcg_json_close(json, ']');
 }
 
+static void put_sampling(struct json *json, const struct profile *profile) {
+    lcg_json_open(json, "sampling", '{');
+    lcg_json_count(json, "nanoseconds",
+                   lcg_has_one_period(profile) ? profile->periods.items[0] : 0);
+    lcg_json_count(json, "enough", ENOUGH_SAMPLES);
+    lcg_json_states(json, profile->figures + FIGURE_STATES);
+    lcg_json_hints(json, profile);
+    lcg_json_close(json, '}');
+}
+
 static void put_header(const struct page *page) {
     struct json *json = page->json;
     const struct profile *profile = page->profile;
@@ -73,6 +85,9 @@ static void put_header(const struct page *page) {
     lcg_json_text(json, "vm", lcg_profile_note(profile, NOTE_VM));
     lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
     lcg_json_literal(json, "countsCalls", profile->counts_calls ? "true" : "false");
+    if (profile->mode == MODE_SAMPLE) {
+        put_sampling(json, profile);
+    }
     lcg_json_open(json, "notes", '[');
     lcg_list_notes(profile, put_note, json);
     lcg_json_close(json, ']');
@@ -128,6 +143,12 @@ static void put_functions(const struct page *page) {
         uint64_t shown = page->digests[page->numbers->files[function->file]];
         if (shown && function->origin.source && function->origin.source != shown) {
             lcg_json_literal(json, "outdated", "true");
+        }
+        if (lcg_meaning_of(profile, id)) {
+            lcg_json_text(json, "meaning", lcg_meaning_of(profile, id));
+        }
+        if (lcg_states_of(profile, id)) {
+            lcg_json_states(json, lcg_states_of(profile, id));
         }
         lcg_json_count(json, "calls", first->totals[id].calls);
         for (int inclusive = 0; inclusive < 2; inclusive++) {

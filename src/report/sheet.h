@@ -26,7 +26,7 @@ void lcg_put_heading(struct output *out, struct style style, const char *format,
 void lcg_put_remark(struct output *out, struct style style, enum tone tone, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
-enum { MAX_COLUMNS = 12 };
+enum { MAX_COLUMNS = 14 };
 
 struct cell {
     size_t start; /* in the sheet's text */

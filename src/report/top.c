@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#include "report/causes.h"
+#include "report/heading.h"
+#include "report/sampling.h"
 #include "report/selection.h"
 #include "report/top_layout.h"
 
@@ -19,6 +22,10 @@ const char *lcg_top_settle(struct top_options *options, const struct profile *pr
     options->threshold = MAX(options->threshold, 0);
     if (options->chains == NONE) {
         options->chains = sampled && profile->has_stacks ? DEFAULT_CHAINS : 0;
+    }
+    if (options->jit && !lcg_profile_note(profile, NOTE_JIT)) {
+        return "only a profile that was sampled on LuaJIT has its compiler's aborts. "
+               "Record one with start{ mode = \"sample\" } or run --mode=sample --lua=luajit";
     }
     return options->chains == 0 || profile->has_stacks
                ? NULL
@@ -129,8 +136,50 @@ void lcg_top_free(struct top *top) {
     lcg_summary_free(&top->summary);
 }
 
+/* A flush is shown whatever it cost. */
+static uint32_t cut_causes(struct causes *causes, const struct top_options *options) {
+    uint32_t shown = 0;
+    for (uint32_t at = 0; at < causes->rows.count; at++) {
+        struct cause_row row = causes->rows.items[at];
+        if ((options->limit == 0 || shown < options->limit) &&
+            (lcg_is_flush(row.reason) ||
+             lcg_reaches(row.samples, lcg_all_samples(causes->profile), options->threshold))) {
+            causes->rows.items[shown++] = row;
+        }
+    }
+    return shown;
+}
+
+static void report_causes(struct output *out, const struct profile *profile,
+                          const struct top_options *options) {
+    struct summary summary;
+    struct causes causes;
+    struct json json = {.out = out};
+    bool ok = lcg_summarise(&summary, profile, options->event);
+    if (!(lcg_causes_make(&causes, profile) && ok)) {
+        lcg_output_fail(out);
+    } else if (options->style.notation == NOTATION_JSON) {
+        uint32_t shown = cut_causes(&causes, options);
+        lcg_json_open(&json, NULL, '{');
+        lcg_json_profile_heading(&json, &summary);
+        lcg_json_count(&json, "omitted", causes.rows.count - shown);
+        lcg_json_causes(&json, &causes, shown);
+        lcg_json_close(&json, '}');
+        lcg_put_char(out, '\n');
+    } else {
+        lcg_put_profile_heading(out, options->style, &summary);
+        lcg_put_causes(out, options->style, &causes, cut_causes(&causes, options));
+    }
+    lcg_causes_free(&causes);
+    lcg_summary_free(&summary);
+}
+
 bool lcg_report_top(struct output *out, const struct profile *profile,
                     const struct top_options *options) {
+    if (options->jit) {
+        report_causes(out, profile, options);
+        return true;
+    }
     struct top top;
     bool found = true;
     if (!lcg_top_gather(&top, profile, options)) {

@@ -23,6 +23,7 @@ struct top_options {
     struct patterns focus, ignore;
     uint32_t chains;      /* of callers, for each function; they need stacks */
     uint32_t chain_depth; /* callers in a chain */
+    bool jit;             /* LuaJIT's causes instead of any table */
     bool brief;           /* the heading and the table alone */
 };
 

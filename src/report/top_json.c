@@ -89,6 +89,9 @@ static void put_functions(struct json *json, const struct top *top) {
         put_calls(json, top, row->calls);
         lcg_json_count(json, "self", top->summary.totals[id].self);
         lcg_json_count(json, "inclusive", top->summary.totals[id].inclusive);
+        if (lcg_states_of(top->summary.profile, id)) {
+            lcg_json_states(json, lcg_states_of(top->summary.profile, id));
+        }
         if (top->options->chains > 0) {
             put_chains(json, top, id);
         }

@@ -1,6 +1,7 @@
 /* Lays out a top list as tables, in text or Markdown. */
 #include "report/heading.h"
 #include "report/places.h"
+#include "report/sampling.h"
 #include "report/top_layout.h"
 
 /* How many callers and callees a function shows when it was not asked for by name. */
@@ -13,6 +14,8 @@ struct page {
     struct style style;
     enum unit unit;
     uint64_t recordings;
+    bool has_time;     /* the costs are samples of one interval */
+    bool has_few_mark; /* in any table so far */
     struct sheet sheet;
     struct output name, place;
 };
@@ -32,6 +35,9 @@ static void cell(struct page *page, enum tone tone, const char *text) {
 static void cost_columns(struct page *page, const char *title, bool per_recording) {
     column(page, ALIGN_RIGHT, title);
     column(page, ALIGN_RIGHT, "%");
+    if (page->has_time) {
+        column(page, ALIGN_RIGHT, "ms");
+    }
     if (per_recording && page->recordings > 1) {
         column(page, ALIGN_RIGHT, "Per recording");
     }
@@ -39,7 +45,13 @@ static void cost_columns(struct page *page, const char *title, bool per_recordin
 
 static void cost_cells(struct page *page, uint64_t cost, bool per_recording) {
     cell(page, TONE_PLAIN, lcg_format_cost(page->unit, cost).text);
-    cell(page, TONE_FAINT, lcg_format_share(cost, page->summary->total).text);
+    bool is_unsure = page->summary->profile->mode == MODE_SAMPLE && lcg_are_too_few(cost);
+    page->has_few_mark |= is_unsure;
+    lcg_sheet_cell(&page->sheet, TONE_FAINT, "%s%s", is_unsure ? FEW_MARK : "",
+                   lcg_format_share(cost, page->summary->total).text);
+    if (page->has_time) {
+        cell(page, TONE_FAINT, lcg_format_milliseconds(page->summary->profile, cost).text);
+    }
     if (per_recording && page->recordings > 1) {
         cell(page, TONE_PLAIN, lcg_format_average(page->unit, cost, page->recordings).text);
     }
@@ -77,16 +89,70 @@ static void end_table(struct page *page, uint32_t omitted) {
     }
 }
 
+/* The parts of a function's own samples that get a column. */
+static const struct {
+    enum vm_state state;
+    const char *title;
+} state_columns[] = {
+    {STATE_COMPILED, "Compiled"}, {STATE_INTERPRETER, "Interpreted"}, {STATE_WAITING, "Waiting"}};
+
+static bool shows_state(const struct page *page, enum vm_state state) {
+    const struct profile *profile = page->summary->profile;
+    return profile->states.count > 0 && page->summary->event == 0 &&
+           (state == STATE_WAITING ? profile->figures[FIGURE_STATES + STATE_WAITING] > 0
+                                   : lcg_profile_note(profile, NOTE_JIT) != NULL);
+}
+
+static void state_cells(struct page *page, uint32_t id) {
+    const uint64_t *samples = lcg_states_of(page->summary->profile, id);
+    for (size_t at = 0; at < COUNT_OF(state_columns); at++) {
+        uint64_t part = samples ? samples[state_columns[at].state] : 0;
+        if (shows_state(page, state_columns[at].state)) {
+            cell(page, TONE_PLAIN,
+                 lcg_format_share(part, part ? page->summary->totals[id].self : 0).text);
+        }
+    }
+}
+
+static void put_legend(struct page *page) {
+    const struct top *top = page->top;
+    const struct profile *profile = page->summary->profile;
+    bool has_begun = page->has_few_mark;
+    if (page->has_few_mark) {
+        lcg_put_char(page->out, '\n');
+        lcg_put_remark(page->out, page->style, TONE_FAINT,
+                       FEW_MARK " marks under %d samples, too few to trust. Record for longer.",
+                       ENOUGH_SAMPLES);
+    }
+    for (uint32_t at = 0; !top->options->brief && profile->mode == MODE_SAMPLE && at < top->shown;
+         at++) {
+        uint32_t id = top->rows.all.items[at].function;
+        if (id != NONE && lcg_meaning_of(profile, id)) {
+            lcg_put(page->out, has_begun ? "" : "\n");
+            has_begun = true;
+            lcg_put_remark(page->out, page->style, TONE_FAINT, "%s: %s",
+                           lcg_text(profile, profile->functions.items[id].name),
+                           lcg_meaning_of(profile, id));
+        }
+    }
+}
+
 static void put_functions(struct page *page, struct row_list list, uint32_t shown) {
     bool by_inclusive = page->top->options->by_inclusive;
     begin_table(page);
     cost_columns(page, "Self", !by_inclusive);
     cost_columns(page, "Inclusive", by_inclusive);
+    for (size_t at = 0; at < COUNT_OF(state_columns); at++) {
+        if (shows_state(page, state_columns[at].state)) {
+            column(page, ALIGN_RIGHT, state_columns[at].title);
+        }
+    }
     function_columns(page, "Function");
     for (uint32_t at = 0; at < shown; at++) {
         const struct function_total *total = &page->summary->totals[list.items[at].function];
         cost_cells(page, total->self, !by_inclusive);
         cost_cells(page, total->inclusive, by_inclusive);
+        state_cells(page, list.items[at].function);
         function_cells(page, &list.items[at], &total->inclusive);
     }
     end_table(page, list.count - shown);
@@ -193,10 +259,12 @@ void lcg_top_as_tables(struct output *out, const struct top *top) {
                         .style = options->style,
                         .unit = lcg_summary_unit(&top->summary),
                         .recordings = top->summary.profile->figures[FIGURE_RECORDINGS]};
+    page.has_time = page.unit == UNIT_SAMPLES && lcg_has_one_period(top->summary.profile);
     struct row_list list = lcg_rows_of(&top->rows, 0);
     enum grouping by = options->function ? BY_FUNCTION : options->by;
 
     lcg_put_profile_heading(out, page.style, page.summary);
+    lcg_put_hints(out, page.style, page.summary->profile);
     if (options->focus.count + options->ignore.count > 0) {
         lcg_put_remark(out, page.style, TONE_PLAIN, "Selected: %s (%s of the total)",
                        lcg_format_cost(page.unit, top->selected_cost).text,
@@ -218,6 +286,7 @@ void lcg_top_as_tables(struct output *out, const struct top *top) {
     for (uint32_t at = 0; at < top->detailed; at++) {
         put_details(&page, top->rows.all.items[at].function);
     }
+    put_legend(&page);
     lcg_finish_spelling(&page.name, out);
     lcg_finish_spelling(&page.place, out);
 }

@@ -5,7 +5,8 @@
 enum { HELPER_STACK = 36 };
 
 lua_State *lcg_anchors_new(const struct vm *vm, lua_State *L) {
-    static const char *const keys[] = {"__call", "__index", "__mode", "__tostring", "_LOADED"};
+    static const char *const keys[] = {"__call",  "__index", "__mode", "__tostring",
+                                       "_LOADED", "ffi",     "C"};
     luaL_checkstack(L, ANCHOR_LAST + 4, NULL);
     lua_State *helper = lua_newthread(L);
     if (lcg_vm_hooks_each_thread(vm)) {
@@ -20,6 +21,7 @@ lua_State *lcg_anchors_new(const struct vm *vm, lua_State *L) {
     lua_setfield(L, -2, "__mode");
     lua_setmetatable(L, -2);
     lua_createtable(L, MAX_HELD_THREADS, 0);
+    lua_pushnil(L);
     for (size_t at = 0; at < COUNT_OF(keys); at++) {
         lua_pushstring(L, keys[at]);
     }

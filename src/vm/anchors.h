@@ -13,12 +13,15 @@ enum { MAX_WEAK_REFS = 8192, MAX_HELD_THREADS = 256 };
 enum anchor {
     ANCHOR_WEAK_REFS = 1, /* to closures; while one lives, its prototype's address is not reused */
     ANCHOR_THREADS,       /* the running coroutine and those that wait for it */
+    ANCHOR_JIT_HANDLER,   /* of the events of LuaJIT's compiler, once there is one */
     KEY_CALL,
     KEY_INDEX,
     KEY_MODE,
     KEY_TOSTRING,
     KEY_LOADED,
-    ANCHOR_LAST = KEY_LOADED,
+    KEY_FFI,
+    KEY_C,
+    ANCHOR_LAST = KEY_C,
 };
 
 /* Pushes a new helper thread, for the caller to keep. May raise an error. */

@@ -10,7 +10,8 @@ static void learn_originals(struct vm *vm, lua_State *scratch) {
     lcg_probe_run(scratch,
                   "local jit, debug, os = jit or {}, debug or {}, os or {}"
                   " if debug.sethook then debug.sethook(function() end, '', 1000) end"
-                  " return debug.sethook, debug.gethook, jit.status, jit.on, jit.off, os.exit",
+                  " return debug.sethook, debug.gethook, jit.status, jit.on, jit.off,"
+                  " jit.flush, jit.attach, os.exit",
                   ORIGINAL_COUNT);
     vm->debug_hook = lua_gethook(scratch);
     lua_sethook(scratch, NULL, 0, 0);
@@ -36,6 +37,8 @@ static int study(lua_State *scratch) {
         lcg_layout_probe(&vm->layout, scratch, vm->luajit);
         lcg_hook_fields_probe(&vm->layout, scratch, vm->luajit);
         lcg_stepping_probe(&vm->stepping, &vm->layout, scratch, vm->luajit);
+        vm->knows_bytecode =
+            vm->stepping.proved && lcg_bytecode_probe(&vm->layout, scratch, vm->luajit);
     }
     lcg_builtins_learn(&vm->builtins, &vm->layout, scratch);
     return 0;
@@ -61,6 +64,37 @@ bool lcg_vm_study(struct vm *vm) {
 
 void lcg_vm_free(struct vm *vm) {
     lcg_builtins_free(&vm->builtins);
+}
+
+struct glimpser_study {
+    const struct vm *vm;
+    struct glimpser *glimpser;
+};
+
+static int study_glimpses(lua_State *scratch) {
+    const struct glimpser_study *study = lua_touserdata(scratch, 1);
+    study->vm->optional.open_libraries(scratch);
+    lcg_glimpser_probe(study->glimpser, scratch);
+    return 0;
+}
+
+bool lcg_vm_make_glimpser(const struct vm *vm, lua_State *main_thread, struct glimpser *glimpser) {
+    *glimpser = (struct glimpser){.luajit = vm->luajit,
+                                  .layout = &vm->layout,
+                                  .builtins = &vm->builtins,
+                                  .main_thread = main_thread};
+    if (!vm->knows_bytecode || !vm->optional.open_libraries || !main_thread ||
+        !lcg_peek_prepare()) {
+        return true;
+    }
+    lua_State *scratch = luaL_newstate();
+    if (!scratch) {
+        return false;
+    }
+    int status =
+        lcg_protected_call(scratch, study_glimpses, &(struct glimpser_study){vm, glimpser});
+    lua_close(scratch);
+    return status != LUA_ERRMEM;
 }
 
 lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L) {

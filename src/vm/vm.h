@@ -4,6 +4,7 @@
 
 #include "vm/builtins.h"
 #include "vm/optional.h"
+#include "vm/private/glimpse.h"
 #include "vm/private/hook_fields.h"
 #include "vm/private/hook_gap.h"
 #include "vm/private/luajit_profiler.h"
@@ -16,6 +17,8 @@ enum original {
     ORIGINAL_JIT_STATUS,
     ORIGINAL_JIT_ON,
     ORIGINAL_JIT_OFF,
+    ORIGINAL_JIT_FLUSH,
+    ORIGINAL_JIT_ATTACH,
     ORIGINAL_EXIT,
     ORIGINAL_COUNT
 };
@@ -27,6 +30,7 @@ struct vm {
     struct optional optional;
     struct layout layout;
     struct stepping stepping;
+    bool knows_bytecode; /* so bytecode.h may be used */
     struct builtins builtins;
     lua_CFunction originals[ORIGINAL_COUNT]; /* NULL for one that the VM lacks */
     lua_Hook debug_hook; /* what debug.sethook sets, or NULL if there is no such library */
@@ -36,6 +40,9 @@ struct vm {
 /* Studies a scratch state. False, with nothing to free, when memory runs out. */
 bool lcg_vm_study(struct vm *vm);
 void lcg_vm_free(struct vm *vm);
+
+/* Studies another scratch state. False when memory runs out; else see its `proved`. */
+bool lcg_vm_make_glimpser(const struct vm *vm, lua_State *main_thread, struct glimpser *glimpser);
 
 /* NULL if it is unknown. */
 lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L);
@@ -65,6 +72,9 @@ ALWAYS_INLINE void lcg_copy_frame(lua_Debug *copy, const lua_Debug *frame) {
     copy->i_ci = frame->i_ci;
 }
 
+/* lua_getstack starts from the top each time, which is quick enough this far. */
+enum { SHALLOW_LEVELS = 4 };
+
 /* Moves `frame` from level - 1 to `level`. False when there is no such frame. */
 ALWAYS_INLINE bool lcg_vm_caller(const struct vm *vm, lua_State *L, int level, lua_Debug *frame) {
 #if LUA_VERSION_NUM == 501
@@ -72,8 +82,11 @@ ALWAYS_INLINE bool lcg_vm_caller(const struct vm *vm, lua_State *L, int level, l
     if (!vm->luajit) {
         return --frame->i_ci > 0;
     }
+    if (vm->stepping.proved && level > SHALLOW_LEVELS) {
+        return lcg_luajit_step_out(L, frame);
+    }
 #else
-    /* lua_getstack starts from the top each time. The first record is no frame, and has no link. */
+    /* The first record is no frame, and has no link. */
     if (vm->layout.previous_call) {
         frame->i_ci = (void *)lcg_read_pointer(frame->i_ci, vm->layout.previous_call);
         return lcg_read_pointer(frame->i_ci, vm->layout.previous_call) != NULL;

@@ -76,21 +76,19 @@ for _, vm in ipairs(VMS) do
     for number = 1, 4 do t.equal(read(number):check():calls("work", "leaf"), 1000 * number) end
   end)
 
-  t.test(vm .. ": of threads that race to sample, one wins and the rest trace", function()
+  t.test(vm .. ": threads that race to sample all do, again and again", function()
     local _, wins = play("join", [[
       for _ = 1, 20 do
         meet()
-        local options = { mode = "sample", interval = 0.1, file = false }
-        local won, problem = pcall(callgrind.start, options)
-        if won then win() else
-          assert(problem:find "another Lua state", problem)
-          callgrind.start { file = false }
-        end
-        coroutine.wrap(work)(won and 10000 or 100)
-        meet()
+        callgrind.start { mode = "sample", interval = 0.1, file = false,
+          clock = number == 1 and "wall" or "cpu" }
+        win()
+        coroutine.wrap(work)(10000)
+        if number % 2 == 0 then meet() end
         assert(callgrind.stop())
+        if number % 2 == 1 then meet() end
       end]])
-    t.equal(wins, 20)
+    t.equal(wins, 80)
   end)
 
   for name, script in pairs {

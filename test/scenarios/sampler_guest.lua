@@ -172,16 +172,52 @@ sample.test("an earlier debug hook gets just its own events, and comes back", fu
   end
 end)
 
-sample.test("a second Lua state is refused, and can ask beforehand", function()
-  local reason = "another Lua state of this process is being sampled"
-  local ask = 'local can, why = require("callgrind").can_sample() return tostring(can or why)'
+sample.test("a second Lua state on the same thread has a profile of its own", function()
+  if t.windows then t.skip "LuaJIT's own timer serves one state" end
   sample.start()
-  t.equal(host.in_new_state(ask), reason)
-  t.contains(host.in_new_state 'require("callgrind").start { mode = "sample", file = false }',
-    "callgrind cannot start: " .. reason)
   work()
-  sample.expect_time(sample.stop():count "work", 0.15)
-  t.equal(host.in_new_state(ask), "true")
+  local inner = host.in_new_state [[
+    local sample = require "lib.sample"
+    function other() sample.spin(0.1) end
+    return sample.call(other).text]]
+  work()
+  local outer = sample.stop()
+  sample.parse(inner):expect("other", 100)
+  sample.expect_time(sample.parse(inner).total, 0.1)
+  sample.expect_time(outer:count "work", 0.3)
+  t.equal(outer:count "other", 0)
+  t.by_chance(outer:count "support.host.in_new_state" >= 40, outer.text)
+end)
+
+sample.test("states on four threads are sampled at once, each by its own time", function()
+  if t.windows then t.skip "LuaJIT's own timer serves one state" end
+  local texts = { host.in_threads [[
+    local sample = require "lib.sample"
+    local seconds = 0.05 + 0.05 * ...
+    assert((loadstring or load)("function own" .. ... .. "(spin, seconds) spin(seconds) end"))()
+    local own = _G["own" .. ...]
+    return sample.call(function() own(sample.spin, seconds) end).text]] }
+  for number = 1, 4 do
+    local stacks = sample.parse(texts[number])
+    stacks:expect("own" .. number, 100)
+    sample.expect_time(stacks.total, 0.05 + 0.05 * number)
+  end
+end)
+
+sample.test_once("under a seccomp filter, C functions still have their names", function()
+  script [[
+    if not host.forbid_unusual_calls() then return end
+    sample.call(function() coroutine.wrap(function() host.burn(0.1) end)() end)
+      :expect("support.host.burn", 100)]]
+end)
+
+sample.test_once("no hook stands between the ticks", function()
+  script [[
+    local hooked = 0
+    sample.call(function()
+      for _ = 1, 1e6 do hooked = hooked + (host.hook_mask() == 0 and 0 or 1) end
+    end)
+    assert(hooked < 1e4, hooked .. " calls were hooked")]]
 end)
 
 sample.test("lua_close writes the profile, and gives back the handler and timer", function()
@@ -205,13 +241,15 @@ sample.test("os.exit in a coroutine writes the profile", function()
     coroutine.wrap(function() work() os.exit(0) end)()]], "exit.folded"))
 end)
 
-sample.test("slow finalizers at the script's end meet no stray tick", function()
-  expect_work(read(script [[
-    local function finalize() host.burn(0.02) end
+sample.test("slow finalizers at the script's end are sampled, and meet no stray tick", function()
+  local stacks = read(script [[
+    local function finalize() host.burn(0.05) end
     kept = newproxy and newproxy(true) or setmetatable({}, { __gc = finalize })
     getmetatable(kept).__gc = finalize
     sample.start { file = "end.folded" }
-    work()]], "end.folded"))
+    work()]], "end.folded")
+  sample.expect_time(stacks:count "work", 0.15)
+  if not t.windows then sample.expect_time(stacks:count "finalize;support.host.burn", 0.05) end
 end)
 
 sample.test_once("a descriptor that the host has closed and used again is left alone", function()
@@ -274,9 +312,22 @@ if t.luajit then
       t.equal(status, 0)]], { LUA_CALLGRIND_PUBLIC_API = "1" })
   end)
 
-  sample.test_once("ticks that a finalizer holds back are not blamed on too little time", function()
+  sample.test_once("LuaJIT's own timer serves one state, and tells the second", function()
+    script([[
+      local reason = "another Lua state of this process is being sampled"
+      local ask = 'local can, why = require("callgrind").can_sample() return tostring(can or why)'
+      sample.start()
+      t.equal(host.in_new_state(ask), reason)
+      t.contains(host.in_new_state 'require("callgrind").start { mode = "sample", file = false }',
+        "callgrind cannot start: " .. reason)
+      work()
+      sample.expect_time(sample.stop():count "work", 0.15)
+      t.equal(host.in_new_state(ask), "true")]], { LUA_CALLGRIND_PUBLIC_API = "1" })
+  end)
+
+  sample.test_once("ticks that a finalizer holds back from LuaJIT's own timer are owned up to", function()
     if t.windows then t.skip "samples follow the wall clock" end
-    script [[
+    script([[
       for _ = 1, 10 do -- until no tick comes between the finalizer and the stop
         local _, profile = sample.call(function()
           getmetatable(newproxy(true)).__gc = function() host.burn(0.11) end
@@ -284,7 +335,24 @@ if t.luajit then
         end)
         if profile:total() == 0 then return t.contains(profile:format "callgrind", "held back") end
       end
-      error "no ticks were held back"]]
+      error "no ticks were held back"]], { LUA_CALLGRIND_PUBLIC_API = "1" })
+  end)
+
+  -- To tell a handler of an abort, an older LuaJIT needs a Lua frame.
+  sample.test_once("a trace may abort where a coroutine has only C on its stack", function()
+    script [[
+      local function body(n) return ("%q"):format(n, n), n end
+      local function outermost(n) return string.rep("x", n % 3, false or nil) end
+      local function unpacks(list) return unpack(list, "1") end
+      sample.start()
+      for n = 1, 20000 do
+        coroutine.wrap(body)(n)
+        coroutine.wrap(outermost)(n)
+        coroutine.resume(coroutine.create(unpacks), { n })
+        coroutine.resume(coroutine.create(loadstring "for _ = 1, 57 do end return tostring(...)"), n)
+        coroutine.wrap(function() for i = 1, 70 do if i == 58 then return type(i) end end end)()
+      end
+      sample.stop()]]
   end)
 
   sample.test("a running jit.profile is a clear refusal, and is left running", function()

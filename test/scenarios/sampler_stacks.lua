@@ -77,8 +77,7 @@ test("a long C call weighs its whole time, under its caller and on the calling l
       return after
     end
     return caller]], { lines = true })
-  local callee = t.luajit and "[C]" or "support.host.burn"
-  stacks:expect(("caller at %s:2;%s"):format(trace.file, callee), 100)
+  stacks:expect(("caller at %s:2;support.host.burn"):format(trace.file), 100)
   sample.expect_time(stacks.total, 0.2)
 end)
 
@@ -181,9 +180,7 @@ test("the callgrind file is sound, and says what was measured", function()
 end)
 
 if t.luajit then
-  -- LuaJIT gives the ticks of such a loop at its end, all at once.
   test("a compiled loop that calls C is split truly, and not charged to its last line", function()
-    if t.windows then t.skip "only the state of the first tick is known on Windows" end
     local in_c, began = 0, host.cpu()
     local loop = trace.define([[
       local burn, cpu = ...
@@ -199,7 +196,7 @@ if t.luajit then
       end
       return loop]], host.burn, host.cpu)
     local stacks, profile = sample.call(function() in_c = loop() end, { interval = 0.5 })
-    stacks:expect("loop;[C]", 100 * in_c / (host.cpu() - began))
+    stacks:expect("loop;support.host.burn", 100 * in_c / (host.cpu() - began))
     local by_line = profiles.parse(profile:format "callgrind"):get("loop").lines.Samples
     t.by_chance(not by_line[10], "the last line has samples")
   end)

@@ -1,6 +1,7 @@
 /* The Lua module "support.host": what a C host does with threads, signals, timers and Lua states.
  * Times are in seconds. */
 #define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier) */
+#include <dlfcn.h>
 #include <lauxlib.h>
 #include <lua.h>
 #include <lualib.h>
@@ -8,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
@@ -15,8 +17,12 @@
 #include <time.h>
 #include <unistd.h>
 #ifdef __linux__
+#include <linux/filter.h>
 #include <linux/perf_event.h>
+#include <linux/seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #endif
 
 static double thread_seconds(void) {
@@ -52,6 +58,40 @@ static void repeat_for(double seconds, void (*step)(void)) {
 static int burn(lua_State *L) {
     repeat_for(luaL_checknumber(L, 1), compute);
     return 0;
+}
+
+/* burn_and_fail(time): the same, and then an error. */
+static int burn_and_fail(lua_State *L) {
+    burn(L);
+    return luaL_error(L, "burnt");
+}
+
+/* resume(coroutine): as a scheduler in C does it, with the coroutine on no Lua stack. */
+static int resume(lua_State *L) {
+    lua_State *thread = lua_tothread(L, 1);
+    lua_settop(L, 0);
+#if LUA_VERSION_NUM == 501
+    lua_resume(thread, 0);
+#elif LUA_VERSION_NUM < 504
+    lua_resume(thread, L, 0);
+#else
+    lua_resume(thread, L, 0, &(int){0});
+#endif
+    return 0;
+}
+
+/* sleep(time): returns whether it was cut short. */
+static int sleep_for(lua_State *L) {
+    lua_pushboolean(L, poll(NULL, 0, (int)(luaL_checknumber(L, 1) * 1000)) != 0);
+    return 1;
+}
+
+/* now(): real time. */
+static int real_time(lua_State *L) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+    return 1;
 }
 
 static void read_zeros(void) {
@@ -179,6 +219,68 @@ static int in_new_state(lua_State *L) {
         (void)lua_pcall(other, 0, 1, 0);
     lua_pushstring(L, lua_tostring(other, -1));
     lua_close(other);
+    return 1;
+}
+
+struct job {
+    pthread_t thread;
+    const char *source;
+    int number;
+    lua_State *L;
+};
+
+static void *run_job(void *data) {
+    struct job *job = data;
+    luaL_openlibs(job->L);
+    if (luaL_loadstring(job->L, job->source) == 0) {
+        lua_pushinteger(job->L, job->number);
+        (void)lua_pcall(job->L, 1, 1, 0);
+    }
+    return NULL;
+}
+
+/* in_threads(source): runs it in four Lua states at once, each on its own thread and with its
+ * number as the argument. Returns their results or errors. */
+static int in_threads(lua_State *L) {
+    enum { COUNT = 4 };
+    struct job jobs[COUNT];
+    for (int at = 0; at < COUNT; at++) {
+        jobs[at] = (struct job){.source = luaL_checkstring(L, 1), at + 1, luaL_newstate()};
+        if (pthread_create(&jobs[at].thread, NULL, run_job, &jobs[at]) != 0)
+            abort();
+    }
+    for (int at = 0; at < COUNT; at++) {
+        pthread_join(jobs[at].thread, NULL);
+        lua_pushstring(L, lua_tostring(jobs[at].L, -1));
+        lua_close(jobs[at].L);
+    }
+    return COUNT;
+}
+
+/* forbid_unusual_calls(): from now on, process_vm_readv and perf_event_open kill the process. */
+static int forbid_unusual_calls(lua_State *L) {
+    bool ok = false;
+#ifdef __linux__
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_process_vm_readv, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_perf_event_open, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+    ok = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter, 0, 0) == 0;
+#endif
+    lua_pushboolean(L, ok);
+    return 1;
+}
+
+/* hook_mask(): the thread's real one, past the profiler's interception. */
+static int hook_mask(lua_State *L) {
+    int (*read_mask)(lua_State *);
+    *(void **)&read_mask = dlsym(dlopen(NULL, RTLD_NOW), "lua_gethookmask");
+    lua_pushinteger(L, read_mask(L));
     return 1;
 }
 
@@ -360,6 +462,13 @@ int luaopen_support_host(lua_State *L) {
         {"beside_busy_thread", beside_busy_thread},
         {"block", block},
         {"burn", burn},
+        {"in_threads", in_threads},
+        {"forbid_unusual_calls", forbid_unusual_calls},
+        {"hook_mask", hook_mask},
+        {"burn_and_fail", burn_and_fail},
+        {"resume", resume},
+        {"sleep", sleep_for},
+        {"now", real_time},
         {"burn_in_kernel", burn_in_kernel},
         {"cpu", cpu},
         {"fork", fork_and_wait},

@@ -46,6 +46,10 @@ static int report(const struct arguments *arguments) {
         cli_misuse(arguments, "--function does not go with --by=%s; try --focus",
                    cli_value(arguments, "by"));
     }
+    options.jit = cli_has(arguments, "jit");
+    if (options.jit && (options.by != BY_FUNCTION || options.function)) {
+        cli_misuse(arguments, "--jit goes with neither --by nor --function");
+    }
     const char **focus = cli_values(arguments, "focus", &options.focus.count);
     const char **ignore = cli_values(arguments, "ignore", &options.ignore.count);
     options.focus.items = focus;
@@ -74,6 +78,7 @@ static const struct flag flags[] = {
     {"sort", 0, "COST", "self (default) or inclusive"},
     {"by", 0, "GROUP", "function (default), line, file or folder"},
     {"function", 0, "NAME", "the callers, callees and lines of one function"},
+    {"jit", 0, NULL, "why LuaJIT interpreted or kept compiling, with the cures"},
     {"threshold", 0, "PERCENT", "leave out rows below this share of the total"},
     {"limit", 'n', "ROWS", "show at most this many rows; 0 for all"},
     {"chains", 0, "COUNT", "chains of callers for each function (for samples, 3)"},
@@ -98,6 +103,7 @@ const struct command report_command = {
     .examples = "  lua-callgrind report callgrind.out.000001\n"
                 "  lua-callgrind report --by=folder callgrind.out.000001\n"
                 "  lua-callgrind report --function=Player:update callgrind.out.000001\n"
+                "  lua-callgrind report --jit callgrind.out.000001\n"
                 "  lua-callgrind report --focus='mods/*' --format=json callgrind.out.000001\n",
     .run = report,
 };

@@ -18,6 +18,9 @@ int lcg_hooks_call_sethook(struct hooks *hooks, lua_State *L, lua_CFunction seth
     hooks->being_set = thread;
     int results = sethook(L);
     hooks->being_set = NULL;
+    if (lcg_programs_hook(thread).mask) {
+        hooks->program_has_hooks = true;
+    }
     if (!hooks->in_use || lcg_is_our_hook(lua_gethook(thread)) ||
         !(shared = lcg_shared_hook_adopt(hooks, thread))) {
         return results;
@@ -82,6 +85,7 @@ int lcg_hooks_call_gethook(struct hooks *hooks, lua_State *L, lua_CFunction geth
         own = own_hook_of(hooks, thread);
         if (!lcg_is_our_hook(lua_gethook(thread))) {
             results = gethook(L);
+            results = lcg_is_our_hook(lua_gethook(thread)) ? 0 : results; /* as a tick may do */
         } else if (call_while_showing(hooks, L, thread, own, arguments) || tries == MAX_TRIES) {
             results = lua_gettop(L) - arguments;
         }

@@ -98,7 +98,7 @@ bool lcg_hooks_in_interpreter(const struct hooks *hooks) {
 }
 
 /* The interpreters set no hooks on coroutines, and the callers of a library can be intercepted. */
-static bool may_miss_changes(const struct hooks *hooks) {
+bool lcg_hooks_may_miss_changes(const struct hooks *hooks) {
     bool is_library = lcg_starts_with(lcg_base_name(hooks->lua.path), "liblua");
     return !CAN_REDIRECT_IMPORTS || !(is_library || lcg_hooks_in_interpreter(hooks));
 }
@@ -127,7 +127,7 @@ void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook_user user) {
     if (lcg_vm_hooks_each_thread(hooks->vm)) {
         lcg_relays_want_all_threads(1);
     }
-    if (may_miss_changes(hooks)) {
+    if (lcg_hooks_may_miss_changes(hooks)) {
         lcg_hook_watch_begin(&hooks->watch, hooks->vm, L, on_unhooked, hooks);
     }
 }

@@ -44,9 +44,10 @@ struct hooks {
     const struct vm *vm;
     struct hook_user user;
     bool in_use;
-    atomic_bool missed_work;   /* a thread has run with a hook that was not ours */
-    atomic_bool failed;        /* memory ran out */
-    struct table shared_hooks; /* thread: struct shared_hook. Rows outlive their threads. */
+    atomic_bool program_has_hooks; /* it has been seen to set one, at any time */
+    atomic_bool missed_work;       /* a thread has run with a hook that was not ours */
+    atomic_bool failed;            /* memory ran out */
+    struct table shared_hooks;     /* thread: struct shared_hook. Rows outlive their threads. */
     struct hook_watch watch;
     struct line_repeats line_repeats;
     struct object lua; /* the file that holds Lua itself */
@@ -89,6 +90,9 @@ void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread);
 
 /* For an event of a recorder's hook that is not the one in use: removes or replaces it. */
 void lcg_hooks_pass_on(lua_State *L, lua_Debug *event);
+
+/* Whether the host can set a hook out of our sight. */
+bool lcg_hooks_may_miss_changes(const struct hooks *hooks);
 
 /* Whether the program has Lua built in, and a name like those of the stock interpreters. */
 bool lcg_hooks_in_interpreter(const struct hooks *hooks);

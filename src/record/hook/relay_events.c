@@ -199,6 +199,9 @@ static NO_INLINE void handle(lua_State *L, lua_Debug *event, struct relay called
                           shared->period > 0 && shared->period != IDLE_PERIOD;
     bool is_due = follow(hooks, shared, L, event, relay);
     struct hook own = shared->own;
+    if (hooks && own.mask) {
+        atomic_store_explicit(&hooks->program_has_hooks, true, memory_order_relaxed);
+    }
 
     bool is_shared = hooks && hooks->in_use && shared != &spare;
     if (is_shared && !serve_recorder(hooks, shared, L, event, after_gap)) {

@@ -179,6 +179,10 @@ uint32_t lcg_relays_settings(void) {
     return settings_done;
 }
 
+bool lcg_relays_are_being_set(void) {
+    return settings_begun != settings_done;
+}
+
 bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before) {
     uint32_t now = settings_begun, count = MIN(now - settings_before, COUNT_OF(latest));
     for (; count > 0; count--) {

@@ -51,6 +51,9 @@ void lcg_relay_hook(lua_State *thread, struct hook own);
 uint32_t lcg_relays_settings(void);
 bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before);
 
+/* For a signal handler: whether it has interrupted lcg_relay_hook, or another thread is in it. */
+bool lcg_relays_are_being_set(void);
+
 /*
  * Makes C code that imports Lua's hook functions go through the two above. Code that is linked into
  * one file with Lua is out of reach. It may be called again when more code has been loaded.

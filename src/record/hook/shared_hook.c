@@ -89,7 +89,7 @@ void lcg_shared_hook_rearm(const struct hooks *hooks, struct shared_hook *shared
 }
 
 struct shared_hook *lcg_shared_hook_adopt(struct hooks *hooks, lua_State *thread) {
-    struct hook own = lcg_hook_of(thread);
+    struct hook own = lcg_programs_hook(thread); /* A tick may just have armed it. */
     uint32_t relay = lcg_relay_for(own);
     struct shared_hook *shared = relay == NONE ? NULL : lcg_shared_hook_of(hooks, thread);
     if (!shared) {

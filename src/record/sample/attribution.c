@@ -1,8 +1,8 @@
-/*
- * A safe point comes after its ticks, and the thread may have moved on. So the stack is read with
- * corrections: without a function that has only just been called, or with one that has returned.
+/* Stores the stack of a tick, and on LuaJIT charges it to what kept that code from being compiled.
  */
 #include "record/sample/attribution.h"
+
+#include "record/sample/recall.h"
 
 static bool capture_arguments(void *data, lua_State *thread, lua_Debug *frame,
                               const struct routine *routine) {
@@ -11,75 +11,88 @@ static bool capture_arguments(void *data, lua_State *thread, lua_Debug *frame,
                             routine->parameters);
 }
 
-static void take_sample(struct sampler *sampler, const struct safe_point *point,
-                        enum vm_state activity, struct stack_request request) {
-    struct store *store = sampler->recorder.store;
-    uint32_t weight = point->weights[activity];
-    if (weight == 0 || sampler->has_failed) {
-        return;
+/*
+ * The bytecode of a frame's function still shows that the compiler leaves it alone, but not why.
+ * jit.off does not reach the functions that it calls.
+ */
+static uint32_t find_silent_cause(struct state *state, lua_State *thread, lua_Debug *frame,
+                                  bool is_innermost) {
+    struct logged_cause cause = {.reason = REASON_BLACKLISTED_EARLIER};
+    lua_getinfo(thread, "fl", frame);
+    if (!lua_iscfunction(thread, -1)) {
+        const void *prototype = lcg_prototype(&state->vm.layout, lua_topointer(thread, -1));
+        if (!lcg_luajit_is_excluded(prototype)) {
+            cause.line = lcg_luajit_blacklisted_at(prototype, (uint32_t)frame->currentline);
+        } else if (is_innermost) {
+            cause.reason = REASON_EXCLUDED;
+            cause.line = (uint32_t)MAX(lcg_luajit_line(prototype, prototype), 1);
+        }
+        cause.routine = cause.line ? lcg_catalog_function(&state->catalog, thread) : NULL;
     }
-    request.depth = sampler->recorder.options->depth;
-    request.visit = sampler->capture.is_on && !point->is_abandoned ? capture_arguments : NULL;
-    request.data = sampler;
-    enum stack_outcome outcome =
-        lcg_read_call_stack(&sampler->stack, sampler->recorder.state, point->L, request);
-    if (outcome == STACK_READ && activity == STATE_INTERPRETER &&
-        sampler->stack.frames.items[0].routine->native) {
-        activity = STATE_C;
-    }
-    if (outcome == STACK_READ && lcg_store_add_sample(store, &sampler->stack, weight, activity)) {
-        lcg_capture_mark_record(&sampler->capture, store);
-    } else if (outcome != STACK_IS_IN_PROFILER) {
-        sampler->has_failed = true;
-        store->warnings |= 1 << WARNING_OUT_OF_MEMORY;
-    }
+    lua_pop(thread, 1);
+    return cause.routine && cause.routine->role != ROLE_HIDDEN
+               ? lcg_jit_log_add_cause(&state->jit_watch.log, cause)
+               : NONE;
 }
 
-/*
- * LuaJIT has no safe point inside C, the collector or the compiler, so those get a frame that says
- * so. Without `lines`, the ticks may come from anywhere in a loop that has just ended. They then go
- * to the function's first line, unless there is no sign of compiled code.
- */
-static void take_luajit_samples(struct sampler *sampler, const struct safe_point *point) {
-    const uint32_t *weights = point->weights;
-    bool lines = sampler->recorder.options->lines;
-    int unsure_line = lines ? CURRENT_LINE : FIRST_LINE, call_line = unsure_line;
-    enum whence whence = WHENCE_UNKNOWN;
-    if (weights[STATE_C] && (lines || !weights[STATE_COMPILED])) {
-        whence = lcg_luajit_whence(&sampler->recorder.state->vm.layout, point->L, &call_line);
+static void explain_interpreter(struct sampler *sampler, const struct stack_request *request,
+                                uint32_t weight) {
+    struct state *state = sampler->recorder.state;
+    struct jit_log *log = &state->jit_watch.log;
+    const struct resumers *resumers = &request->resumers;
+    uint32_t cause =
+        lcg_jit_log_explain(log, sampler->stack.frames.items, sampler->stack.frames.count);
+    lua_State *thread = resumers->count ? resumers->threads[resumers->count - 1] : NULL;
+    lua_Debug frame;
+    for (int at = 0; thread && lcg_jit_log_is_weak(log, cause) && at < MAX_EXPLAINED_FRAMES &&
+                     lua_getstack(thread, request->level + at, &frame);
+         at++) {
+        uint32_t silent = find_silent_cause(state, thread, &frame, at + request->inner_count == 0);
+        cause = silent == NONE ? cause : silent;
     }
-    bool has_moved_on = weights[STATE_COMPILED] || weights[STATE_C];
-    struct stack_request requests[STATE_COUNT] = {
-        [STATE_COMPILED] = {.line = unsure_line},
-        [STATE_INTERPRETER] = {.line = has_moved_on ? unsure_line : CURRENT_LINE},
-        [STATE_C] = {.line = call_line, .extra_name = NAME_SOME_C},
-        [STATE_COLLECTOR] = {.line = call_line, .extra_name = NAME_COLLECTOR},
-        [STATE_COMPILER] = {.line = unsure_line, .extra_name = NAME_COMPILER},
-    };
-    if (whence == WHENCE_C_CALLER) { /* The C function is still on the stack, and has called Lua. */
-        requests[STATE_C] = (struct stack_request){.skips_top = true};
+    lcg_jit_log_charge_interpreter(log, cause, weight);
+}
+
+static void take_sample(struct sampler *sampler, const struct safe_point *point) {
+    struct state *state = sampler->recorder.state;
+    struct store *store = sampler->recorder.store;
+    enum vm_state activity = point->moment.activity;
+    struct stack_request request;
+    lcg_recall_stack(&request, state, point);
+    request.depth = sampler->recorder.options->depth;
+    request.visit = sampler->capture.is_on ? capture_arguments : NULL;
+    request.data = sampler;
+    enum stack_outcome outcome = lcg_read_call_stack(&sampler->stack, state, &request);
+    if (outcome == STACK_IS_IN_PROFILER) {
+        return;
     }
-    for (enum vm_state activity = 0; activity < STATE_COUNT; activity++) {
-        take_sample(sampler, point, activity, requests[activity]);
+    bool is_in_lua = activity == STATE_INTERPRETER || activity == STATE_COMPILED;
+    if (outcome == STACK_READ && is_in_lua && sampler->stack.frames.items[0].routine->native) {
+        activity = STATE_C;
+    }
+    if (outcome != STACK_READ ||
+        !lcg_store_add_sample(store, &sampler->stack, point->weight, activity)) {
+        sampler->has_failed = true;
+        store->warnings |= 1 << WARNING_OUT_OF_MEMORY;
+        return;
+    }
+    lcg_capture_mark_record(&sampler->capture, store);
+    if (state->jit_watch.is_attached && activity == STATE_COMPILER) {
+        lcg_jit_log_charge_compiler(&state->jit_watch.log, point->weight);
+    } else if (state->jit_watch.is_attached && activity == STATE_INTERPRETER && store->jit_was_on) {
+        explain_interpreter(sampler, &request, point->weight);
     }
 }
 
 void lcg_attribute_ticks(struct sampler *sampler, const struct safe_point *point) {
     struct recorder *recorder = &sampler->recorder;
-    if (point->is_abandoned) {
-        take_sample(sampler, point, STATE_COMPILED, (struct stack_request){.line = FIRST_LINE});
-        return;
-    }
     uint64_t reads_before = recorder->store->figures[FIGURE_STACK_READS];
-    if (recorder->state->vm.luajit) {
-        take_luajit_samples(sampler, point);
-    } else {
-        take_sample(sampler, point, STATE_INTERPRETER,
-                    (struct stack_request){.skips_top = point->is_call});
+    if (point->weight > 0 && !sampler->has_failed) {
+        take_sample(sampler, point);
     }
     /* Names are looked for as the reads reach 1, 2, 4, 8..., so that this costs ever less. */
     uint64_t reads = recorder->store->figures[FIGURE_STACK_READS];
-    if (recorder->options->watches_names && (reads ^ reads_before) > reads_before) {
+    if (point->L && recorder->options->watches_names && (reads ^ reads_before) > reads_before) {
         lcg_state_scan_if_due(recorder->state);
     }
 }

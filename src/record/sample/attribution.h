@@ -1,4 +1,4 @@
-/* Turns a safe point into samples: decides whose the ticks were, and stores that stack. */
+/* Turns a safe point into samples: stores the stack that its ticks had. */
 #ifndef LCG_RECORD_SAMPLE_ATTRIBUTION_H
 #define LCG_RECORD_SAMPLE_ATTRIBUTION_H
 

@@ -7,41 +7,29 @@
 #include "os/system.h"
 #include "record/sample/attribution.h"
 
-/* A process has one ticker, and LuaJIT one profiler. This is the state that the handler serves. */
-static _Atomic(struct state *) sampled_state;
-
-static void on_tick(unsigned weight) {
-    struct state *state = sampled_state;
-    if (state) {
-        lcg_safe_point_request(state, weight);
-    }
-}
-
-/* Returns NULL if the state is now the sampled one, and else why it cannot be. */
 static const char *claim(struct state *state) {
-    if (!atomic_compare_exchange_strong(&sampled_state, &(struct state *){NULL}, state)) {
-        return "another Lua state of this process is being sampled";
-    }
-    const char *why_not = lcg_safe_points_obstacle(state);
-    if (!why_not && lcg_safe_points_take_requests(state) && !lcg_ticker_is_available()) {
-        why_not = "on this system only LuaJIT can be sampled";
-    }
-    sampled_state = why_not ? NULL : state;
-    return why_not;
+    return !state->vm.luajit && !lcg_ticker_is_available()
+               ? "on this system only LuaJIT can be sampled"
+               : lcg_safe_points_claim(state);
 }
 
 static const char *obstacle(struct state *state) {
-    if (sampled_state == state) {
+    if (state->safe_points.is_on) {
         return NULL;
     }
     const char *why_not = claim(state);
     if (!why_not) {
-        sampled_state = NULL;
+        lcg_safe_points_unclaim(state);
     }
     return why_not;
 }
 
-/* The clock that samples follow, in nanoseconds. */
+/* On Windows, where every sample is of wall time, waiting cannot be told from the rest. */
+static bool watches_waits(const struct options *options) {
+    return options->clock == CLOCK_ON_WALL && !TICKS_BY_WALL_CLOCK;
+}
+
+/* The clock that LuaJIT's own timer should follow, in nanoseconds. */
 static uint64_t read_clock(void) {
     return TICKS_BY_WALL_CLOCK ? lcg_clock() : lcg_thread_cpu_time();
 }
@@ -60,13 +48,70 @@ static uint32_t periods_passed(struct sampler *sampler) {
     return (uint32_t)MIN(periods, INT32_MAX);
 }
 
+static void note_own_time(struct sampler *sampler, uint64_t began) {
+    uint64_t time = lcg_thread_cpu_time() - began;
+    sampler->own_time += time;
+    sampler->debt += (int64_t)time;
+}
+
+/*
+ * The sampler's own time is nobody's. Its work follows each tick, so the next tick seldom falls in
+ * it and only comes sooner. As many ticks are therefore left out as that work has taken.
+ */
+static unsigned leave_out_own_time(struct sampler *sampler, unsigned weight) {
+    int64_t period = (int64_t)period_of(sampler->recorder.options);
+    int64_t left_out = sampler->recorder.state->safe_points.is_serving
+                           ? weight
+                           : MIN(sampler->debt / period, (int64_t)weight);
+    sampler->debt -= left_out * period;
+    return (unsigned)(weight - left_out);
+}
+
+static void on_tick(void *data, unsigned weight, const void *context) {
+    struct sampler *sampler = data;
+    struct state *state = sampler->recorder.state;
+    weight = weight == 0 || state->safe_points.pauses ? 0 : leave_out_own_time(sampler, weight);
+    uint64_t began = weight ? lcg_thread_cpu_time() : 0;
+    lcg_safe_point_request(state, weight, context);
+    if (weight) {
+        note_own_time(sampler, began);
+    }
+}
+
 static void on_safe_point(void *data, const struct safe_point *point) {
     struct sampler *sampler = data;
-    struct safe_point weighed = *point;
-    for (int activity = 0; sampler->has_luajit_timer && activity < STATE_COUNT; activity++) {
-        weighed.weights[activity] = point->weights[activity] ? periods_passed(sampler) : 0;
+    uint64_t began = read_clock();
+    if (lcg_safe_points_take_requests(sampler->recorder.state)) {
+        lcg_attribute_ticks(sampler, point);
+        note_own_time(sampler, began);
+        return;
     }
+    struct safe_point weighed = *point;
+    weighed.weight = periods_passed(sampler);
     lcg_attribute_ticks(sampler, &weighed);
+    sampler->counted_until += read_clock() - began;
+}
+
+static void stop_timers(struct sampler *sampler) {
+    lcg_wait_watch_stop(sampler->wait_watch);
+    if (sampler->ticker && !lcg_ticker_stop(sampler->ticker)) {
+        sampler->recorder.store->warnings |= 1 << WARNING_TICKS_TAKEN;
+    }
+    sampler->wait_watch = NULL;
+    sampler->ticker = NULL;
+}
+
+static bool start_timers(struct sampler *sampler, struct error *error) {
+    struct state *state = sampler->recorder.state;
+    uint64_t period = period_of(sampler->recorder.options);
+    bool watches = watches_waits(sampler->recorder.options);
+    if (!lcg_safe_points_take_requests(state)) {
+        return !watches || lcg_fail(error, "with LuaJIT's own timer, waiting cannot be sampled");
+    }
+    struct wait_listener listener = {lcg_safe_points_look_at_wait, lcg_safe_points_count_wait,
+                                     state};
+    return (sampler->ticker = lcg_ticker_start(period, on_tick, sampler, error)) &&
+           (!watches || (sampler->wait_watch = lcg_wait_watch_start(period, listener, error)));
 }
 
 /* Leaves the sampler paused. */
@@ -77,13 +122,13 @@ static bool take_timer(struct sampler *sampler, lua_State *L, struct error *erro
     if (why_not) {
         return lcg_fail(error, "%s", why_not);
     }
-    uint64_t period = period_of(recorder->options);
-    unsigned milliseconds = (unsigned)(period / 1000000);
-    sampler->has_luajit_timer = !lcg_safe_points_take_requests(recorder->state);
-    if (!sampler->has_luajit_timer && !lcg_ticker_start(period, on_tick, error)) {
-        sampled_state = NULL;
+    if (!start_timers(sampler, error)) {
+        stop_timers(sampler);
+        lcg_safe_points_unclaim(recorder->state);
         return false;
     }
+    uint64_t period = period_of(recorder->options);
+    unsigned milliseconds = (unsigned)(period / 1000000);
     sampler->has_timer = true;
     sampler->pauses = 1;
     sampler->process = lcg_process_id();
@@ -94,7 +139,8 @@ static bool take_timer(struct sampler *sampler, lua_State *L, struct error *erro
         .serve = on_safe_point,
         .data = sampler,
         .warnings = &recorder->store->warnings,
-        .on_each_line = recorder->options->lines,
+        .watches_waits = sampler->wait_watch != NULL,
+        .will_return = recorder->options->accumulate,
         .timer_milliseconds =
             TICKS_BY_WALL_CLOCK ? MIN(milliseconds, LONGEST_SLEEP_MILLISECONDS) : milliseconds,
     };
@@ -102,7 +148,7 @@ static bool take_timer(struct sampler *sampler, lua_State *L, struct error *erro
     return true;
 }
 
-/* The timer runs on in a pause, since LuaJIT drops all compiled code at each start. */
+/* The timers run on in a pause, which may come in every frame. */
 static void pause_ticks(struct recorder *recorder, lua_State *L) {
     struct sampler *sampler = (struct sampler *)recorder;
     struct store *store = recorder->store;
@@ -110,22 +156,29 @@ static void pause_ticks(struct recorder *recorder, lua_State *L) {
     if (sampler->pauses++ > 0) {
         return;
     }
-    uint64_t now = lcg_thread_cpu_time(), *used = &store->figures[FIGURE_CPU_MICROSECONDS];
     recorder->state->safe_points.pauses++;
-    sampler->paused_at = sampler->has_luajit_timer ? read_clock() : 0;
+    recorder->state->jit_watch.log.costs = NULL;
+    uint64_t now = lcg_thread_cpu_time(), *used = &store->figures[FIGURE_CPU_MICROSECONDS];
+    store->own_nanoseconds += atomic_exchange(&sampler->own_time, 0);
+    sampler->paused_at = sampler->ticker ? 0 : read_clock();
     store->lacks_cpu_time |= sampler->process != lcg_process_id();
     *used = store->lacks_cpu_time ? 0 : *used + (now - MIN(now, sampler->cpu_began)) / 1000;
+    store->figures[FIGURE_REAL_MICROSECONDS] += (lcg_clock() - sampler->real_began) / 1000;
 }
 
 static void resume_ticks(struct sampler *sampler) {
+    struct recorder *recorder = &sampler->recorder;
     if (--sampler->pauses > 0) {
         return;
     }
+    sampler->real_began = lcg_clock();
     sampler->cpu_began = lcg_thread_cpu_time();
-    if (sampler->has_luajit_timer) {
+    if (!sampler->ticker) {
         sampler->counted_until += read_clock() - sampler->paused_at;
     }
-    sampler->recorder.state->safe_points.pauses--;
+    recorder->state->jit_watch.log.costs = &recorder->store->jit_causes;
+    recorder->state->jit_watch.log.traces = &recorder->store->figures[FIGURE_TRACES];
+    recorder->state->safe_points.pauses--;
 }
 
 static bool resume(struct recorder *recorder, lua_State *L, struct error *error) {
@@ -160,19 +213,18 @@ static void release(struct recorder *recorder, lua_State *L) {
     if (!sampler->has_timer) {
         return;
     }
-    bool has_spared_timers = lcg_safe_points_end(recorder->state, L);
-    if (!sampler->has_luajit_timer && !lcg_ticker_stop()) {
-        recorder->store->warnings |= 1 << WARNING_TICKS_TAKEN;
-    } else if (!sampler->has_luajit_timer && !has_spared_timers) {
-        lcg_ticker_revive_earlier_timer();
-    }
+    stop_timers(sampler);
+    lcg_safe_points_end(recorder->state, L);
+    lcg_safe_points_unclaim(recorder->state);
     sampler->has_timer = false;
-    sampled_state = NULL;
 }
 
 /* Pausing adds up the CPU time so far, and keeps the formatters' time out of the samples. */
 static void flush(struct recorder *recorder, lua_State *L) {
     struct sampler *sampler = (struct sampler *)recorder;
+    if (sampler->has_timer) {
+        lcg_safe_points_catch_up(recorder->state, L);
+    }
     if (!L) {
         return;
     }
@@ -182,16 +234,16 @@ static void flush(struct recorder *recorder, lua_State *L) {
         lcg_capture_format(&sampler->capture, recorder->store, L);
         recorder->state->is_in_formatter = false;
     }
-    if (sampler->has_timer) {
-        lcg_safe_points_catch_up(recorder->state, false);
-    }
     resume_ticks(sampler);
 }
 
 static void before_exit(struct recorder *recorder, enum exit_point point) {
     struct sampler *sampler = (struct sampler *)recorder;
-    if (sampler->has_timer) {
-        lcg_safe_points_catch_up(recorder->state, point == ANYWHERE);
+    lua_State *L = sampler->has_timer && point != ANYWHERE
+                       ? lcg_safe_points_find_thread(recorder->state)
+                       : NULL;
+    if (L) {
+        lcg_safe_points_catch_up(recorder->state, L);
     }
     pause_ticks(recorder, NULL);
     resume_ticks(sampler);
@@ -206,8 +258,9 @@ static void free_sampler(struct recorder *recorder, lua_State *L) {
 /* A thread that shares its core can dodge the kernel's ticks, and a host can block the signal. */
 static bool has_missed_ticks(const struct store *store, const struct options *options) {
     enum { ENOUGH_TO_TELL = 50 };
-    uint64_t due = store->figures[FIGURE_CPU_MICROSECONDS] / (period_of(options) / 1000), taken = 0;
-    for (int activity = 0; activity < STATE_COUNT; activity++) {
+    uint64_t time = store->figures[FIGURE_CPU_MICROSECONDS] * 1000, taken = 0;
+    uint64_t due = (time - MIN(time, store->own_nanoseconds)) / period_of(options);
+    for (int activity = 0; activity < STATE_WAITING; activity++) {
         taken += store->figures[FIGURE_STATES + activity];
     }
     return due >= ENOUGH_TO_TELL && 4 * taken < 3 * due;
@@ -215,18 +268,23 @@ static bool has_missed_ticks(const struct store *store, const struct options *op
 
 static const char *why_empty(const struct store *store, const struct options *options) {
     enum warning_kind kind = has_missed_ticks(store, options) ? WARNING_TICKS_HELD_BACK
-                             : TICKS_BY_WALL_CLOCK            ? WARNING_TOO_SHORT
-                                                              : WARNING_TOO_LITTLE_CPU;
+                             : TICKS_BY_WALL_CLOCK || watches_waits(options)
+                                 ? WARNING_TOO_SHORT
+                                 : WARNING_TOO_LITTLE_CPU;
     return store->figures[FIGURE_STACK_READS] > 0 ? NULL : lcg_warning_types[kind].text;
 }
 
 static void describe(struct profile *profile, const struct state *state, const struct store *store,
                      const struct options *options) {
     lcg_profile_add_event(profile, EVENT_SAMPLES, NULL);
+    if (watches_waits(options)) {
+        lcg_profile_add_event(profile, EVENT_WAITING, NULL);
+    }
     lcg_profile_add_period(profile, period_of(options));
-    lcg_profile_add_clock(profile, TICKS_BY_WALL_CLOCK ? BY_WALL_CLOCK : BY_CPU_CLOCK);
+    lcg_profile_add_clock(profile, TICKS_BY_WALL_CLOCK || watches_waits(options) ? BY_WALL_CLOCK
+                                                                                 : BY_CPU_CLOCK);
     if (state->vm.luajit) {
-        lcg_profile_add_note(profile, "JIT", store->jit_was_on ? "on" : "off");
+        lcg_profile_add_note(profile, NOTE_JIT, store->jit_was_on ? "on" : "off");
     }
     const char *why = why_empty(store, options);
     if (why) {
@@ -236,8 +294,13 @@ static void describe(struct profile *profile, const struct state *state, const s
     }
 }
 
+static unsigned columns(const struct options *options) {
+    return watches_waits(options) ? 3 : 1;
+}
+
 const struct recorder_ops lcg_sampler_ops = {
     .size = sizeof(struct sampler),
+    .columns = columns,
     .start = start,
     .pause = pause_ticks,
     .release = release,

@@ -3,6 +3,7 @@
 #define LCG_RECORD_STATE_CALL_STACK_H
 
 #include "record/state/state.h"
+#include "vm/resumers.h"
 
 struct call_frame {
     struct routine *routine;
@@ -14,15 +15,17 @@ struct call_stack {
     ARRAY(struct call_frame) frames; /* innermost first */
 };
 
-enum { CURRENT_LINE = 0, FIRST_LINE = -1 };
+enum { CURRENT_LINE = 0, MAX_INNER_FRAMES = MAX_NATIVE_CALLS + 3 };
 
+/* A stack as it was a moment ago: what has gone since, and below that a part of the real one. */
 struct stack_request {
     uint32_t depth; /* the innermost frames to keep; one named (dropped) stands for the rest */
 
-    /* How the moment that matters differs from the one at which the stack is read. */
-    bool skips_top;         /* that function had not been called yet */
-    int line;               /* of the top frame: a number, CURRENT_LINE or FIRST_LINE */
-    const char *extra_name; /* of one more frame inside that, or NULL; it must be a constant */
+    struct call_frame inner[MAX_INNER_FRAMES]; /* a NULL routine is one that had no memory */
+    uint32_t inner_count;
+    struct resumers resumers;
+    int level; /* of the first frame to read in the last of those */
+    int line;  /* of that frame, or CURRENT_LINE */
 
     /* Or NULL. Gets each Lua frame, innermost first, until it returns true. */
     bool (*visit)(void *data, lua_State *thread, lua_Debug *frame, const struct routine *routine);
@@ -36,7 +39,7 @@ enum stack_outcome {
 };
 
 /* For a safe point: it runs no Lua code, and allocates nothing on the Lua heap. */
-enum stack_outcome lcg_read_call_stack(struct call_stack *stack, struct state *state, lua_State *L,
-                                       struct stack_request request);
+enum stack_outcome lcg_read_call_stack(struct call_stack *stack, struct state *state,
+                                       const struct stack_request *request);
 
 #endif

@@ -36,6 +36,7 @@ static void free_routine(struct routine *routine) {
     }
     free(routine->defined_name);
     free(routine->own_name);
+    free(routine->symbol);
     free(routine);
 }
 
@@ -100,6 +101,16 @@ struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name) 
     return routine;
 }
 
+struct routine *lcg_catalog_symbol(struct catalog *catalog, const char *name) {
+    struct routine *routine =
+        add_native(catalog, (uintptr_t)lcg_hash_bytes(0, name, strlen(name)), catalog);
+    if (routine && !routine->symbol) {
+        routine->role = ROLE_PLAIN;
+        routine->name = routine->symbol = lcg_copy_text(name);
+    }
+    return routine && routine->symbol ? routine : NULL;
+}
+
 static struct routine *find_native(const struct catalog *catalog, uintptr_t code,
                                    const void *value) {
     uint32_t row = lcg_table_find(&catalog->native_index, lcg_key_of_words(code, (uintptr_t)value));
@@ -107,17 +118,12 @@ static struct routine *find_native(const struct catalog *catalog, uintptr_t code
     return number ? catalog->natives.items[number - 1] : NULL;
 }
 
-/* For the function on top of the stack, as is lua_routine. */
-static struct routine *native_routine(struct catalog *catalog, lua_State *L) {
-    uintptr_t code = lcg_native_code(&catalog->vm->layout, L, -1);
+struct routine *lcg_catalog_native(struct catalog *catalog, uintptr_t code, const void *value) {
     struct routine *routine = find_native(catalog, code, NULL);
-    if (!routine && (routine = add_native(catalog, code, NULL))) {
-        routine->retries = !lua_tocfunction(L, -1);
-    }
+    routine = routine ? routine : add_native(catalog, code, NULL);
     if (!routine || routine->role != ROLE_FOREIGN) {
         return routine;
     }
-    const void *value = lua_topointer(L, -1);
     struct routine *own = find_native(catalog, code, value);
     if (own) {
         return own;
@@ -127,10 +133,17 @@ static struct routine *native_routine(struct catalog *catalog, lua_State *L) {
         return routine;
     }
     values[1]++;
-    if ((own = add_native(catalog, code, value))) {
-        own->retries = routine->retries;
+    return add_native(catalog, code, value);
+}
+
+/* For the function on top of the stack, as is lua_routine. */
+static struct routine *native_routine(struct catalog *catalog, lua_State *L) {
+    struct routine *routine = lcg_catalog_native(
+        catalog, lcg_native_code(&catalog->vm->layout, L, -1), lua_topointer(L, -1));
+    if (routine) {
+        routine->retries = !lua_tocfunction(L, -1);
     }
-    return own;
+    return routine;
 }
 
 /* Twins have ranks that follow each other. */
@@ -330,14 +343,20 @@ static struct routine *lua_routine(struct catalog *catalog, lua_State *L) {
     return routine;
 }
 
-struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_Debug *frame) {
-    struct routine *routine = NULL;
-    lua_getinfo(L, "f", frame);
+struct routine *lcg_catalog_function(struct catalog *catalog, lua_State *L) {
     if (lua_iscfunction(L, -1)) {
-        routine = native_routine(catalog, L);
-    } else if ((routine = lua_routine(catalog, L))) {
+        return native_routine(catalog, L);
+    }
+    struct routine *routine = lua_routine(catalog, L);
+    if (routine) {
         lcg_note_closure(routine, lua_topointer(L, -1));
     }
+    return routine;
+}
+
+struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_Debug *frame) {
+    lua_getinfo(L, "f", frame);
+    struct routine *routine = lcg_catalog_function(catalog, L);
     lua_pop(L, 1);
     return routine;
 }

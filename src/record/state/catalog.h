@@ -29,6 +29,7 @@ struct routine {
 
     const char *name;  /* NULL until it is settled */
     char *own_name;    /* the same, unless that is a constant */
+    char *symbol;      /* the name of a function that is called through the FFI */
     uint32_t met_in;   /* how many scans had been made when it was first met */
     uint32_t named_in; /* and when it was named */
 
@@ -81,6 +82,12 @@ bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function);
 /* A C function that is no more than a name, which must be a constant. NULL when memory runs out. */
 struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name);
 
+/* The same for a function that is called through the FFI. The name is copied. */
+struct routine *lcg_catalog_symbol(struct catalog *catalog, const char *name);
+
+/* A C function that is known only by these two numbers. NULL when memory runs out. */
+struct routine *lcg_catalog_native(struct catalog *catalog, uintptr_t code, const void *value);
+
 /*
  * Frees what is known of Lua functions that have been collected and are in no graph. It does so
  * only as often as their number has doubled. No recorder may be counting.
@@ -113,7 +120,8 @@ ALWAYS_INLINE struct routine *lcg_catalog_lua_quickly(const struct catalog *cata
                : NULL;
 }
 
-/* The function that a frame runs. NULL when memory runs out. */
+/* The function on top of the stack, and the one that a frame runs. NULL when memory runs out. */
+struct routine *lcg_catalog_function(struct catalog *catalog, lua_State *L);
 struct routine *lcg_catalog_routine(struct catalog *catalog, lua_State *L, lua_Debug *frame);
 
 /* The same for a call event, where it can often be told sooner. */

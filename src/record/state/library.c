@@ -1,4 +1,4 @@
-/* The stand-ins for debug.sethook, debug.gethook, jit.status, jit.on, jit.off and os.exit. */
+/* The stand-ins for debug.sethook, debug.gethook, os.exit and some of the jit library. */
 #include "record/state/library.h"
 
 #include <stdatomic.h>
@@ -11,21 +11,9 @@
 static _Atomic(lua_CFunction) originals[ORIGINAL_COUNT];
 
 static int sethook(lua_State *L) {
-    struct state *state = lcg_state_find(L);
+    struct hooks *hooks = lcg_hooks_find(L);
     lua_CFunction original = originals[ORIGINAL_SETHOOK];
-    if (!state) {
-        return original(L);
-    }
-    /* If a sampler's request falls inside LuaJIT's change, the hook gets no events until the next.
-     */
-    const atomic_uint *requests = &state->safe_points.by_profiler.requests;
-    unsigned seen = *requests;
-    int results = lcg_hooks_call_sethook(&state->hooks, L, original);
-    while (seen != *requests) {
-        seen = *requests;
-        lcg_luajit_rewrite_dispatch(L);
-    }
-    return results;
+    return hooks ? lcg_hooks_call_sethook(hooks, L, original) : original(L);
 }
 
 static int gethook(lua_State *L) {
@@ -69,6 +57,28 @@ static int jit_off(lua_State *L) {
     return switch_jit(L, ORIGINAL_JIT_OFF);
 }
 
+/* The event of a flush does not say who asked for it. */
+static int jit_flush(lua_State *L) {
+    struct state *state = lcg_state_find(L);
+    if (!state || !lua_isnoneornil(L, 1) || !state->jit_watch.is_attached ||
+        lcg_luajit_is_in_finalizer(L)) {
+        return originals[ORIGINAL_JIT_FLUSH](L);
+    }
+    state->jit_watch.is_program_flushing = true;
+    int results = originals[ORIGINAL_JIT_FLUSH](L);
+    state->jit_watch.is_program_flushing = false;
+    return results;
+}
+
+static int jit_attach(lua_State *L) {
+    originals[ORIGINAL_JIT_ATTACH](L);
+    struct state *state = lcg_state_find(L);
+    if (state) {
+        lcg_jit_watch_reattach(state, L);
+    }
+    return 0;
+}
+
 /* An exit handler may not read the Lua state, so this is the last moment to look for names. */
 static int exit_process(lua_State *L) {
     struct state *state = lcg_state_find(L);
@@ -90,6 +100,8 @@ void lcg_library_install(struct vm *vm, lua_State *L) {
         [ORIGINAL_JIT_STATUS] = {"jit", "status", NULL, jit_status},
         [ORIGINAL_JIT_ON] = {"jit", "on", NULL, jit_on},
         [ORIGINAL_JIT_OFF] = {"jit", "off", NULL, jit_off},
+        [ORIGINAL_JIT_FLUSH] = {"jit", "flush", NULL, jit_flush},
+        [ORIGINAL_JIT_ATTACH] = {"jit", "attach", NULL, jit_attach},
         [ORIGINAL_EXIT] = {"os", "exit", NULL, exit_process},
     };
     for (size_t at = 0; at < ORIGINAL_COUNT; at++) {

@@ -1,10 +1,13 @@
 /*
- * Safe points on Lua 5.1 to 5.5. A request arms a hook, which fires at the next instruction or
- * return. Each coroutine has a hook of its own, and Lua does not tell which one is running. So a
- * standing hook on calls keeps a list of those that may be, and a request arms them all.
+ * Safe points on Lua 5.1 to 5.5. A request arms a hook, which fires at the next instruction, call
+ * or return. Each coroutine has a hook of its own, and a glimpse tells which one is running.
+ *
+ * Where that is not enough, a *standing* hook on calls keeps a list of those that may be running,
+ * and a request arms them all.
  */
 #include "model/warnings.h"
 #include "os/system.h"
+#include "record/hook/shared_hook.h"
 #include "record/state/safe_point_ways.h"
 #include "vm/resumers.h"
 
@@ -24,47 +27,87 @@ static void warn(const struct state *state, unsigned warnings) {
     *state->safe_points.user.warnings |= warnings;
 }
 
+static bool is_standing(const struct state *state) {
+    return state->hooks.user.alone.mask;
+}
+
+/* lua_sethook may have been interrupted, so one field alone says too little. */
+static bool is_bare(lua_State *thread) {
+    return !lua_gethook(thread) && !lua_gethookmask(thread);
+}
+
 /*
- * Whether the running coroutine has lost our hook. One request may fall inside a change of it, and
- * any number inside the program's own hook, after which we take the thread back.
+ * Whether the running coroutine has a hook that we cannot arm. One request may fall inside a change
+ * of it, and any number inside the program's own hook, after which we take the thread back.
  */
-static bool is_unhooked(struct state *state) {
+static bool is_unhooked(struct state *state, lua_State *thread, bool may_be_bare) {
     struct safe_points_by_hook *way = way_of(state);
-    lua_State *thread = way->count ? way->threads[way->count - 1] : NULL;
     bool is_hooked = !thread || state->hooks.is_showing || state->hooks.being_set == thread ||
-                     state->hooks.in_hook_of == thread || lcg_is_our_hook(lua_gethook(thread));
+                     state->hooks.in_hook_of == thread || lcg_is_our_hook(lua_gethook(thread)) ||
+                     (may_be_bare && is_bare(thread));
     way->requests_unhooked = is_hooked ? 0 : way->requests_unhooked + 1;
     return way->requests_unhooked > 1;
 }
 
-static void request(struct state *state, unsigned weight) {
-    struct safe_points_by_hook *way = way_of(state);
-    if (weight == 0 || way->is_away) {
-        return;
-    }
-    if (is_unhooked(state)) {
-        warn(state, 1 << WARNING_HOOK_TAKEN);
-        return;
-    }
-    if (lcg_clock() < way->rests_until) {
-        way->weight_put_off += weight;
-        return;
-    }
-    way->weight += weight + atomic_exchange(&way->weight_put_off, 0);
-    for (uint32_t at = 0; at < way->count; at++) {
-        lua_State *thread = way->threads[at];
-        uint32_t settings = lcg_relays_settings();
-        if (is_plain(state, thread) && !(lua_gethookmask(thread) & LUA_MASKCOUNT)) {
-            lua_sethook(thread, lua_gethook(thread), LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
-            lcg_relays_repeat_setting(thread, settings);
-        } else {
-            lcg_hooks_ask_for_returns(&state->hooks, thread);
-        }
+static void arm(struct state *state, lua_State *thread, bool may_be_bare) {
+    uint32_t settings = lcg_relays_settings();
+    if (is_plain(state, thread) ? !(lua_gethookmask(thread) & LUA_MASKCOUNT)
+                                : may_be_bare && is_bare(thread)) {
+        lua_sethook(thread, state->hooks.user.alone.function,
+                    LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+        lcg_relays_repeat_setting(thread, settings);
+    } else {
+        lcg_hooks_ask_for_returns(&state->hooks, thread);
     }
 }
 
-ALWAYS_INLINE bool is_requested(const struct safe_points_by_hook *way) {
-    return atomic_load_explicit(&way->weight, memory_order_relaxed) > 0;
+/* `being_set` stays behind if debug.sethook raises an error, so it is heeded only once in a row. */
+static bool must_stand_back(struct state *state) {
+    struct safe_points_by_hook *way = way_of(state);
+    way->has_stood_back =
+        !way->has_stood_back && (state->hooks.being_set || lcg_relays_are_being_set());
+    return way->has_stood_back || state->hooks.is_showing;
+}
+
+/* A coroutine that yields from C gives no event, so its resumer is armed too. */
+static void arm_glimpsed(struct state *state, const struct glimpse *glimpse) {
+    arm(state, glimpse->thread, true);
+    if (glimpse->resumer) {
+        arm(state, glimpse->resumer, true);
+    }
+    if (glimpse->hooks_are_off && !state->hooks.program_has_hooks &&
+        is_plain(state, glimpse->thread)) {
+        lcg_allow_hooks(&state->safe_points.glimpser, glimpse->thread);
+    }
+}
+
+static bool ask(struct state *state, const struct glimpse *glimpse) {
+    struct safe_points_by_hook *way = way_of(state);
+    lua_State *running = glimpse      ? glimpse->thread
+                         : way->count ? way->threads[way->count - 1]
+                                      : NULL;
+    if (way->is_away) {
+        return false;
+    }
+    if (is_unhooked(state, running, glimpse != NULL)) {
+        if (is_standing(state)) {
+            warn(state, 1 << WARNING_HOOK_TAKEN);
+            return false;
+        }
+        /* It was set out of our sight, as by a library that had only just been loaded. */
+        lcg_relay_hook(running, lcg_hook_of(running));
+    }
+    if (glimpse && !must_stand_back(state)) {
+        arm_glimpsed(state, glimpse);
+    }
+    for (uint32_t at = 0; at < way->count; at++) {
+        arm(state, way->threads[at], false);
+    }
+    return true;
+}
+
+ALWAYS_INLINE bool is_requested(const struct state *state) {
+    return atomic_load_explicit(&state->safe_points.is_requested, memory_order_relaxed);
 }
 
 /* Threads in the list are held, or a request might arm one that has been collected. */
@@ -161,39 +204,27 @@ static void follow_call(struct state *state, lua_State *L, lua_Debug *event) {
     follow_code(state, L, code);
 }
 
-/*
- * On Lua 5.4 lua_sethook visits every frame. Under a very deep stack that outlasts the interval,
- * and without a rest the program would run one instruction for each request.
- */
-static void disarm(struct safe_points_by_hook *way, lua_State *L) {
-    enum { REST_FACTOR = 8, LONGEST_NANOSECONDS = 20000000 };
-    uint64_t began = lcg_clock();
-    way->rests_until = UINT64_MAX;
-    lua_sethook(L, lua_gethook(L), LUA_MASKCALL, 0);
-    uint64_t ended = lcg_clock();
-    way->rests_until = ended + REST_FACTOR * MIN(ended - began, LONGEST_NANOSECONDS);
-}
-
 static void handle(struct state *state, lua_State *L, lua_Debug *event) {
     struct safe_points_by_hook *way = way_of(state);
     bool is_away = lcg_thread_id() != way->own_thread;
-    atomic_store_explicit(&way->is_away, is_away, memory_order_relaxed);
     if (is_away) {
         warn(state, 1 << WARNING_OTHER_THREAD);
-        way->weight = 0;
     }
-    if (way->has_loaded) {
+    if (way->has_loaded || !is_standing(state)) {
         way->has_loaded = false;
         lcg_relays_intercept();
     }
     lcg_mend_closing_thread(&state->vm.layout, L);
-    note_running(state, L);
-    if (is_requested(way)) {
-        struct safe_point point = {L, .is_call = event->event == LUA_HOOKCALL};
-        point.weights[STATE_INTERPRETER] = atomic_exchange(&way->weight, 0);
-        lcg_safe_point_serve(state, &point);
+    if (is_standing(state)) {
+        atomic_store_explicit(&way->is_away, is_away, memory_order_relaxed);
+        note_running(state, L);
     }
-    if (lcg_is_call_event(event)) {
+    if (is_requested(state) && !is_away) {
+        lcg_reach_safe_point(
+            state, (struct safe_point){L, .is_call = event->event == LUA_HOOKCALL,
+                                       .is_at_instruction = event->event == LUA_HOOKCOUNT});
+    }
+    if (is_standing(state) && lcg_is_call_event(event)) {
         follow_call(state, L, event);
     }
     if (is_away) { /* so that its return is noticed */
@@ -204,6 +235,9 @@ static void handle(struct state *state, lua_State *L, lua_Debug *event) {
 static void on_shared_event(void *data, lua_State *L, lua_Debug *event, enum shared_event kind) {
     struct safe_points_by_hook *way = way_of(data);
     (void)kind;
+    if (!is_standing(data) && !is_requested(data)) {
+        return;
+    }
     set_plain(way, NULL, NULL);
     lcg_shortcut_drop(&way->shortcut); /* The relay may need its slot. */
     way->shared_thread = L;
@@ -211,10 +245,10 @@ static void on_shared_event(void *data, lua_State *L, lua_Debug *event, enum sha
 }
 
 static bool on_fast_shared_event(void *data, lua_State *L, lua_Debug *event) {
-    if (L != way_of(data)->shared_thread || is_requested(way_of(data))) {
+    if (is_requested(data) || (is_standing(data) && L != way_of(data)->shared_thread)) {
         return false;
     }
-    if (lcg_is_call_event(event)) {
+    if (is_standing(data) && lcg_is_call_event(event)) {
         follow_call(data, L, event);
     }
     return true;
@@ -238,13 +272,13 @@ static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {
     }
     struct safe_points_by_hook *way = way_of(state);
     set_plain(way, L, NULL);
-    if (has_fast_path(state)) {
+    if (is_standing(state) && has_fast_path(state)) {
         lcg_shortcut_take(&way->shortcut, shortcut_key(L), state);
     }
     /* Disarm first: a request that comes in between then arms it again, and is not lost. */
     uint32_t settings = lcg_relays_settings();
-    if (lua_gethookmask(L) != LUA_MASKCALL && is_plain(state, L)) {
-        disarm(way, L);
+    if (lua_gethookmask(L) != state->hooks.user.alone.mask && is_plain(state, L)) {
+        lcg_hooks_set_alone(&state->hooks, L);
         lcg_relays_repeat_setting(L, settings);
     }
     handle(state, L, event);
@@ -265,8 +299,10 @@ static NO_INLINE void on_call_elsewhere(lua_State *L, lua_Debug *event, struct s
 /* This runs for every call. It makes only tail calls, and so needs no frame. */
 static void on_event(lua_State *L, lua_Debug *event) {
     struct state *state = lcg_shortcut_find(shortcut_key(L));
-    if (UNLIKELY(!state || !lcg_is_call_event(event) || is_requested(way_of(state)))) {
+    if (UNLIKELY(!state || is_requested(state) || event->event == LUA_HOOKCOUNT)) {
         on_any_event(L, event);
+    } else if (!lcg_is_call_event(event)) {
+        return;
     } else if (UNLIKELY(L != way_of(state)->plain_thread)) {
         on_call_elsewhere(L, event, state);
     } else {
@@ -274,11 +310,8 @@ static void on_event(lua_State *L, lua_Debug *event) {
     }
 }
 
-static void catch_up(struct state *state, bool may_abandon) {
+static void check(struct state *state) {
     const struct safe_points_by_hook *way = way_of(state);
-    if (may_abandon) {
-        return;
-    }
     for (uint32_t at = 0; at < way->count; at++) {
         lcg_hooks_check(&state->hooks, way->threads[at]);
     }
@@ -299,6 +332,23 @@ static uintptr_t watch_builtin(struct state *state, const char *name) {
     return code;
 }
 
+/*
+ * Only a standing hook meets the program's own hooks as coroutines are resumed, and sees the state
+ * move to another thread. Another thread may arm nothing, so a wait must end in a return event.
+ */
+static int standing_events(const struct state *state, const struct resumers *resumers) {
+    const struct hooks *hooks = &state->hooks;
+    bool is_needed = !lcg_can_glimpse(&state->safe_points) || hooks->program_has_hooks ||
+                     lcg_hooks_may_miss_changes(hooks) ||
+                     (!lcg_hooks_in_interpreter(hooks) && lcg_process_has_threads());
+    for (uint32_t at = 0; at < resumers->count; at++) {
+        is_needed |= lcg_programs_hook(resumers->threads[at]).mask != 0;
+    }
+    return state->safe_points.user.watches_waits ? LUA_MASKCALL | LUA_MASKRET
+           : is_needed                           ? LUA_MASKCALL
+                                                 : 0;
+}
+
 static void begin(struct state *state, lua_State *L) {
     struct safe_points_by_hook *way = way_of(state);
     *way = (struct safe_points_by_hook){.lowest_code = UINTPTR_MAX, .own_thread = lcg_thread_id()};
@@ -307,25 +357,25 @@ static void begin(struct state *state, lua_State *L) {
     way->load_c = watch_builtin(state, "package.searchers.c");
     way->load_library = watch_builtin(state, "package.loadlib");
 
+    struct resumers resumers;
+    lcg_find_resumers(&resumers, &state->vm, state->hooks.main_thread, L);
+    int events = standing_events(state, &resumers);
     struct hook_user user = {
-        .alone = {has_fast_path(state) ? on_event : on_any_event, LUA_MASKCALL, 0},
+        .alone = {events && has_fast_path(state) ? on_event : on_any_event, events, 0},
         .on_shared = on_shared_event,
         .on_fast_event = on_fast_shared_event,
         .period = SHARED_PERIOD,
         .data = state,
     };
-    struct resumers resumers;
     lcg_hooks_begin(&state->hooks, L, user);
-    lcg_find_resumers(&resumers, &state->vm, state->hooks.main_thread, L);
-    for (uint32_t at = 0; at < resumers.count; at++) {
+    for (uint32_t at = 0; events && at < resumers.count; at++) {
         take(state, resumers.threads[at]);
     }
 }
 
-static bool end(struct state *state, lua_State *L) {
+static void end(struct state *state, lua_State *L) {
     struct safe_points_by_hook *way = way_of(state);
     lcg_shortcut_drop(&way->shortcut);
-    catch_up(state, !L);
     lcg_hooks_end(&state->hooks, L);
     if (L) {
         for (uint32_t at = 0; at < way->count; at++) {
@@ -334,7 +384,6 @@ static bool end(struct state *state, lua_State *L) {
         keep_only(state, 0);
         lcg_hooks_give_back(&state->hooks, L);
     }
-    return true;
 }
 
-const struct safe_point_way lcg_safe_points_by_hook = {begin, request, catch_up, end};
+const struct safe_point_way lcg_safe_points_by_hook = {begin, ask, end, .check = check};

@@ -1,30 +1,16 @@
 /*
- * Safe points on LuaJIT, through its profiler API, which alone can stop compiled code. That API has
- * a timer of its own, which counts the whole process and signals any thread. So where we can, we
- * start the profiler, undo its timer, and make a request by calling its signal handler ourselves.
+ * Safe points on LuaJIT, through the callback of its profiler, which alone can stop compiled code.
+ * Where we can, we make the requests ourselves (vm/private/luajit_profiler.h). Elsewhere the
+ * profiler runs on the one state that is sampled, with its own timer.
  */
-#include "os/system.h"
+#include "os/ticker.h"
 #include "record/state/safe_point_ways.h"
 
-/* Milliseconds, for a timer that is undone before it can fire. */
-enum { NEVER = 1000000 };
-
-static enum vm_state state_of(int letter) {
-    return letter == 'N'   ? STATE_COMPILED
-           : letter == 'C' ? STATE_C
-           : letter == 'G' ? STATE_COLLECTOR
-           : letter == 'J' ? STATE_COMPILER
-                           : STATE_INTERPRETER;
-}
-
-/* A signal handler reaches the VM through the helper, which lasts as long as the Lua state. */
-static enum vm_state activity_of(const struct state *state) {
-    return state_of(lcg_luajit_activity(&state->vm.layout, state->catalog.helper));
-}
+static _Atomic(struct state *) timed_state;
 
 /*
  * LuaJIT clears the hook mask for our callback, and then puts the old one back. That undoes a hook
- * which a signal handler has set meanwhile, so the next request sets it again.
+ * which a signal handler has set meanwhile, so the next tick sets it again.
  */
 static void redo_hook(volatile struct hook *undone, lua_State *L) {
     if (undone->mask && !lcg_luajit_is_in_callback(L)) {
@@ -35,151 +21,116 @@ static void redo_hook(volatile struct hook *undone, lua_State *L) {
     }
 }
 
-/* The callback of LuaJIT's profiler. */
+/* The callback of LuaJIT's profiler. The last two come from its own timer. */
 static void on_safe_point(void *data, lua_State *L, int weight, int letter) {
-    struct state *state = data;
-    struct safe_points_by_profiler *way = &state->safe_points.by_profiler;
-    lcg_luajit_distrust_dispatch(L); /* A torn table could lead here for ever. */
-    if (!state->safe_points.is_on || (!way->handler && state->safe_points.pauses)) {
+    struct state *state = lcg_state_find(L);
+    (void)data;
+    lcg_luajit_distrust_dispatch(L); /* The table could lead here for ever. */
+    if (!state || !state->safe_points.is_on) {
         return;
     }
-    struct safe_point point = {.L = L};
-    uint32_t total = 0;
-    for (int at = 0; way->notes_activity && at < STATE_COUNT; at++) {
-        total += point.weights[at] = atomic_exchange(&way->weights[at], 0);
+    struct safe_points *points = &state->safe_points;
+    if (points->by_profiler.has_own_timer && !points->pauses && weight > 0) {
+        lcg_requests_add(&points->of_ticks,
+                         &(struct moment){.activity = lcg_state_of_letter(letter)},
+                         (uint32_t)weight);
     }
-    if (!way->notes_activity) {
-        total = point.weights[state_of(letter)] = (uint32_t)MAX(weight, 0);
-    }
-    if (total > 0) {
-        lcg_safe_point_serve(state, &point);
-    }
+    lcg_reach_safe_point(state, (struct safe_point){L, .is_at_instruction = true});
     if (lua_gethookmask(L)) {
-        way->undone = lcg_hook_of(L);
+        points->by_profiler.undone = lcg_hook_of(L);
     }
 }
 
-/* lua_close stops LuaJIT's profiler before we hear of it, and its handler would then crash. */
-static bool is_still_ours(void) {
-    return !lcg_luajit_profiler_is_located() ||
-           lcg_luajit_profiler_callback() == (uintptr_t)on_safe_point;
+/* A request reaches the VM through the helper, which lasts as long as the Lua state. */
+static void ask_from_outside(struct state *state) {
+    lcg_luajit_request(state->catalog.helper);
+}
+
+static bool ask(struct state *state, const struct glimpse *glimpse) {
+    (void)glimpse;
+    ask_from_outside(state);
+    return true;
 }
 
 /*
- * LuaJIT gives all requests that it serves at once the activity of the first, and a compiled loop
- * can hold them back for as long as it runs. So each request notes its own, where it can.
- *
- * A torn dispatch table can leave a request unserved. In a LuaJIT from before August 2023, a
- * compiled `pairs` loop then leaves and enters its trace for ever, so each call repairs the table.
+ * The VM may have undone half of a request. With the flag alone, a compiled `pairs` loop leaves and
+ * enters its trace for ever in a LuaJIT from before August 2023.
  */
-static void request(struct state *state, unsigned weight) {
+static void maintain(struct state *state) {
+    lua_State *L = state->catalog.helper;
+    redo_hook(&state->safe_points.by_profiler.undone, L);
+    if (state->safe_points.is_requested || lcg_luajit_is_requested(L) ||
+        lcg_luajit_is_in_callback(L)) {
+        lcg_luajit_request(L);
+    }
+}
+
+static const char *claim(struct state *state) {
+    const struct vm *vm = &state->vm;
     struct safe_points_by_profiler *way = &state->safe_points.by_profiler;
-    if (!way->handler || !is_still_ours()) {
-        return;
-    }
-    unsigned signals = weight;
-    way->requests++;
-    if (way->notes_activity) {
-        redo_hook(&way->undone, state->catalog.helper);
-        way->weights[activity_of(state)] += weight;
-        signals = lcg_luajit_repair_dispatch(state->catalog.helper) || weight > 0;
-    }
-    for (; signals > 0; signals--) {
-        way->handler(0);
-    }
-}
-
-/* The arguments of the profiler API, as lcg_ticker_shield passes them. */
-struct profiler_call {
-    const struct vm *vm;
-    lua_State *L;
-    void *data;
-    bool on_each_line;
-    unsigned milliseconds;
-};
-
-static void start_profiler(void *data) {
-    const struct profiler_call *call = data;
-    char mode[32];
-    snprintf(mode, sizeof mode, "%ci%u", call->on_each_line ? 'l' : 'f',
-             MAX(call->milliseconds, 1));
-    call->vm->optional.start_profiler(call->L, mode, on_safe_point, call->data);
-}
-
-static void stop_profiler(void *data) {
-    const struct profiler_call *call = data;
-    lcg_luajit_distrust_dispatch(call->L);
-    call->vm->optional.stop_profiler(call->L);
-}
-
-/*
- * Tries the profiler in a scratch state, which runs no code, and so never calls back. A start does
- * nothing while another VM is being profiled, which tells us if one is.
- */
-const char *lcg_luajit_profiler_obstacle(const struct vm *vm) {
     if (!vm->optional.start_profiler || !vm->optional.stop_profiler) {
         return "this LuaJIT was built without its profiler";
     }
-    if (!lcg_ticker_is_available()) {
-        return NULL;
+    *way = (struct safe_points_by_profiler){0};
+    if (lcg_ticker_is_available() && !timed_state) {
+        const char *why_not = lcg_luajit_profiler_hold(&vm->optional, &vm->layout, on_safe_point);
+        if (why_not) {
+            return why_not;
+        }
+        if (vm->layout.vm_state && lcg_luajit_takes_requests()) {
+            return NULL;
+        }
+        lcg_luajit_profiler_release(&vm->optional);
     }
-    struct profiler_call call = {vm, luaL_newstate(), &call, false, NEVER};
-    if (!call.L) {
-        return OUT_OF_MEMORY;
+    way->has_own_timer = true;
+    return atomic_compare_exchange_strong(&timed_state, &(struct state *){NULL}, state)
+               ? NULL
+               : "another Lua state of this process is being sampled";
+}
+
+static void unclaim(struct state *state) {
+    if (state->safe_points.by_profiler.has_own_timer) {
+        timed_state = NULL;
+    } else {
+        lcg_luajit_profiler_release(&state->vm.optional);
     }
-    signal_handler *handler =
-        lcg_luajit_profiler_callback() ? NULL : lcg_ticker_shield(start_profiler, &call);
-    if (handler && !lcg_luajit_profiler_is_located()) {
-        lcg_luajit_profiler_locate(&vm->layout, call.L, (uintptr_t)handler, on_safe_point, &call);
-    }
-    lcg_ticker_shield(stop_profiler, &call);
-    lua_close(call.L);
-    return handler ? NULL : "LuaJIT's profiler is in use by another sampler";
 }
 
 static void begin(struct state *state, lua_State *L) {
-    const struct safe_point_user *user = &state->safe_points.user;
-    struct safe_points_by_profiler *way = &state->safe_points.by_profiler;
-    struct profiler_call call = {&state->vm, L, state, user->on_each_line, NEVER};
-    *way = (struct safe_points_by_profiler){0};
-    if (lcg_luajit_profiler_is_located()) {
-        way->notes_activity = state->vm.layout.vm_state;
-        way->handler = lcg_ticker_shield(start_profiler, &call);
-    } else {
-        call.milliseconds = user->timer_milliseconds;
-        start_profiler(&call);
-        lcg_ticker_use_signal_stack();
+    if (!state->safe_points.by_profiler.has_own_timer) {
+        lcg_jit_watch_begin(state, L, true);
+        return;
     }
+    char mode[32];
+    snprintf(mode, sizeof mode, "li%u", MAX(state->safe_points.user.timer_milliseconds, 1));
+    bool is_spared = state->jit_watch.is_on && lcg_luajit_spare_traces(L, true);
+    state->vm.optional.start_profiler(L, mode, on_safe_point, NULL);
+    if (is_spared) {
+        lcg_luajit_spare_traces(L, false);
+    }
+    lcg_ticker_use_signal_stack();
+    lcg_jit_watch_begin(state, L, false);
 }
 
-/* A compiled loop that calls nothing holds requests back until it ends, which it may never do. */
-static void catch_up(struct state *state, bool may_abandon) {
-    struct safe_points_by_profiler *way = &state->safe_points.by_profiler;
-    bool is_held_back = may_abandon && way->notes_activity && way->weights[STATE_COMPILED] &&
-                        activity_of(state) == STATE_COMPILED;
-    /* A signal does not end process 1, so that one might go on. */
-    struct safe_point point = {is_held_back && lcg_process_id() != 1
-                                   ? lcg_luajit_abandon_trace(state->catalog.helper)
-                                   : NULL,
-                               .is_abandoned = true};
-    if (point.L) {
-        point.weights[STATE_COMPILED] = atomic_exchange(&way->weights[STATE_COMPILED], 0);
-        lcg_safe_point_serve(state, &point);
+static void end(struct state *state, lua_State *L) {
+    bool has_own_timer = state->safe_points.by_profiler.has_own_timer;
+    if (L) {
+        lcg_jit_watch_end(state, L, state->safe_points.user.will_return);
     }
-}
-
-static bool end(struct state *state, lua_State *L) {
-    struct profiler_call call = {.vm = &state->vm, .L = L};
-    bool was_ours = is_still_ours(), has_own_timer = !state->safe_points.by_profiler.handler;
-    if (L && was_ours && has_own_timer) {
-        stop_profiler(&call);
-    } else if (L && was_ours) {
-        lcg_ticker_shield(stop_profiler, &call);
+    if (L && has_own_timer) {
+        bool is_spared = state->jit_watch.is_on && lcg_luajit_spare_traces(L, true);
+        lcg_luajit_distrust_dispatch(L);
+        state->vm.optional.stop_profiler(L);
+        if (is_spared) {
+            lcg_luajit_spare_traces(L, false);
+        }
+    } else if (L) {
+        lcg_luajit_withdraw_request(L);
     }
     if (has_own_timer) {
         lcg_ticker_discard_pending_tick();
     }
-    return was_ours;
 }
 
-const struct safe_point_way lcg_safe_points_by_profiler = {begin, request, catch_up, end};
+const struct safe_point_way lcg_safe_points_by_profiler = {
+    begin, ask, end, claim, unclaim, ask_from_outside, maintain, NULL};

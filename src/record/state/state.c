@@ -16,6 +16,7 @@ void lcg_state_prepare(struct state *state, lua_State *L) {
     lcg_library_install(&state->vm, L);
     lcg_catalog_init(&state->catalog, &state->vm, lcg_anchors_new(&state->vm, L));
     luaL_ref(L, LUA_REGISTRYINDEX);
+    lcg_jit_watch_prepare(state, L);
     char *root = lcg_host_root(L);
     bool lacks_memory = root ? !lcg_chunks_set_root(&state->catalog.chunks, root) : errno == ENOMEM;
     free(root);
@@ -31,6 +32,7 @@ void lcg_state_register(struct state *state, lua_State *L) {
 
 void lcg_state_free(struct state *state, lua_State *L) {
     lcg_hooks_free(&state->hooks, L);
+    lcg_jit_log_free(&state->jit_watch.log);
     lcg_catalog_free(&state->catalog);
     lcg_scan_free(&state->scan);
     lcg_vm_free(&state->vm);

@@ -10,6 +10,7 @@
 #include "record/hook/hooks.h"
 #include "record/state/catalog.h"
 #include "record/state/jit_hold.h"
+#include "record/state/jit_watch.h"
 #include "record/state/safe_points.h"
 #include "record/state/scan.h"
 
@@ -20,6 +21,7 @@ struct state {
     struct hooks hooks;
     struct safe_points safe_points;
     struct jit_hold jit;
+    struct jit_watch jit_watch;
     struct allocations *allocations; /* while the allocator is wrapped to count bytes */
     struct hook_gap hook_gap;        /* measured when calls are first timed */
     bool is_in_formatter;            /* a recorder is running the program's own code */

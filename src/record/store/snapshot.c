@@ -24,14 +24,17 @@ static uint64_t rank_of(const struct routine *routine) {
     return routine && routine->chunk ? routine->rank + routine->chunk->rank : 0;
 }
 
+static const char *file_of(const struct chunks *chunks, const struct routine *routine) {
+    return !routine || routine->native ? FILE_NATIVE
+           : routine->builtin          ? FILE_BUILTIN
+                                       : lcg_chunk_file(chunks, routine->chunk);
+}
+
 static struct function describe(struct profile *profile, const struct chunks *chunks,
                                 const struct routine *routine) {
-    const char *file = !routine || routine->native ? FILE_NATIVE
-                       : routine->builtin          ? FILE_BUILTIN
-                                                   : lcg_chunk_file(chunks, routine->chunk);
     return (struct function){
         .name = lcg_profile_string(profile, routine ? routine->name : NAME_ROOT),
-        .file = lcg_profile_string(profile, file),
+        .file = lcg_profile_string(profile, file_of(chunks, routine)),
         .line = routine ? routine->line : 0,
         .context = NONE,
         .origin = routine ? origin_of(profile, routine) : (struct origin){0},
@@ -203,6 +206,27 @@ static void copy_tree(struct copy *copy) {
     free(stacks);
 }
 
+static void copy_states(struct copy *copy) {
+    const struct table *states = &copy->store->states;
+    for (uint32_t row = 0; row < states->count; row++) {
+        lcg_profile_add_states(copy->profile, copy->ids[KEY_AT(uint32_t, states, row)],
+                               lcg_table_row(states, row));
+    }
+}
+
+static void copy_jit_causes(struct profile *profile, const struct table *costs,
+                            const struct state *state) {
+    for (uint32_t row = 0; row < costs->count; row++) {
+        struct logged_cause logged =
+            state->jit_watch.log.causes.items[KEY_AT(uint32_t, costs, row)];
+        const char *file = logged.routine ? file_of(&state->catalog.chunks, logged.routine) : "";
+        struct jit_cause cause = {lcg_profile_string(profile, lcg_jit_reasons[logged.reason].key),
+                                  lcg_profile_string(profile, logged.detail ? logged.detail : ""),
+                                  lcg_profile_string(profile, file), logged.line};
+        lcg_profile_add_jit_cause(profile, cause, lcg_table_row(costs, row));
+    }
+}
+
 static void copy_header(struct profile *profile, const struct store *store) {
     unsigned warnings = store->warnings | store->tree.was_too_deep << WARNING_STACKS_TOO_DEEP |
                         store->tree.was_full << WARNING_STACKS_TOO_MANY;
@@ -215,7 +239,8 @@ static void copy_header(struct profile *profile, const struct store *store) {
     profile->recorded = store->recorded;
 }
 
-void lcg_snapshot(struct profile *profile, const struct store *store, const struct chunks *chunks) {
+void lcg_snapshot(struct profile *profile, const struct store *store, const struct state *state) {
+    const struct chunks *chunks = &state->catalog.chunks;
     const struct graph *graph = &store->graph;
     struct copy copy = {.profile = profile,
                         .store = store,
@@ -232,6 +257,8 @@ void lcg_snapshot(struct profile *profile, const struct store *store, const stru
         copy_graph(&copy);
         copy_tallies(&copy);
         copy_tree(&copy);
+        copy_states(&copy);
+        copy_jit_causes(profile, &store->jit_causes, state);
     } else {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }

@@ -5,6 +5,6 @@
 #include "record/store/store.h"
 
 /* Every routine must have its name, and the profile its mode and an event for each column. */
-void lcg_snapshot(struct profile *profile, const struct store *store, const struct chunks *chunks);
+void lcg_snapshot(struct profile *profile, const struct store *store, const struct state *state);
 
 #endif

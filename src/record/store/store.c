@@ -4,13 +4,18 @@
 #include <stdlib.h>
 
 bool lcg_store_init(struct store *store, unsigned columns, uint32_t stack_depth) {
-    *store = (struct store){.tree = lcg_tree_new(stack_depth), .columns = columns};
+    *store = (struct store){.tree = lcg_tree_new(stack_depth),
+                            .columns = columns,
+                            .states.width = STATE_COUNT,
+                            .jit_causes.width = JIT_VALUES};
     return lcg_graph_init(&store->graph);
 }
 
 void lcg_store_free(struct store *store) {
     lcg_graph_free(&store->graph);
     lcg_table_free(&store->tree.branches);
+    lcg_table_free(&store->states);
+    lcg_table_free(&store->jit_causes);
     lcg_strings_free(&store->log.texts);
     free(store->log.records.items);
     free(store->path.items);
@@ -88,10 +93,14 @@ uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
 
 bool lcg_store_add_sample(struct store *store, const struct call_stack *stack, uint32_t weight,
                           enum vm_state activity) {
-    uint32_t branch = lcg_store_observe(store, stack, &(struct costs){{weight}});
+    struct costs costs = {{weight, activity == STATE_WAITING ? weight : 0}};
+    uint32_t branch =
+        lcg_table_make_room(&store->states) ? lcg_store_observe(store, stack, &costs) : NONE;
     if (branch == NONE) {
         return false;
     }
+    lcg_table_values(&store->states, KEY(lcg_branch_key(&store->tree, branch).node))[activity] +=
+        weight;
     store->figures[FIGURE_STACK_READS]++;
     store->figures[FIGURE_STATES + activity] += weight;
     if (store->log.records.count == MAX_RECORDS) {

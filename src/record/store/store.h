@@ -34,14 +34,17 @@ struct store {
     struct graph graph;
     struct tree tree;
     struct sample_log log;
-    unsigned columns; /* a bit for each column of struct costs that is in use */
-    bool keeps_lines; /* the names of frames will show their lines */
+    unsigned columns;        /* a bit for each column of struct costs that is in use */
+    bool keeps_lines;        /* the names of frames will show their lines */
+    struct table states;     /* by node: its own samples in each vm_state */
+    struct table jit_causes; /* by the id of a cause in the state's log */
 
     /* For the profile's header. */
     atomic_uint warnings; /* bits by enum warning_kind; a signal handler may add one */
     uint64_t figures[FIGURE_COUNT];
     struct time_span recorded;
-    bool lacks_cpu_time; /* as in a forked child, which cannot tell what its parent had used */
+    uint64_t own_nanoseconds; /* the sampler's part of the CPU time, which has no samples */
+    bool lacks_cpu_time;      /* as in a forked child, which cannot tell what its parent had used */
     bool jit_was_on, was_stepped;
 
     ARRAY(struct open_call) path; /* of the observation being added, outermost first */
@@ -61,7 +64,7 @@ static inline bool lcg_store_has_warning(const struct store *store, enum warning
 uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
                            const struct costs *costs);
 
-/* The same for a sample, whose weight goes in the first column. It is also counted and logged. */
+/* The same for a sample, which is also counted and logged. A wait goes in the second column too. */
 bool lcg_store_add_sample(struct store *store, const struct call_stack *stack, uint32_t weight,
                           enum vm_state activity);
 

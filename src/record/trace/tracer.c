@@ -180,8 +180,13 @@ static void describe(struct profile *profile, const struct state *state, const s
     }
 }
 
+static unsigned columns(const struct options *options) {
+    return options->events | 1 << COUNTER_INSTRUCTIONS;
+}
+
 const struct recorder_ops lcg_tracer_ops = {
     .size = sizeof(struct tracer),
+    .columns = columns,
     .start = start,
     .pause = pause_counting,
     .release = release,

@@ -3,6 +3,7 @@
 import { byId, definitions, element, setText } from "./dom.js";
 import { changeClass, formatCost, formatCount, formatGrowth, formatPlural } from "./format.js";
 import { isTimeEvent, profile } from "./profile.js";
+import { hints, splitOf } from "./samples.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
@@ -56,6 +57,9 @@ export function showHeader() {
   document.title = `${heading} – lua-callgrind`;
   setText("title", heading);
   setText("summary", summaryOf(profile));
+  setText("states", splitOf(profile.sampling?.states).join(" · "));
+  byId("hints").hidden = hints.length === 0;
+  byId("hints").append(...hints.map((hint) => element("li", "", element("b", "", "Hint: "), hint)));
   byId("title").title = heading;
   byId("facts").replaceChildren(...definitions(facts));
   byId("warnings").hidden = warnings.length === 0;

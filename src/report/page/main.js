@@ -8,6 +8,7 @@ import { showEmpty, showHeader, showTotal } from "./header.js";
 import { memo } from "./memo.js";
 import { showNeighbours } from "./neighbours.js";
 import { costsOf, eventNames, functions, matchFunctions, profile } from "./profile.js";
+import { timeOf } from "./samples.js";
 import { showSource } from "./source.js";
 import { state, watchState } from "./state.js";
 import { showTable, sortFunctions, watchTable } from "./table.js";
@@ -46,6 +47,7 @@ function showPage() {
 watchTheme(showPage);
 watchAbout();
 showHeader();
+document.body.classList.toggle("timed", timeOf(1) !== "");
 if (hasCost) {
   byId("viewer").hidden = false;
   watchControls();

@@ -2,6 +2,8 @@
 
 import { byId } from "./dom.js";
 
+/** @typedef {Record<string, number>} States The samples in each state of the VM. */
+
 /**
  * @typedef {object} Profile
  * @property {string | null} creator
@@ -16,8 +18,10 @@ import { byId } from "./dom.js";
  * @property {{name: string, source: string[] | null, withheld?: boolean, changed?: boolean}[]} files
  * @property {boolean} sourceEmbedded
  * @property {{name: string, file: number, line: number, calls: number, self: number[],
- *   inclusive: number[], outdated?: boolean}[]} functions An outdated one ran as another version
- *   of its file had it.
+ *   inclusive: number[], outdated?: boolean, meaning?: string, states?: States}[]} functions An
+ *   outdated one ran as another version of its file had it. One with a meaning is no function.
+ * @property {{nanoseconds: number, enough: number, states: States, hints: string[]}} [sampling]
+ *   The time of a sample or 0, and how many it takes to be trusted.
  * @property {number[]} lines Rows of function, file, line and a cost per event.
  * @property {number[]} calls Rows of caller, callee, calls and a cost per event.
  * @property {number[]} callLines Rows of function, line, the cost of its calls per event, and its
@@ -59,15 +63,13 @@ export const profile = JSON.parse(byId("data").textContent ?? "");
 
 /**
  * `file` is -1 for a function that only the old run has.
- * @type {{name: string, path: string, file: number, line: number, outdated?: boolean}[]}
+ * @type {{name: string, path: string, file: number, line: number, outdated?: boolean,
+ *   meaning?: string, states?: States}[]}
  */
-export const functions = profile.functions.map(({ name, file, line, outdated }) => ({
-  name,
-  path: profile.files[file].name,
-  file,
-  line,
-  outdated,
-}));
+export const functions = profile.functions.map((entry) => {
+  const { name, file, line, outdated, meaning, states } = entry;
+  return { name, path: profile.files[file].name, file, line, outdated, meaning, states };
+});
 
 const newIds = functions.map((_, id) => id);
 const oldIds = profile.old ? adoptFunctions(profile.old, profile.match ?? []) : [];

@@ -7,6 +7,7 @@ import { changeOf, comparesLines, fileCostsOf, hotLinesOf } from "./lines.js";
 import { RowList } from "./list.js";
 import { memo } from "./memo.js";
 import { functions, placeOf, profile } from "./profile.js";
+import { remarkOn, splitOf } from "./samples.js";
 import { selectFunction, state, update } from "./state.js";
 import { highlight } from "./syntax.js";
 
@@ -26,7 +27,8 @@ export function goToNextHotLine() {
  * @param {number} id
  */
 function sourceNote(costs, id) {
-  const { file, path } = functions[id];
+  const { file, path, meaning } = functions[id];
+  if (meaning) return meaning;
   if (file < 0) return "Only the old run has this function.";
   if (path === "[C]") return "This is a C function, so it has no Lua source.";
   if (!profile.sourceEmbedded) return "This page was written without source.";
@@ -73,7 +75,7 @@ function lineCells(costs, { source, hottest }, row) {
   if (own || oldOwn) {
     cells[0].title = compares
       ? formatComparison(oldOwn, own, isTime)
-      : `${formatCost(own, isTime)}${suffix} (${formatShare(own, costs.now.total)})`;
+      : `${formatCost(own, isTime)}${suffix} (${formatShare(own, costs.now.total)}${remarkOn(own)})`;
   }
   cells[1].title = [
     compares && (called || oldCalled) ? formatComparison(oldCalled, called, isTime) : "",
@@ -95,7 +97,9 @@ export function showSource(costs, id) {
   const rows = file.rows.some((row) => row.line > 0) ? file.rows : [];
   nextHotLine = { fn: id, line: hotLines[(hotLines.indexOf(line) + 1) % hotLines.length] ?? -1 };
   setText("function-name", functions[id].name);
-  setText("function-place", placeOf(id));
+  const { meaning, states } = functions[id];
+  setText("function-place", meaning ? "" : placeOf(id));
+  setText("function-states", meaning ? "" : splitOf(states).join(", "));
   setText("source-note", note);
   setText("source-own", comparesLines(costs) ? "Δ Self" : "Self");
   setText("source-called", comparesLines(costs) ? "Δ In calls" : "In calls");

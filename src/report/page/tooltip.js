@@ -3,7 +3,8 @@
 import { byId, definitions, element } from "./dom.js";
 import { formatComparison, formatCost, formatCount, formatShare } from "./format.js";
 import { nameOf } from "./paint.js";
-import { countsCalls, placeOf } from "./profile.js";
+import { countsCalls, functions, placeOf } from "./profile.js";
+import { remarkOn, splitOf } from "./samples.js";
 
 const tooltipBox = byId("tooltip");
 
@@ -16,7 +17,7 @@ export function describeFrame({ costs, stacks }, frame) {
   const { isTime, suffix } = costs;
   if (costs.old) return `${about}${formatComparison(frame.old, frame.cost, isTime)}${suffix}`;
   const share = formatShare(frame.cost, costs.now.total);
-  return `${about}${formatCost(frame.cost, isTime)}${suffix} (${share})`;
+  return `${about}${formatCost(frame.cost, isTime)}${suffix} (${share}${remarkOn(frame.cost)})`;
 }
 
 /**
@@ -28,7 +29,7 @@ export function describeFunction({ now, old, isTime }, id, measure) {
   const value = now[measure][id];
   if (old) return formatComparison(old[measure][id], value, isTime && measure !== "calls");
   if (measure === "calls") return formatCount(value);
-  return `${formatCost(value, isTime)} (${formatShare(value, now.total)})`;
+  return `${formatCost(value, isTime)} (${formatShare(value, now.total)}${remarkOn(value)})`;
 }
 
 export function hideTooltip() {
@@ -47,10 +48,13 @@ export function showTooltip(tree, frame, { clientX, clientY }) {
     facts.push(["Self, all frames", describeFunction(tree.costs, fn, "self")]);
     facts.push(["Inclusive, all frames", describeFunction(tree.costs, fn, "inclusive")]);
     if (countsCalls) facts.push(["Calls, all frames", describeFunction(tree.costs, fn, "calls")]);
+    const split = splitOf(functions[fn].states).join(", ");
+    if (split && !functions[fn].meaning) facts.push(["Self, by state", split]);
   }
+  const place = fn < 0 ? "The whole profile" : (functions[fn].meaning ?? placeOf(fn).slice(-400));
   tooltipBox.replaceChildren(
     element("b", "", nameOf(frame).slice(0, 400)),
-    element("p", "muted", fn < 0 ? "The whole profile" : placeOf(fn).slice(-400)),
+    element("p", "muted", place),
     element("dl", "", ...definitions(facts)),
     element("p", "muted", "Click for the source, double-click to zoom"),
   );

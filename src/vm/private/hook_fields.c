@@ -94,21 +94,21 @@ bool lcg_luajit_swap_hook(lua_State *L, lua_Hook function, int count) {
     return true;
 }
 
-bool lcg_luajit_repair_dispatch(lua_State *L) {
-    if (!FIELD(has_dispatch_mode)) {
-        return false;
-    }
-    volatile uint8_t *mask = mask_of(L), *mode = mask + 1;
-    if (*mask & LJ_IN_VM_EVENT) { /* where no request can be made */
-        *mode |= LJ_DISPATCHES_TO_PROFILER;
-        return false;
-    }
-    if ((*mask & (LJ_REQUEST_BIT | LJ_IN_FINALIZER)) != LJ_REQUEST_BIT) {
-        return false;
-    }
-    *mask &= ~LJ_REQUEST_BIT;
-    *mode &= ~LJ_DISPATCHES_TO_PROFILER;
-    return true;
+bool lcg_luajit_has_dispatch_mode(void) {
+    return FIELD(has_dispatch_mode);
+}
+
+bool lcg_luajit_is_requested(lua_State *L) {
+    return *mask_of(L) & LJ_REQUEST_BIT;
+}
+
+/* The VM's own write may undo ours, but ours must not undo one of the VM's. */
+static void set_bit(volatile uint8_t *byte, uint8_t bit) {
+    __atomic_fetch_or(byte, bit, __ATOMIC_SEQ_CST);
+}
+
+void lcg_luajit_flag_request(lua_State *L) {
+    set_bit(mask_of(L), LJ_REQUEST_BIT);
 }
 
 bool lcg_luajit_is_in_callback(lua_State *L) {
@@ -121,29 +121,31 @@ bool lcg_luajit_is_in_finalizer(lua_State *L) {
 
 void lcg_luajit_distrust_dispatch(lua_State *L) {
     if (FIELD(has_dispatch_mode)) {
-        mask_of(L)[1] |= LJ_DISPATCHES_TO_PROFILER;
+        set_bit(mask_of(L) + 1, LJ_DISPATCHES_TO_PROFILER);
     }
 }
 
-void lcg_luajit_rewrite_dispatch(lua_State *L) {
-    if (FIELD(has_dispatch_mode)) {
-        volatile uint8_t *mask = mask_of(L), *mode = mask + 1;
-        *mode = *mask & LJ_REQUEST_BIT ? *mode & ~LJ_DISPATCHES_TO_PROFILER
-                                       : *mode | LJ_DISPATCHES_TO_PROFILER;
-        lua_sethook(L, lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L));
-    }
+void lcg_luajit_withdraw_request(lua_State *L) {
+    __atomic_fetch_and(mask_of(L), (uint8_t)~LJ_REQUEST_BIT, __ATOMIC_SEQ_CST);
+    lcg_luajit_distrust_dispatch(L);
+    lcg_set_hook(L, (struct hook){lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)},
+                 lcg_hook_countdown(L));
 }
 
-lua_State *lcg_luajit_abandon_trace(lua_State *L) {
-    enum { THREAD_BASE = 32, THREAD_TOP = 40 };
-    unsigned at = FIELD(running_thread);
-    const char *base = at ? lcg_read_pointer(owner_of(L), at + sizeof(void *)) : NULL;
-    char *thread = base ? (char *)lcg_read_pointer(owner_of(L), at) : NULL;
-    if (thread) {
-        memcpy(thread + THREAD_BASE, (const void *)&base, sizeof base);
-        memcpy(thread + THREAD_TOP, (const void *)&base, sizeof base);
+bool lcg_luajit_spare_traces(lua_State *L, bool spares) {
+    if (!FIELD(has_dispatch_mode) || lcg_luajit_is_in_finalizer(L) == spares) {
+        return false;
     }
-    return (lua_State *)thread;
+    __atomic_fetch_xor(mask_of(L), LJ_IN_FINALIZER, __ATOMIC_SEQ_CST);
+    return true;
+}
+
+void lcg_luajit_forget_handlers(lua_State *L) {
+    mask_of(L)[2] = UINT8_MAX;
+}
+
+unsigned lcg_luajit_running_thread_offset(void) {
+    return FIELD(running_thread);
 }
 
 static void probe_hook(lua_State *L, lua_Debug *event) {

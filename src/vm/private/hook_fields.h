@@ -50,33 +50,37 @@ void lcg_add_return_events(lua_State *thread);
  */
 bool lcg_luajit_swap_hook(lua_State *L, lua_Hook function, int count);
 
-/*
- * LuaJIT's profiler asks for a sample by a flag, and by rewriting the interpreter's dispatch table.
- * If its tick interrupts another rewrite, the table and the VM's note of it come to disagree.
- */
-
-/*
- * For a tick. Makes sure that the table is rewritten soon. True if that took away a request which
- * was still unserved, and which the caller must make again.
- */
-bool lcg_luajit_repair_dispatch(lua_State *L);
-
-/* Whether LuaJIT is calling its profiler's callback, or a handler of the compiler's events. */
-bool lcg_luajit_is_in_callback(lua_State *L);
-
 /* Needs the proof. */
 bool lcg_luajit_is_in_finalizer(lua_State *L);
+
+/* Where 64-bit LuaJIT keeps the running thread, and after it the base of the running trace; or 0.
+ */
+unsigned lcg_luajit_running_thread_offset(void);
+
+/*
+ * LuaJIT's profiler asks for its callback by a flag, and by rewriting the interpreter's dispatch
+ * table. The VM keeps a note of that table, and rewrites it only when the note is out of date.
+ */
+
+/* Whether that note has been found. The next four need it. */
+bool lcg_luajit_has_dispatch_mode(void);
+
+bool lcg_luajit_is_requested(lua_State *L);
+void lcg_luajit_flag_request(lua_State *L);
+
+/* Clears the flag, and has the whole table written now. */
+void lcg_luajit_withdraw_request(lua_State *L);
+
+/* Makes LuaJIT look for the handlers of its events again, as jit.attach does. */
+void lcg_luajit_forget_handlers(lua_State *L);
+
+/* Between true and false, a flush does nothing, as in a finalizer. False if nothing was changed. */
+bool lcg_luajit_spare_traces(lua_State *L, bool spares);
 
 /* Makes LuaJIT rewrite the whole table when it next takes a request away. */
 void lcg_luajit_distrust_dispatch(lua_State *L);
 
-/* Has LuaJIT write the whole table now, for the hook that is set. */
-void lcg_luajit_rewrite_dispatch(lua_State *L);
-
-/*
- * Inside compiled code, makes the frames of the running thread readable and returns that thread, or
- * else NULL. It spoils the innermost frame, so the program must never go on.
- */
-lua_State *lcg_luajit_abandon_trace(lua_State *L);
+/* Whether LuaJIT is calling its profiler's callback, or a handler of the compiler's events. */
+bool lcg_luajit_is_in_callback(lua_State *L);
 
 #endif

@@ -68,12 +68,12 @@ enum whence lcg_luajit_whence(const struct layout *layout, lua_State *L, int *li
 
 int lcg_luajit_activity(const struct layout *layout, lua_State *L) {
     /* A compiled trace has its own number, and the values below these are parts of the compiler. */
-    enum { LJ_IN_INTERPRETER = -1, LJ_IN_C = -2, LJ_IN_COLLECTOR = -3 };
+    enum { LJ_IN_INTERPRETER = -1, LJ_IN_C = -2, LJ_IN_COLLECTOR = -3, LJ_LEAVING_TRACE = -4 };
     const char *field = (const char *)lcg_global_of(layout, L) + layout->vm_state;
     int32_t activity = *(const volatile int32_t *)field;
-    return activity >= 0                   ? 'N'
-           : activity == LJ_IN_INTERPRETER ? 'I'
-           : activity == LJ_IN_C           ? 'C'
-           : activity == LJ_IN_COLLECTOR   ? 'G'
-                                           : 'J';
+    return activity >= 0                                                   ? 'N'
+           : activity == LJ_IN_INTERPRETER || activity == LJ_LEAVING_TRACE ? 'I'
+           : activity == LJ_IN_C                                           ? 'C'
+           : activity == LJ_IN_COLLECTOR                                   ? 'G'
+                                                                           : 'J';
 }

@@ -71,6 +71,9 @@ ALWAYS_INLINE const void *lcg_global_of(const struct layout *layout, lua_State *
 /* Where Lua 5.1 to 5.5 usually keep it. A hook that has no layout at hand can read it there. */
 enum { USUAL_GLOBAL = (VM_API == 501 ? 4 : 3) * sizeof(void *) };
 
+/* The record of the running call comes next. */
+enum { CURRENT_CALL = USUAL_GLOBAL + sizeof(void *) };
+
 static inline bool lcg_has_usual_global(const struct layout *layout) {
     return layout->global == USUAL_GLOBAL && !layout->narrow;
 }
@@ -119,7 +122,7 @@ bool lcg_thread_points_into(lua_State *L, uintptr_t block, size_t size);
 /* In a call event: the address of a C function, and for a Lua function some other address. */
 ALWAYS_INLINE uintptr_t lcg_called_code(const struct layout *layout, lua_State *L,
                                         const lua_Debug *event) {
-    enum { WORD = sizeof(void *), CURRENT_CALL = 5 * WORD, LIGHT_FUNCTION = 0x16 };
+    enum { WORD = sizeof(void *), LIGHT_FUNCTION = 0x16 };
 #if LUA_VERSION_NUM == 501
     const char *slot = lcg_read_pointer(lcg_read_pointer(L, CURRENT_CALL), WORD);
     (void)event;

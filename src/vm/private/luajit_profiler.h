@@ -1,6 +1,7 @@
 /*
- * The private state of LuaJIT's profiler, of which a process has one. Our ticks call its signal
- * handler, which crashes unless the profiler is running, and the API cannot tell whether it is.
+ * LuaJIT's profiler serves one state, flushes its traces at each start and stop, and has a timer of
+ * its own. So we let it run on an empty state, which makes its callback ours, and ask any number of
+ * real states for that callback by writing what its timer would write.
  */
 #ifndef LCG_VM_PRIVATE_LUAJIT_PROFILER_H
 #define LCG_VM_PRIVATE_LUAJIT_PROFILER_H
@@ -8,16 +9,27 @@
 #include "vm/optional.h"
 #include "vm/private/layout.h"
 
+/* Needs a ticker. Returns NULL, or why it failed. Holds nest, and must have the same callback. */
+const char *lcg_luajit_profiler_hold(const struct optional *optional, const struct layout *layout,
+                                     profiler_callback *callback);
+void lcg_luajit_profiler_release(const struct optional *optional);
+
+/* Whether a hold has proved what the rest need. */
+bool lcg_luajit_takes_requests(void);
+
 /*
- * Looks for that state while the profiler runs in `scratch` with this callback and data. `handler`
- * is the address of its signal handler. What is found is kept for the whole process.
+ * Makes the state call back before its next instruction. Each write is sound at any moment, so a
+ * signal handler or another thread may ask. The VM may undo a request, which must then be repeated.
  */
-void lcg_luajit_profiler_locate(const struct layout *layout, lua_State *scratch, uintptr_t handler,
-                                profiler_callback *callback, const void *data);
+void lcg_luajit_request(lua_State *L);
 
-bool lcg_luajit_profiler_is_located(void);
+/* Compiled code leaves for the callback only where it was compiled with a check. */
+enum checks { CHECKS_NONE = 0, CHECKS_ON_EACH_LINE = 'l' };
 
-/* The callback of the running profiler, or 0 if it is stopped or not located. Safe in a handler. */
-uintptr_t lcg_luajit_profiler_callback(void);
+/* For the traces that are yet to be compiled. Returns what was set before. */
+enum checks lcg_luajit_set_checks(lua_State *L, enum checks checks);
+
+/* The kilobytes of machine code at which all traces are flushed. NULL if it is unknown. */
+int32_t *lcg_luajit_code_limit(lua_State *L);
 
 #endif

@@ -4,36 +4,24 @@
 
 #include "vm/private/probe.h"
 
-enum { THREAD_STACK_START = 56, TRACE_TAG = 0xfb, TRACE_TYPE = 9, TYPE_IN_OBJECT = 9 };
+enum { TRACE_TAG = 0xfb };
 
 /* Below the link of a stitched frame lie its function, an address, and then these. */
 enum { CONTINUATION = -3 * LJ_SLOT, EARLIER_TRACE = -4 * LJ_SLOT };
 
-/* In a trace: its own number, and then that of the trace which is stitched to it. */
-enum { TRACE_NUMBERS = 104 };
-
 static uint16_t *numbers_of(const char *frame) {
-    return (uint16_t *)(lcg_luajit_object(frame + EARLIER_TRACE) + TRACE_NUMBERS);
+    return (uint16_t *)(lcg_luajit_object(frame + EARLIER_TRACE) + LJ_TRACE_NUMBERS);
 }
 
 static bool has_continuation(const char *frame) {
     return ((uintptr_t)lcg_read_pointer(frame, 0) & LJ_FRAME_BITS) == LJ_FRAME_CONTINUES;
 }
 
-static const char *frame_below(const char *frame) {
-    const char *link = lcg_read_pointer(frame, 0);
-    if ((uintptr_t)link & 3) {
-        return frame - ((uintptr_t)link & ~(uintptr_t)LJ_FRAME_BITS);
-    }
-    uint32_t call = ((const uint32_t *)link)[-1];
-    return frame - (ptrdiff_t)(2 + (call >> 8 & 0xff)) * LJ_SLOT;
-}
-
 /* A trace that is linked to itself is one that LuaJIT has given up stitching. */
 void lcg_traces_unstitch(const struct traces *traces, lua_State *thread) {
-    const char *bottom = lcg_read_pointer(thread, THREAD_STACK_START) + LJ_SLOT;
+    const char *bottom = lcg_read_pointer(thread, LJ_THREAD_STACK) + LJ_SLOT;
     for (const char *frame = lcg_read_pointer(thread, LJ_THREAD_BASE) - LJ_SLOT; frame > bottom;
-         frame = frame_below(frame)) {
+         frame = lcg_luajit_frame_below(frame)) {
         if (has_continuation(frame) &&
             lcg_read_pointer(frame + CONTINUATION, 0) == traces->stitch) {
             numbers_of(frame)[1] = numbers_of(frame)[0];
@@ -50,7 +38,7 @@ static int look_at_frame(lua_State *L) {
     struct trial *trial = lua_touserdata(L, lua_upvalueindex(1));
     const char *frame = lcg_read_pointer(L, LJ_THREAD_BASE) - LJ_SLOT;
     if (!has_continuation(frame) || (uint8_t)frame[EARLIER_TRACE + LJ_TAG_IN_SLOT] != TRACE_TAG ||
-        lcg_luajit_object(frame + EARLIER_TRACE)[TYPE_IN_OBJECT] != TRACE_TYPE ||
+        lcg_luajit_object(frame + EARLIER_TRACE)[LJ_TYPE_IN_OBJECT] != LJ_TRACE_OBJECT ||
         numbers_of(frame)[0] != 1) {
         return 0;
     }
@@ -81,8 +69,8 @@ static unsigned find_hot_counts(lua_State *scratch) {
 
 void lcg_traces_probe(struct traces *traces, lua_State *scratch) {
     struct trial trial = {.traces.hot_counts = find_hot_counts(scratch)};
-    if (!trial.traces.hot_counts || lcg_read_pointer(scratch, LJ_THREAD_BASE) <=
-                                        lcg_read_pointer(scratch, THREAD_STACK_START)) {
+    if (!trial.traces.hot_counts ||
+        lcg_read_pointer(scratch, LJ_THREAD_BASE) <= lcg_read_pointer(scratch, LJ_THREAD_STACK)) {
         return;
     }
     lcg_probe_load(scratch, "local look = ... for _ = 1, 100 do look() end");

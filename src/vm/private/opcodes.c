@@ -86,11 +86,11 @@ enum step_kind lcg_step_kind(bool luajit, const uint32_t *instruction, uint8_t *
 }
 
 const uint32_t *lcg_luajit_jump_target(const uint32_t *instruction) {
-    enum { LAST_TEST = 15, UCLO = 50, FIRST_LOOP = 77, BIAS = 0x8000 };
+    enum { LAST_TEST = 15, FIRST_LOOP = 77, BIAS = 0x8000 };
     uint8_t op = *instruction & 0xff;
     if (op <= LAST_TEST || op == LJ_ITERN) { /* The next word has the jump. */
         instruction++;
-    } else if (op != UCLO && op != LJ_ISNEXT && (op < FIRST_LOOP || op > LJ_JMP)) {
+    } else if (op != LJ_UCLO && op != LJ_ISNEXT && (op < FIRST_LOOP || op > LJ_JMP)) {
         return NULL;
     }
     return instruction + 1 + ((int32_t)(*instruction >> 16) - BIAS);

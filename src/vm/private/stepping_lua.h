@@ -4,7 +4,8 @@
 
 #include "vm/private/layout.h"
 
-enum { VALUE_SIZE = 16, TAG_IN_VALUE = 8, LIGHT_FUNCTION_TAG = 0x16 };
+enum { VALUE_SIZE = 16, TAG_IN_VALUE = 8, LIGHT_FUNCTION_TAG = 0x16, C_CLOSURE_TAG = 0x66 };
+enum { CALL_PREVIOUS = 16 };
 
 #if LUA_VERSION_NUM == 501
 enum { LUA_FUNCTION_TAG = 6, CLOSURE_BODY = 32, CALL_FUNCTION = 8 };
@@ -26,7 +27,7 @@ enum { PROTOTYPE_CODE = 64, THREAD_STACK = 48, HANDLER = -24, CALL_SAVED_PC = 32
 #endif
 
 /* Lua 5.1 has an array of call records, and keeps the running one's place in the thread. */
-enum { L51_SAVED_PC = 48, L51_CALLS = 80, L51_CALL_SIZE = 40 };
+enum { L51_SAVED_PC = 48, L51_CALLS = 80, L51_CALL_SIZE = 40, L51_CLOSURE_IS_C = 10 };
 
 ALWAYS_INLINE const char *lcg_lua_call_record(lua_State *L, uintptr_t key) {
     return VM_API == 501 ? lcg_read_pointer(L, L51_CALLS) + key * L51_CALL_SIZE
@@ -44,7 +45,6 @@ ALWAYS_INLINE const uint32_t *lcg_lua_instruction(lua_State *L, const lua_Debug 
 }
 
 ALWAYS_INLINE struct callee lcg_lua_callee(lua_State *L, const lua_Debug *event) {
-    enum { L51_CLOSURE_IS_C = 10 };
     const char *slot =
         lcg_read_pointer(lcg_lua_call_record(L, (uintptr_t)event->i_ci), CALL_FUNCTION);
     const char *value = lcg_read_pointer(slot, 0);
@@ -63,7 +63,6 @@ ALWAYS_INLINE const uint32_t *lcg_lua_bytecode(const void *prototype, bool varar
 }
 
 ALWAYS_INLINE uintptr_t lcg_lua_caller_key(const lua_Debug *event) {
-    enum { CALL_PREVIOUS = 16 };
     uintptr_t key = (uintptr_t)event->i_ci;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     return VM_API == 501 ? key - 1 : (uintptr_t)lcg_read_pointer((const char *)key, CALL_PREVIOUS);

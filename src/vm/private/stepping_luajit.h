@@ -5,8 +5,13 @@
 #include "vm/private/layout.h"
 #include "vm/private/luajit_ops.h"
 
-enum { LJ_SLOT = 8, LJ_TAG_IN_SLOT = 6, LJ_FUNCTION_TAG = 0xfb };
-enum { LJ_THREAD_GLOBAL = 16, LJ_THREAD_BASE = 32, LJ_THREAD_C_FRAME = 80 };
+enum { LJ_SLOT = 8, LJ_TAG_IN_SLOT = 6, LJ_FUNCTION_TAG = 0xfb, LJ_FUNCTION_TYPE = 0x1fff7 };
+enum { LJ_THREAD_GLOBAL = 16, LJ_THREAD_BASE = 32, LJ_THREAD_STACK = 56, LJ_THREAD_C_FRAME = 80 };
+enum { LJ_FUNCTION_NUMBER = 10, LJ_FUNCTION_BYTECODE = 32, LJ_FUNCTION_ADDRESS = 40 };
+enum { LJ_TYPE_IN_OBJECT = 9, LJ_THREAD_OBJECT = 6, LJ_TRACE_OBJECT = 9 };
+
+/* In a trace: its own number, and then that of the trace which is stitched to it. */
+enum { LJ_TRACE_NUMBERS = 104 };
 
 /* The lowest bits of a frame's link. With the lowest two clear, it is an address in the caller. */
 enum {
@@ -24,15 +29,45 @@ ALWAYS_INLINE char *lcg_luajit_object(const char *slot) {
 }
 
 ALWAYS_INLINE struct callee lcg_luajit_callee(lua_State *L) {
-    enum { FUNCTION_NUMBER = 10, FUNCTION_BYTECODE = 32, FUNCTION_ADDRESS = 40 };
     const char *value =
         lcg_luajit_object(lcg_read_pointer(L, LJ_THREAD_BASE) - (ptrdiff_t)2 * LJ_SLOT);
-    uint8_t number = (uint8_t)value[FUNCTION_NUMBER];
+    uint8_t number = (uint8_t)value[LJ_FUNCTION_NUMBER];
     if (number == 0) {
-        return (struct callee){value, lcg_read_pointer(value, FUNCTION_BYTECODE), 0};
+        return (struct callee){value, lcg_read_pointer(value, LJ_FUNCTION_BYTECODE), 0};
     }
     return (struct callee){
-        value, NULL, number > 1 ? number : (uintptr_t)lcg_read_pointer(value, FUNCTION_ADDRESS)};
+        value, NULL, number > 1 ? number : (uintptr_t)lcg_read_pointer(value, LJ_FUNCTION_ADDRESS)};
+}
+
+/* Takes and gives the address of a frame's link. */
+static inline const char *lcg_luajit_frame_below(const char *frame) {
+    const char *link = lcg_read_pointer(frame, 0);
+    if ((uintptr_t)link & 3) {
+        return frame - ((uintptr_t)link & ~(uintptr_t)LJ_FRAME_BITS);
+    }
+    uint32_t call = ((const uint32_t *)link)[-1];
+    return frame - (ptrdiff_t)(2 + (call >> 8 & 0xff)) * LJ_SLOT;
+}
+
+/*
+ * Moves the private part of a lua_Debug to the caller, as lua_getstack would set it: the frame's
+ * slot, and above that the distance to the next. A vararg function has a second frame to pass over.
+ */
+static inline bool lcg_luajit_step_out(lua_State *L, lua_Debug *debug) {
+    int *place = (int *)&debug->i_ci;
+    const char *stack = lcg_read_pointer(L, LJ_THREAD_STACK);
+    const char *above = stack + (ptrdiff_t)(*place & 0xffff) * LJ_SLOT;
+    for (const char *frame; (frame = lcg_luajit_frame_below(above)) > stack + LJ_SLOT;
+         above = frame) {
+        bool is_second = ((uintptr_t)lcg_read_pointer(above, 0) & LJ_FRAME_BITS) == LJ_FRAME_VARARG;
+        bool is_dummy = lcg_luajit_object(frame - LJ_SLOT) == (const char *)L;
+        if (!is_second && !is_dummy) {
+            *place = (int)((uint32_t)((above - frame) / LJ_SLOT) << 16 |
+                           (uint32_t)((frame - stack) / LJ_SLOT));
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Of the innermost call from C. Its address carries flags. */

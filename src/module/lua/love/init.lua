@@ -6,6 +6,7 @@ local options = core.use "love/options"
 local overlay = core.use "love/overlay"
 local patches = core.use "love/patches"
 local session = core.use "love/session"
+local source = core.use "love/source"
 local view = core.use "love/view"
 
 local api = {}
@@ -77,6 +78,8 @@ function api.attach(given)
   local wanted, problem = options.read(given)
   if not wanted then error(problem, 2) end
   watch_frames "attach"
+  -- Code is blacklisted long before a key is pressed. A packed game is not unpacked just for that.
+  if not source.is_packed() then core.try(core.watch_compiler) end
   settings, attached = wanted, true
   view.hidden = not settings.overlay
   keys.listen(settings.keys, on_key)

@@ -5,7 +5,9 @@ local filesystem = package.loaded["love.filesystem"]
 
 local FOLDER = "callgrind"
 
-local function is_packed()
+local source = {}
+
+function source.is_packed()
   local main = io.open(filesystem.getSource() .. "/main.lua")
   if main then main:close() end
   return not main
@@ -25,8 +27,8 @@ local function list_sources(prefix, found)
 end
 
 -- The copy is named for its contents, so that older profiles keep the source they were made from.
-return function()
-  if not is_packed() then return end
+function source.unpack()
+  if not source.is_packed() then return end
   local paths, texts = list_sources("", {}), {}
   table.sort(paths)
   for at, path in ipairs(paths) do texts[at] = filesystem.read(path) or "" end
@@ -42,3 +44,5 @@ return function()
   end
   core.set_root(filesystem.getSaveDirectory() .. "/" .. root)
 end
+
+return source

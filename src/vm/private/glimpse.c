@@ -1,0 +1,155 @@
+/* Takes a glimpse: the thread, the top of its stack, and from the native stack the rest. */
+#include "vm/private/glimpse_parts.h"
+#include "vm/private/hook_fields.h"
+
+/* Lua 5.2 and 5.3 store their place at each instruction. The others keep it in a register. */
+enum { STORES_EACH_PLACE = VM_API == 502 || VM_API == 503 };
+
+bool lcg_is_landmark(const struct landmarks *landmarks, uintptr_t function) {
+    for (unsigned at = 0; at < landmarks->count; at++) {
+        if (landmarks->starts[at] == function) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * Goes outwards to the interpreter, and leaves its registers in `machine` if it gets there. Returns
+ * whether the collector was on the way.
+ */
+static bool unwind_to_interpreter(struct look *look) {
+    enum { MAX_FRAMES = 20 };
+    const struct glimpser *glimpser = look->glimpser;
+    struct native_frame frame = look->machine;
+    bool is_collecting = false;
+    look->glimpse->is_in_helper = true;
+    for (int depth = 0; frame.address && depth < MAX_FRAMES; depth++) {
+        uintptr_t function = lcg_function_of(&glimpser->unwinder, &frame);
+        if (lcg_is_landmark(&glimpser->interpreter, function)) {
+            look->machine = frame;
+            look->glimpse->is_in_helper = depth > 0;
+            break;
+        }
+        is_collecting |= lcg_is_landmark(&glimpser->collector, function);
+        if (!lcg_unwind(&glimpser->unwinder, &frame, &look->peek)) {
+            break;
+        }
+    }
+    return is_collecting;
+}
+
+static void add_place(struct glimpse *glimpse, uintptr_t place) {
+    glimpse->places[glimpse->place_count++] = place;
+}
+
+static void add_registers(struct look *look) {
+    static const int kept[KEPT_COUNT] = {KEPT_REGISTERS};
+    for (int at = 0; !STORES_EACH_PLACE && at < KEPT_COUNT; at++) {
+        add_place(look->glimpse, look->machine.registers[kept[at]]);
+    }
+}
+
+static void read_frames(struct look *look) {
+    struct glimpse *glimpse = look->glimpse;
+    uintptr_t thread = (uintptr_t)glimpse->thread;
+    struct glimpsed_frame frame = lcg_top_frame(look, thread);
+    /* NOLINTBEGIN(performance-no-int-to-ptr) */
+    for (; frame.kind == FRAME_NATIVE && glimpse->native_count < MAX_NATIVE_CALLS;
+         frame = lcg_frame_below(look, thread, &frame)) {
+        glimpse->natives[glimpse->native_count++] =
+            (struct native_call){frame.code, (const void *)frame.function};
+    }
+    glimpse->has_only_natives = frame.kind == FRAME_NONE;
+    if (frame.kind == FRAME_LUA) {
+        glimpse->frame = frame.key;
+        glimpse->closure = (const void *)frame.function;
+        glimpse->is_in_helper |= glimpse->native_count > 0;
+        if (glimpse->native_count == 0) {
+            add_registers(look);
+        }
+        add_place(glimpse, frame.saved_pc);
+    }
+    /* NOLINTEND(performance-no-int-to-ptr) */
+}
+
+static void glimpse_lua(struct look *look) {
+    struct glimpse *glimpse = look->glimpse;
+    bool is_collecting = unwind_to_interpreter(look);
+    read_frames(look);
+    glimpse->activity = is_collecting ? 'G' : glimpse->native_count > 0 ? 'C' : 'I';
+    glimpse->hooks_are_off =
+        lcg_byte_at(look, (uintptr_t)glimpse->thread + look->glimpser->allows_hooks) == 0;
+}
+
+/*
+ * LuaJIT stores the frame only as it calls C. It goes on saying "C" after a finalizer or a hook has
+ * returned to the interpreter.
+ */
+static void glimpse_luajit(struct look *look) {
+    enum { TRACE_BASE = sizeof(void *) };
+    struct glimpse *glimpse = look->glimpse;
+    if (glimpse->activity == 'N') {
+        lcg_place_in_trace(look);
+        return;
+    }
+    if (lcg_word_at(look, look->global + lcg_luajit_running_thread_offset() + TRACE_BASE)) {
+        return; /* a trace is collecting, or being left */
+    }
+    bool is_collecting = unwind_to_interpreter(look);
+    if (glimpse->activity == 'G' || (glimpse->activity == 'C' && glimpse->is_in_helper)) {
+        read_frames(look);
+    } else {
+        add_registers(look);
+    }
+    if (glimpse->activity == 'C' && (is_collecting || glimpse->native_count == 0)) {
+        glimpse->activity = is_collecting ? 'G' : 'I';
+    }
+}
+
+void lcg_glimpse(struct glimpser *glimpser, struct glimpse *glimpse, const void *context) {
+    lua_State *main = glimpser->main_thread;
+    struct look look = {glimpser, glimpse, (uintptr_t)lcg_global_of(glimpser->layout, main),
+                        .machine = lcg_interrupted_frame(context)};
+    *glimpse = (struct glimpse){
+        .activity = (char)(glimpser->luajit ? lcg_luajit_activity(glimpser->layout, main) : 'I')};
+    lcg_peek_begin(&look.peek);
+    uintptr_t top = look.machine.registers[STACK_REGISTER];
+    if (top >= glimpser->stack.start && top < glimpser->stack.end) {
+        look.peek.sure_start = top;
+        look.peek.sure_end = glimpser->stack.end;
+    }
+    lcg_find_running_thread(&look);
+    if (glimpse->thread) {
+        (glimpser->luajit ? glimpse_luajit : glimpse_lua)(&look);
+    }
+    lcg_peek_end(&look.peek);
+}
+
+/* At the target of a jump, the instruction before may never run, and `now` is the nearest that
+ * does. */
+static const uint32_t *instruction_at(bool luajit, struct code_range code, const uint32_t *next,
+                                      const uint32_t *now) {
+    bool may_have_landed = now >= code.start && now < code.end &&
+                           lcg_jump_target(luajit, next - 1) != now &&
+                           lcg_is_jump_target(luajit, code, next);
+    return may_have_landed ? now : next - 1;
+}
+
+const uint32_t *lcg_glimpsed_instruction(bool luajit, const struct glimpse *glimpse,
+                                         const void *prototype, const uint32_t *now) {
+    struct code_range code = lcg_code_of(luajit, prototype);
+    uintptr_t size = (uintptr_t)code.end - (uintptr_t)code.start;
+    for (unsigned at = 0; at < glimpse->place_count; at++) {
+        uintptr_t offset = glimpse->places[at] - (uintptr_t)code.start;
+        /* A register may point to the constants, which follow LuaJIT's code. */
+        bool may_be_end = at == 0 || !luajit;
+        if (offset % sizeof *code.start == 0 && offset < size + may_be_end) {
+            const uint32_t *next = code.start + offset / sizeof *code.start;
+            return offset == 0
+                       ? next
+                       : instruction_at(luajit, code, next, glimpse->is_in_helper ? NULL : now);
+        }
+    }
+    return NULL;
+}
