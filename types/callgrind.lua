@@ -1,11 +1,11 @@
 ---@meta callgrind
 -- luacheck: no unused args
 
----@alias callgrind.Event "Instructions"|"Allocated"|"NativeTime"|"Samples"
+---@alias callgrind.Event "Instructions"|"Allocated"|"NativeTime"|"Samples"|"Waiting"
 ---@alias callgrind.Format "callgrind"|"folded"|"html"|"speedscope"|"pprof"|"samples"
 
 ---@class callgrind.MeasureOptions
----`"trace"`, the default, counts exactly. `"sample"` samples CPU time and leaves the JIT on.
+---`"trace"`, the default, counts exactly. `"sample"` samples time and leaves the JIT on.
 ---@field mode? "trace"|"sample"
 ---What to record beside `Instructions`: bytes requested, and nanoseconds inside C functions.
 ---@field events? callgrind.Event[]
@@ -15,8 +15,10 @@
 ---@field format? callgrind.Format
 ---Count one instruction at a time, which is slower.
 ---@field portable? boolean
----Milliseconds of CPU time per sample, from 0.1 to 60000. The default is 2.
+---Milliseconds per sample, from 0.1 to 60000. The default is 2.
 ---@field interval? number
+---`"wall"` samples waiting too. The default is `"cpu"`.
+---@field clock? "cpu"|"wall"
 ---The innermost frames kept of a stack. The default is 1000.
 ---@field depth? integer
 ---Put the line in the name of each sampled frame.
@@ -58,6 +60,7 @@
 ---@field event? callgrind.Event
 ---@field sort? "self"|"inclusive"
 ---@field by? "function"|"line"|"file"|"folder"
+---@field jit? boolean Show why LuaJIT did not compile code, in place of the tables.
 ---@field threshold? number Hide rows below this percentage.
 ---@field limit? integer The number of rows, or 0 for all.
 ---@field ["function"]? string Show this function's callers and callees.

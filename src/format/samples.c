@@ -23,7 +23,9 @@ static void put_header(struct output *out, const struct profile *profile) {
     lcg_list_notes(profile, put_note, out);
     put_figure(out, "Records", profile->samples.count);
     for (int figure = FIGURE_CPU_MICROSECONDS; figure < FIGURE_STATES; figure++) {
-        put_figure(out, lcg_figure_names[figure], profile->figures[figure]);
+        if (figure != FIGURE_REAL_MICROSECONDS || profile->figures[figure] > 0) {
+            put_figure(out, lcg_figure_names[figure], profile->figures[figure]);
+        }
     }
     if (profile->samples.count > 0) {
         lcg_put(out, "# Frames, innermost first: depth, kind, name, source, line\n");

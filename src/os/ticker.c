@@ -55,7 +55,6 @@ struct ticker {
     void *data;
     uint64_t interval, owed;
     int64_t lag, greatest_lag; /* the CPU time that neither timer has accounted for */
-    uint64_t surplus;          /* fine ticks to leave out, since they are that far ahead */
     struct times seen;
     /* The least time that the first tick counts, which makes up for the time after the last one. */
     uint64_t first_tick;
@@ -99,7 +98,6 @@ static uint64_t time_beside_fine_timer(struct ticker *ticker, struct times then,
     ticker->lag += (int64_t)(now.exact - then.exact) - (int64_t)in_kernel;
     int64_t excess = MAX(ticker->lag - ticker->greatest_lag, 0);
     ticker->lag -= excess;
-    ticker->surplus = (uint64_t)MAX(-ticker->lag - ticker->greatest_lag, 0) / ticker->interval;
     return in_kernel + (uint64_t)excess;
 }
 
@@ -124,8 +122,9 @@ static void pass_on(int signal, siginfo_t *info, void *context) {
 }
 
 static unsigned weigh_fine_tick(struct ticker *ticker) {
-    unsigned weight = ticker->surplus == 0;
-    ticker->surplus -= !weight;
+    /* Ticks that have got ahead of the CPU clock are left out. */
+    int64_t lag = ticker->lag + (int64_t)(lcg_thread_cpu_time() - ticker->seen.exact);
+    unsigned weight = lag >= -ticker->greatest_lag;
     ticker->lag -= (int64_t)(weight * ticker->interval);
     lcg_fine_timer_fired(&ticker->fine_timer);
     return weight;
@@ -234,7 +233,6 @@ static void set_timers(struct ticker *ticker, uint64_t interval) {
     ticker->seen = read_times(ticker);
     ticker->first_tick = (uint64_t)kernel_tick.tv_nsec;
     ticker->lag = 0;
-    ticker->surplus = 0;
     ticker->greatest_lag = 2 * (int64_t)kernel_tick.tv_nsec;
     /* A period below the kernel's tick makes the timer fire at each of those. */
     struct timespec period = {.tv_nsec = 100000};

@@ -2,7 +2,9 @@
 import { finish } from "./lib/harness.mjs";
 
 try {
-  for (const name of ["explore", "diff", "times", "awkward"]) await import(`./${name}.mjs`);
+  for (const name of ["explore", "diff", "times", "samples", "awkward"]) {
+    await import(`./${name}.mjs`);
+  }
 } finally {
   await finish();
 }

@@ -44,6 +44,19 @@ for _, vm in ipairs(t.vms) do
     return (run_host(package, t.source_dir .. "/test/hosts/" .. host .. ".c"))
   end
 
+  for clock, in_host in pairs { cpu = 100 / 2, wall = 200 / 3 } do
+    t.test_by_chance(name .. ": the host's own " .. clock .. " time is no coroutine's", function()
+      local folder = run_host(package, t.source_dir .. "/test/hosts/scheduler.c", clock)
+      local text, total, shares = t.read(folder .. "loop.folded"), 0, {}
+      for stack, count in text:gmatch "([^\n]+) (%d+)\n" do
+        shares[stack], total = tonumber(count), total + count
+      end
+      for stack, share in pairs { ["(host)"] = in_host, ["worker;crunch"] = 100 - in_host } do
+        t.by_chance(math.abs(100 * (shares[stack] or 0) / total - share) <= 5, text)
+      end
+    end)
+  end
+
   t.test(name .. ": the example traces the old coroutines that it announces", function()
     local example = t.source_dir .. "/examples/host/"
     local folder, output = run_host(package, example .. "host.c", example .. "tasks.lua")

@@ -8,13 +8,7 @@ local function text(...)
   return reports.squeezed(reports.output("report", ...))
 end
 
-local function query(filter, ...)
-  t.need "jq"
-  local json = t.write("json", reports.output("report", "--format=json", ...))
-  local result = t.run { "jq", "-cj", filter, json }
-  t.equal({ result.status, result.stderr }, { 0, "" })
-  return result.stdout
-end
+local query = reports.query
 
 local function names(...)
   return query('[.functions[].name] | join(" ")', ...)
@@ -136,7 +130,7 @@ end)
 
 t.test("stacks have no calls to show", function()
   local stacks = t.write("stacks.folded", "a;b 3\na 1\n")
-  t.contains(text(stacks), "\n1 25.0% 4 100.0% a ")
+  t.contains(text(stacks), "\n1 ~25.0% 4 ~100.0% a ")
   t.equal(query("[.functions[].calls]", stacks), "[null,null]")
 end)
 

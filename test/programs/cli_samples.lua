@@ -16,7 +16,9 @@ end
 
 local function dump(path) return reports.output("convert", "--to=samples", "-o", "-", path) end
 local function text(...) return reports.squeezed(reports.output("report", ...)) end
-local function chains(...) return text(...):match "Callers, nearest first\n(.*)" end
+local function chains(...) return text(...):match "Callers, nearest first\n(.-\n)\n" end
+
+local query = reports.query
 
 local function merge(...)
   t.equal(t.run({ reports.program, "merge", "-o", "sum", ... }).status, 0)
@@ -32,7 +34,7 @@ t.test("bad records are refused", function()
   for line, message in pairs {
     ["0 1 0"] = "stack 0 has not been defined",
     ["11 1 0"] = "stack 11 has not been defined",
-    ["1 1 5"] = "5 is not a state of the VM",
+    ["1 1 6"] = "6 is not a state of the VM",
     ["1 1"] = "a number is missing",
   } do
     t.contains(reports.refusal("report", variant("bad", "sample 10 1 2", "sample " .. line)),
@@ -108,35 +110,35 @@ t.test("the report has the rate, the states and the functions down to 1%", funct
   local report = text(SAMPLE)
   t.contains(report, "CPU time: 400.0 ms; interval asked: 2 ms; reached: 20.0 stack reads per CPU "
     .. "second\nVM states: compiled 70.0%, interpreter 19.5%, C 0.5%, collector 10.0%\n")
-  t.contains(report, "140 70.0% 160 80.0% leaf main.lua:1\n")
+  t.contains(report, "140 70.0% 280.0 160 80.0% 320.0 leaf main.lua:1\n")
   t.contains(report, "3 more not shown")
   t.equal(report:find "Calls" or report:find "string.rep", nil)
-  t.contains(text("--threshold=0.5", SAMPLE), "1 0.5% string.rep draw < (main) (main.lua)")
+  t.contains(text("--threshold=0.5", SAMPLE), "1 ~0.5% 2.0 string.rep draw < (main) (main.lua)")
   t.contains(text("-n", "0", SAMPLE), "string.rep")
   t.equal(chains(SAMPLE), [[
-100 50.0% leaf update < (main) (main.lua)
-40 20.0% leaf draw < (main) (main.lua)
-39 19.5% update (main) (main.lua)
-20 10.0% (collector) leaf < update < (main) (main.lua)
+100 50.0% 200.0 leaf update < (main) (main.lua)
+40 20.0% 80.0 leaf draw < (main) (main.lua)
+39 19.5% 78.0 update (main) (main.lua)
+20 10.0% 40.0 (collector) leaf < update < (main) (main.lua)
 ]])
 end)
 
 t.test("chains are counted, cut and added up", function()
   local folded = t.write("folded", "a;x;f 4\nb;x;f 4\nc;f 6\nd;f 2\nf 3\nf;g;f 1\n")
-  t.equal(chains(folded), "6 30.0% f c\n4 20.0% f x < a\n4 20.0% f x < b\n")
-  t.equal(chains("--chain-depth=1", folded), "8 40.0% f x\n6 30.0% f c\n3 15.0% f (no caller)\n")
-  t.equal(chains("--chains=1", folded), "6 30.0% f c\n")
+  t.equal(chains(folded), "6 ~30.0% f c\n4 ~20.0% f x < a\n4 ~20.0% f x < b\n")
+  t.equal(chains("--chain-depth=1", folded), "8 ~40.0% f x\n6 ~30.0% f c\n3 ~15.0% f (no caller)\n")
+  t.equal(chains("--chains=1", folded), "6 ~30.0% f c\n")
   t.equal(chains("--chains=0", folded), nil)
   t.equal(chains("--sort=inclusive", "-n", "1", "--chain-depth=1", "--chains=9", folded),
-    "8 40.0% f x\n6 30.0% f c\n4 20.0% f (no caller)\n2 10.0% f d\n")
-  t.equal(chains(t.write("deep", "a;b;c;d;e;f;g 1\n")), "1 100.0% g f < e < d < c < b\n")
+    "8 ~40.0% f x\n6 ~30.0% f c\n4 ~20.0% f (no caller)\n2 ~10.0% f d\n")
+  t.equal(chains(t.write("deep", "a;b;c;d;e;f;g 1\n")), "1 ~100.0% g f < e < d < c < b\n")
   t.contains(reports.refusal("report", "--chains=1", TRACED), "chains need whole call stacks")
   t.contains(reports.refusal("report", "--chain-depth=0", SAMPLE), "at least 1")
 end)
 
 t.test("chains are in Markdown and JSON", function()
   t.contains(text("--format=markdown", SAMPLE),
-    "| 100 | 50.0% | leaf | update &#60; (main) (main.lua) |")
+    "| 100 | 50.0% | 200.0 | leaf | update &#60; (main) (main.lua) |")
   t.need "jq"
   local json = t.write("json", reports.output("report", "--format=json", SAMPLE))
   local result = t.run { "jq", "-cj", [=[
@@ -202,4 +204,45 @@ t.test("run hands the sampler its options", function()
   local all = run "--format=samples"
   t.contains(all, "# Interval: 1.5 ms\n")
   t.contains(all, "\t0\tLua\tspin\tbusy.lua\t1\n\t1\tcut\t")
+end)
+
+local WALL = t.source_dir .. "/test/samples/version-2-samples.callgrind"
+
+t.test("states, waiting and LuaJIT's causes are written back, and add up", function()
+  local function body(file) return (file:gsub("creator: [^\n]*", "")) end
+  t.equal(body(reports.output("convert", "-o", "-", WALL)), body(t.read(WALL)))
+  local sum = merge(WALL, WALL)
+  t.contains(t.read(sum), "\n#lcg jit closure 22 2 160 20 7 - main.lua\n")
+  t.equal(query("[.functions[] | select(.name == \"spawn\") | .states[]]", sum),
+    "[0,160,0,0,0,0]")
+end)
+
+t.test("the report gives each function's states, the top cause and what is unsure", function()
+  local report = text(WALL)
+  t.contains(report, "\nHint: 45.0% of the samples have one cause in LuaJIT: main.lua:7: a closure")
+  t.contains(report, "\n80 40.0% 160.0 90 45.0% 180.0 - 100.0% - spawn main.lua:5\n")
+  t.contains(report, "\n60 30.0% 120.0 60 30.0% 120.0 - - 100.0% io.read [C]\n")
+  t.contains(report, "\n50 25.0% 100.0 50 25.0% 100.0 90.0% 10.0% - move main.lua:1\n")
+  t.contains(report, "\n10 ~5.0% 20.0 10 ~5.0% 20.0 - - - (compiler) [C]\n")
+  t.contains(report, "~ marks under 20 samples")
+  t.contains(report, "(compiler): LuaJIT's compiler, under")
+end)
+
+t.test("--jit lists causes by cost, with flushes but without harmless aborts", function()
+  t.equal(query("[.jit[] | [.kind, .file, .line, .samples]]", "--jit", WALL),
+    '[["closure","main.lua",7,90],["builtin","lib/a b.lua",3,5],["flush-by-program",null,0,0]]')
+  local report = text("--jit", WALL)
+  t.contains(report, "with 4 traces, 14 aborts and 1 flush.")
+  t.contains(report, "80 interpreting and 10 compiling; 11 aborts, then blacklisted\nCure: Define")
+  t.contains(report, "lib/a b.lua:3: a built-in function cannot be compiled with these arguments "
+    .. "(ffi.typeof)")
+  t.equal(text("--jit", "-n", "1", WALL):match "%d+ more not shown", "2 more not shown")
+  t.contains(reports.refusal("report", "--jit", TRACED), "sampled on LuaJIT")
+  t.contains(reports.refusal("report", "--jit", "--by=line", WALL), "neither --by")
+end)
+
+t.test("a reason from a later version is shown as unknown", function()
+  local later = t.write("later", (t.read(WALL):gsub("jit closure", "jit novel")))
+  t.contains(text("--jit", later), "main.lua:7: the compiler gave up for a reason that this version")
+  t.contains(reports.output("convert", "-o", "-", later), "#lcg jit novel 11")
 end)

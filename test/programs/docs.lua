@@ -366,6 +366,13 @@ example("docs/file-format.md", { "# lua-callgrind samples" }, function(block)
   shows(reports.output("convert", "--to=samples", "-o", "-", SAMPLED), block)
 end)
 
+-- docs/jit.md
+
+example("docs/jit.md", { "Why LuaJIT interpreted" }, function(block)
+  local sample = t.source_dir .. "/test/samples/version-2-samples.callgrind"
+  shows(reports.output("report", "--jit", sample), block)
+end)
+
 -- docs/love.md
 
 example("docs/love.md", { "attach()", "package.cpath" }, function(attach, cpath)

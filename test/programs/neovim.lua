@@ -168,7 +168,7 @@ test("time in the API goes to the line that called it", function(session)
   t.equal(seen.folded .. "\n", t.read(seen.home .. "/run.folded"), "the file at stop")
   t.matches(seen.page, "^Plugins, by NativeTime\n")
   t.matches(seen.page, "\n *[1-9][%d.]+ m?s +[%d.]+%% +0 ns +0%.0%%  busy\n")
-  t.by_chance(seen.folded:find "busy%.in_api;%[C%] %d+" and seen.sampled[1][2] == 12,
+  t.by_chance(seen.folded:find "busy%.in_api;vim%.api%.nvim_eval %d+" and seen.sampled[1][2] == 12,
     "the call does not have the most samples in\n" .. seen.folded)
   t.equal(seen.traced[1][2], 12, seen.page)
 end)

@@ -154,12 +154,17 @@ for _, mode in ipairs { "trace", "sample" } do
   test("a recording on another thread is written, with the loop that it is in", function()
     local result, cwd = play(mode, false, [=[host.in_thread(([[
       require("callgrind").start { mode = %q, file = "out" }
-      local function forever() io.open("ready", "w"):close() while true do end end
+      local function forever()
+        local enough = os.clock() + 0.15
+        repeat for _ = 1, 1e6 do end until os.clock() > enough
+        io.open("ready", "w"):close()
+        while true do end
+      end
       forever()]]):format(mode))]=], { "CONT", "TERM" })
     t.equal(result.status, STATUS.TERM)
     local p = read(cwd)
     t.equal(#p:all "forever", 1)
-    t.by_chance(p:own "forever" > 20, "the signal came before the loop had run for long")
+    assert(p:own "forever" > 20, p:own "forever")
   end)
 
   test("a notice is not held up by a write to stderr that the signal has stopped", function()

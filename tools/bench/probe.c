@@ -1,4 +1,4 @@
-/* What the benchmarks need and Lua lacks: empty C hooks as yardsticks, and peak memory. */
+/* What the benchmarks need and Lua lacks: an empty C hook as a yardstick, and peak memory. */
 #include <limits.h>
 #include <sys/resource.h>
 
@@ -11,11 +11,6 @@ static void empty_hook(lua_State *L, lua_Debug *ar) {
 
 static int hook(lua_State *L) {
     lua_sethook(L, empty_hook, LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT, INT_MAX);
-    return 0;
-}
-
-static int hook_calls(lua_State *L) {
-    lua_sethook(L, empty_hook, LUA_MASKCALL, 0);
     return 0;
 }
 
@@ -46,8 +41,6 @@ int luaopen_probe(lua_State *L) {
     lua_newtable(L);
     lua_pushcfunction(L, hook);
     lua_setfield(L, -2, "hook");
-    lua_pushcfunction(L, hook_calls);
-    lua_setfield(L, -2, "hook_calls");
     lua_pushcfunction(L, unhook);
     lua_setfield(L, -2, "unhook");
     lua_pushcfunction(L, arguments);

@@ -30,9 +30,10 @@ static uint32_t find_silent_cause(struct state *state, lua_State *thread, lua_De
         cause.routine = cause.line ? lcg_catalog_function(&state->catalog, thread) : NULL;
     }
     lua_pop(thread, 1);
-    return cause.routine && cause.routine->role != ROLE_HIDDEN
-               ? lcg_jit_log_add_cause(&state->jit_watch.log, cause)
-               : NONE;
+    struct jit_log *log = &state->jit_watch.log;
+    bool is_news = cause.routine && cause.routine->role != ROLE_HIDDEN &&
+                   !lcg_jit_log_has_heard(log, cause.routine, cause.line);
+    return is_news ? lcg_jit_log_add_cause(log, cause) : NONE;
 }
 
 static void explain_interpreter(struct sampler *sampler, const struct stack_request *request,

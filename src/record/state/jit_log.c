@@ -51,6 +51,16 @@ static uint32_t first_region(const struct jit_log *log, const struct routine *ro
     return row == NONE ? NONE : (uint32_t)*lcg_table_row(&log->region_index, row) - 1;
 }
 
+bool lcg_jit_log_has_heard(const struct jit_log *log, const struct routine *routine,
+                           uint32_t line) {
+    uint32_t at = first_region(log, routine);
+    for (; at != NONE &&
+           (log->regions.items[at].is_side || log->regions.items[at].lines.first != line);
+         at = log->regions.items[at].next) {
+    }
+    return at != NONE;
+}
+
 static struct region *find_attempted(struct jit_log *log) {
     for (uint32_t at = first_region(log, log->attempt.routine); at != NONE;
          at = log->regions.items[at].next) {

@@ -65,6 +65,9 @@ void lcg_jit_log_charge_compiler(struct jit_log *log, uint32_t weight);
 uint32_t lcg_jit_log_explain(const struct jit_log *log, const struct call_frame *frames,
                              uint32_t count);
 
+/* Whether an abort has been heard of the loop or function that begins on this line. */
+bool lcg_jit_log_has_heard(const struct jit_log *log, const struct routine *routine, uint32_t line);
+
 /* True also for NONE. */
 bool lcg_jit_log_is_weak(const struct jit_log *log, uint32_t cause);
 

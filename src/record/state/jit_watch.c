@@ -81,6 +81,10 @@ static struct logged_cause cause_of_abort(struct state *state, lua_State *L) {
                        : op == LJ_UCLO ? REASON_UPVALUE
                        : op == LJ_VARG ? REASON_VARARGS
                                        : REASON_BYTECODE;
+    } else if (cause.reason == REASON_BLACKLISTED && place.routine &&
+               lcg_luajit_is_excluded(place.prototype)) {
+        cause.reason =
+            REASON_CALLS_EXCLUDED; /* LuaJIT blacklists such a function once it is hot. */
     } else if (cause.reason == REASON_BUILTIN && lua_iscfunction(L, ERROR_DETAIL)) {
         uintptr_t code = lcg_native_code(&state->vm.layout, L, ERROR_DETAIL);
         cause.detail = lcg_native_builtin(&state->vm.builtins, code).name;

@@ -1,6 +1,6 @@
 /*
  * Safe points on LuaJIT, through the callback of its profiler, which alone can stop compiled code.
- * Where we can, we make the requests ourselves (vm/private/luajit_profiler.h). Elsewhere the
+ * Where we can, we make the requests ourselves (luajit_profiler.h). Elsewhere the
  * profiler runs on the one state that is sampled, with its own timer.
  */
 #include "os/ticker.h"

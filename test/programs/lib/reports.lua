@@ -101,6 +101,14 @@ function reports.refusal(...)
 end
 
 -- Without the blanks that align it.
+function reports.query(filter, ...)
+  t.need "jq"
+  local json = t.write("json", reports.output("report", "--format=json", ...))
+  local result = t.run { "jq", "-cj", filter, json }
+  t.equal({ result.status, result.stderr }, { 0, "" })
+  return result.stdout
+end
+
 function reports.squeezed(text)
   return (text:gsub(" +", " "):gsub(" ?\n ?", "\n"))
 end

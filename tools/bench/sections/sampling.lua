@@ -1,22 +1,20 @@
 local bench = require "bench"
 local callgrind = require "callgrind"
-local probe = require "probe"
 
 local jit = package.loaded.jit
 
 -- The row with a target gets more, and most on LuaJIT, whose runs differ most.
 local ROUNDS, TARGET_ROUNDS = 12, jit and 80 or 24
 local SECONDS = 0.2 -- about what a run takes, so that it has 100 samples
-local TARGETS = { luajit = 1.05, ["lua5.4"] = 1.4 }
-local OTHER_TARGET = 1.2
+local TARGET = 1.05
 
 local section = {
   title = "time from start to stop over the unprofiled time, at 2 ms, with LuaJIT's compiler on",
   columns = bench.with(bench.workloads, "geo. mean"),
 }
 
-local function sampled(work, lines)
-  bench.start { mode = "sample", lines = lines }
+local function sampled(work, clock)
+  bench.start { mode = "sample", clock = clock }
   work()
   bench.stop()
 end
@@ -32,8 +30,15 @@ end
 local WAYS = {
   plain = function(work) work() end,
   sampled = sampled,
-  lines = function(work) sampled(work, true) end,
-  hook = function(work) probe.hook_calls() work() probe.unhook() end,
+  -- What the system's timers cost, with no sample taken.
+  paused = function(work) sampled(function() callgrind.pause() work() end) end,
+  wall = function(work) sampled(work, "wall") end,
+  -- A program that has used a hook gets the standing one.
+  standing = function(work)
+    debug.sethook(type, "r")
+    debug.sethook()
+    sampled(work)
+  end,
   -- Whole stacks by line, as the sampler keeps them.
   ["jit.p"] = function(work)
     local profiler = require "jit.p"
@@ -61,7 +66,7 @@ end
 function section.time(way, name, scale, seed)
   if way == "jit.p" then
     load_jit_p()
-  elseif way == "sampled" or way == "lines" then
+  elseif way ~= "plain" then
     callgrind.measure({ mode = "sample" }, os.time)
   end
   section.heap = scatter_heap(seed)
@@ -92,8 +97,8 @@ function section.run()
     local trial = 8
     scales[i] = math.ceil(trial * SECONDS / time("plain", name, trial))
   end
-  row("sampled", scales, TARGET_ROUNDS, TARGETS[bench.vm] or OTHER_TARGET)
-  for _, way in ipairs(jit and { "lines", "jit.p" } or { "hook" }) do row(way, scales, ROUNDS) end
+  row("sampled", scales, TARGET_ROUNDS, TARGET)
+  for _, way in ipairs({ "paused", "wall", jit and "jit.p" or "standing" }) do row(way, scales, ROUNDS) end
 end
 
 return section
