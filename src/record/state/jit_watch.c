@@ -68,6 +68,19 @@ static void on_start(struct state *state, lua_State *L) {
     make_room_for_checks(watch, L); /* The program may have set a limit of its own. */
 }
 
+/* OpenResty's fork names the innermost function, even one of C. Its caller is on our stack. */
+static void place_in_caller(struct state *state, lua_State *L, struct logged_cause *cause) {
+    lua_Debug frame;
+    for (int level = 1; !cause->routine && level <= 4 && lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "fl", &frame);
+        if (frame.currentline > 0) {
+            cause->routine = lcg_catalog_function(&state->catalog, L);
+            cause->line = cause->routine ? (uint32_t)frame.currentline : 0;
+        }
+        lua_pop(L, 1);
+    }
+}
+
 static struct logged_cause cause_of_abort(struct state *state, lua_State *L) {
     lua_Integer number = lua_type(L, ERROR) == LUA_TNUMBER ? lua_tointeger(L, ERROR) : REASON_ERROR;
     struct place_in_code place = place_of_event(state, L);
@@ -75,6 +88,9 @@ static struct logged_cause cause_of_abort(struct state *state, lua_State *L) {
         number >= 0 && number < LUAJIT_REASONS ? (enum jit_reason)number : REASON_UNKNOWN,
         .routine = place.routine,
         .line = place.routine ? (uint32_t)lcg_luajit_line(place.prototype, place.instruction) : 0};
+    if (lua_iscfunction(L, FUNCTION)) {
+        place_in_caller(state, L, &cause);
+    }
     if (cause.reason == REASON_BYTECODE) {
         lua_Integer op = lua_tointeger(L, ERROR_DETAIL);
         cause.reason = op == LJ_FNEW   ? REASON_CLOSURE

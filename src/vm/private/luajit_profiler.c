@@ -74,8 +74,8 @@ static void learn(struct profiler_call *call, signal_handler *tick) {
     fields.dispatch = first * sizeof *words;
     fields.opcodes = end - first;
     fields.to_callback = words[first];
-    /* The compiler's fields end with this one. Only 64 hot counts lie between it and the table. */
-    enum { NEAREST = 128, FARTHEST = 160 };
+    /* Between this field and the table lie 64 hot counts, and in OpenResty's fork a generator. */
+    enum { NEAREST = 128, FARTHEST = 192 };
     for (unsigned at = fields.dispatch - NEAREST; at >= fields.dispatch - FARTHEST;
          at -= sizeof(int)) {
         if (*(const int *)((const char *)words + at) == CHECKS_ON_EACH_LINE) {
