@@ -130,6 +130,7 @@ lua_sources = \
 	src/vm/private/hook_gap.c \
 	src/vm/private/layout.c \
 	src/vm/private/layout_probe.c \
+	src/vm/private/luajit_catchers.c \
 	src/vm/private/luajit_profiler.c \
 	src/vm/private/luajit_traces.c \
 	src/vm/private/opcodes.c \

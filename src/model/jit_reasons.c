@@ -91,10 +91,11 @@ const struct jit_reason_type lcg_jit_reasons[REASON_COUNT] = {
     [REASON_VARARGS] = {"varargs", "this use of varargs (...) cannot be compiled (VARG)",
                         "Copy the arguments into locals before the loop, or use named parameters.",
                         false},
-    [REASON_BLACKLISTED_EARLIER] = {"blacklisted-earlier",
-                                    "this code was blacklisted before the recording began",
-                                    "Start the recording before this code first runs, to see why.",
-                                    false},
+    [REASON_BLACKLISTED_EARLIER] =
+        {"blacklisted-earlier", "this code was blacklisted while the profiler could not listen",
+         "Start the recording before this code first runs. With a LuaJIT from before "
+         "October 2023, also run it under pcall.",
+         false},
     [REASON_EXCLUDED] = {"excluded", "jit.off has turned the compiler off for this function",
                          "Remove that jit.off, unless the function needs it.", false},
     [REASON_COMPILING] =

@@ -12,7 +12,8 @@ struct evaluation {
     int function; /* its index */
     const void *prototype;
     struct code_range code;
-    const char *symbol; /* the key of the last look-up, if that was in a C library or struct */
+    const char *name;   /* of the variable or field that was read last, or NULL */
+    bool is_in_library; /* that was a field of a C library */
 };
 
 static uint8_t op_of(const uint32_t *instruction) {
@@ -38,11 +39,15 @@ static void push_fallback(lua_State *L, int index) {
     }
 }
 
+/* NULL for any other value. */
+static const char *builtin_name(const struct vm *vm, lua_State *L, int index) {
+    return lua_iscfunction(L, index)
+               ? lcg_native_builtin(&vm->builtins, lcg_native_code(&vm->layout, L, index)).name
+               : NULL;
+}
+
 static bool is_library_index(const struct vm *vm, lua_State *L, int index) {
-    const char *name =
-        lua_iscfunction(L, index)
-            ? lcg_native_builtin(&vm->builtins, lcg_native_code(&vm->layout, L, index)).name
-            : NULL;
+    const char *name = builtin_name(vm, L, index);
     return name && lcg_equal(name, "ffi.C.__index");
 }
 
@@ -50,8 +55,8 @@ static bool is_library_index(const struct vm *vm, lua_State *L, int index) {
 static void look_up(struct evaluation *evaluation) {
     lua_State *L = evaluation->helper;
     int key = lua_gettop(L), holder = key - 1;
-    const char *name = lua_type(L, key) == LUA_TSTRING ? lua_tostring(L, key) : NULL;
-    evaluation->symbol = lua_type(L, holder) == TYPE_CDATA ? name : NULL;
+    evaluation->name = lua_type(L, key) == LUA_TSTRING ? lua_tostring(L, key) : NULL;
+    evaluation->is_in_library = false;
     for (int step = 0; step < MAX_INHERITANCE && !lua_isnil(L, holder); step++) {
         if (lua_istable(L, holder)) {
             lua_pushvalue(L, key);
@@ -65,7 +70,7 @@ static void look_up(struct evaluation *evaluation) {
         if (is_library_index(evaluation->site->vm, L, -1)) {
             lua_pop(L, 1);
             lcg_push_environment(L, holder);
-            evaluation->symbol = name;
+            evaluation->is_in_library = true;
         }
         lua_replace(L, holder);
     }
@@ -74,9 +79,10 @@ static void look_up(struct evaluation *evaluation) {
     lua_settop(L, holder);
 }
 
-static void push_local(const struct evaluation *evaluation, unsigned slot) {
+static void push_local(struct evaluation *evaluation, unsigned slot) {
     const struct call_site *site = evaluation->site;
-    if (site->frame && lua_getlocal(site->thread, site->frame, (int)slot + 1)) {
+    evaluation->name = site->frame ? lua_getlocal(site->thread, site->frame, (int)slot + 1) : NULL;
+    if (evaluation->name) {
         lua_xmove(site->thread, site->helper, 1);
     } else {
         lua_pushnil(site->helper);
@@ -100,7 +106,8 @@ static const uint32_t *find_writer(const struct evaluation *evaluation, const ui
 static void push_slot(struct evaluation *evaluation, const uint32_t *reader, unsigned slot,
                       int depth) {
     lua_State *L = evaluation->helper;
-    evaluation->symbol = NULL;
+    evaluation->name = NULL;
+    evaluation->is_in_library = false;
     if (slot < target_of(evaluation->site->instruction)) {
         push_local(evaluation, slot);
         return;
@@ -128,7 +135,8 @@ static void push_slot(struct evaluation *evaluation, const uint32_t *reader, uns
             lua_pushinteger(L, key);
         }
         look_up(evaluation);
-    } else if (op != LJ_UGET || !lua_getupvalue(L, evaluation->function, (int)wide + 1)) {
+    } else if (op != LJ_UGET ||
+               !(evaluation->name = lua_getupvalue(L, evaluation->function, (int)wide + 1))) {
         lua_pushnil(L);
     }
 }
@@ -176,30 +184,85 @@ static struct evaluation begin(const struct call_site *site) {
                                .code = lcg_code_of(true, prototype)};
 }
 
-const char *lcg_push_callee(const struct call_site *site) {
+/* Whether the Lua function on top of the stack assigns to a variable or field of that name. */
+static bool assigns(const struct call_site *site, const char *name) {
     lua_State *L = site->helper;
+    struct evaluation callee = begin(site);
+    bool is_assigned = false;
+    for (const uint32_t *at = callee.code.start; !is_assigned && at < callee.code.end; at++) {
+        const char *target = NULL;
+        if (op_of(at) == LJ_USETV) {
+            target = lua_getupvalue(L, callee.function, (int)target_of(at) + 1);
+        } else if (op_of(at) == LJ_GSET || op_of(at) == LJ_TSETS) {
+            lcg_luajit_push_constant(L, callee.prototype,
+                                     *at >> 16 & (op_of(at) == LJ_GSET ? 0xffff : 0xff));
+            target = lua_tostring(L, -1);
+        }
+        is_assigned = target && lcg_equal(target, name);
+        lua_settop(L, callee.function);
+    }
+    return is_assigned;
+}
+
+static struct evaluation evaluate(const struct call_site *site) {
     struct evaluation evaluation = begin(site);
     push_slot(&evaluation, site->instruction, target_of(site->instruction), 0);
-    if (lua_type(L, -1) != TYPE_CDATA || evaluation.symbol) {
-        return lua_isfunction(L, -1) ? NULL : evaluation.symbol;
+    return evaluation;
+}
+
+static bool is_lua_function(lua_State *L) {
+    return lua_isfunction(L, -1) && !lua_iscfunction(L, -1);
+}
+
+void lcg_push_likely_callee(const struct call_site *site) {
+    evaluate(site);
+}
+
+const char *lcg_push_callee(const struct call_site *site) {
+    lua_State *L = site->helper;
+    struct evaluation evaluation = evaluate(site);
+    /* The states of a machine put each other in one variable, which then names the next. */
+    if (is_lua_function(L) && evaluation.name && assigns(site, evaluation.name)) {
+        lua_pop(L, 1);
+        lua_pushnil(L);
     }
-    const char *name = name_in_default_library(L);
+    if (lua_type(L, -1) != TYPE_CDATA) {
+        return NULL;
+    }
+    const char *name = evaluation.is_in_library ? evaluation.name : name_in_default_library(L);
     return name ? name : name_from_linker(lua_topointer(L, -1));
 }
 
-const char *lcg_next_foreign_call(struct call_site site) {
+/* Whether compiled code may call out for the callee on top of the stack. */
+static bool may_call_out(const struct vm *vm, lua_State *L) {
+    static const char *const inlined[] = {"assert",   "tonumber",   "type",     "ffi.cast",
+                                          "math.abs", "math.floor", "math.max", "math.min"};
+    const char *name = builtin_name(vm, L, -1);
+    for (size_t at = 0; name && at < COUNT_OF(inlined); at++) {
+        if (lcg_equal(name, inlined[at])) {
+            return false;
+        }
+    }
+    return !is_lua_function(L);
+}
+
+const char *lcg_only_foreign_call(struct call_site site) {
     struct evaluation whole = begin(&site);
     int line = lcg_luajit_line(whole.prototype, site.instruction);
     const char *name = NULL;
-    for (; !name && site.instruction < whole.code.end &&
+    unsigned native_calls = 0;
+    for (; site.instruction < whole.code.end &&
            lcg_luajit_line(whole.prototype, site.instruction) == line;
          site.instruction++) {
         if (lcg_is_call(site.instruction) || lcg_luajit_is_tail_call(site.instruction)) {
-            name = lcg_push_callee(&site);
+            const char *symbol = lcg_push_callee(&site);
+            name = symbol ? symbol : name;
+            native_calls += may_call_out(site.vm, site.helper);
             lua_pop(site.helper, 1);
         }
+        native_calls += op_of(site.instruction) == LJ_CAT || op_of(site.instruction) == LJ_POW;
     }
-    return name;
+    return native_calls == 1 ? name : NULL;
 }
 
 bool lcg_find_tail_call(struct call_site *site, const void *value) {

@@ -25,9 +25,14 @@ bool lcg_is_call(const uint32_t *instruction); /* other than a tail call */
  */
 const char *lcg_push_callee(const struct call_site *site);
 
-/* The name of the first FFI function that is called on the line from that instruction on, or NULL.
+/* The same, for a caller that has other evidence: the variable may have changed during the call. */
+void lcg_push_likely_callee(const struct call_site *site);
+
+/*
+ * The name of the FFI function that is called on the line from that instruction on. NULL if there
+ * is none, or if anything else there may call native code.
  */
-const char *lcg_next_foreign_call(struct call_site site);
+const char *lcg_only_foreign_call(struct call_site site);
 
 /*
  * Sets `instruction` to the tail call by which the function must have gone to the C function with

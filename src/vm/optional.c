@@ -10,6 +10,7 @@ WEAK int luaJIT_setmode(lua_State *L, int index, int mode);
 WEAK void luaJIT_profile_start(lua_State *L, const char *mode, profiler_callback *callback,
                                void *data);
 WEAK void luaJIT_profile_stop(lua_State *L);
+WEAK void *lua_getexdata(lua_State *L);
 
 #if LUA_VERSION_NUM >= 505
 WEAK void luaL_openselectedlibs(lua_State *L, int load, int preload);
@@ -29,6 +30,7 @@ struct optional lcg_optional_functions(void) {
         .set_jit_mode = VM_API == 501 ? luaJIT_setmode : NULL,
         .start_profiler = luaJIT_profile_start,
         .stop_profiler = luaJIT_profile_stop,
+        .is_openresty = lua_getexdata != NULL,
     };
 }
 

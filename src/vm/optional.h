@@ -11,6 +11,7 @@ struct optional {
     int (*set_jit_mode)(lua_State *L, int index, int mode);
     void (*start_profiler)(lua_State *L, const char *mode, profiler_callback *callback, void *data);
     void (*stop_profiler)(lua_State *L);
+    bool is_openresty; /* its fork of LuaJIT */
 };
 
 struct optional lcg_optional_functions(void);

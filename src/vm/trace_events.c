@@ -2,11 +2,16 @@
  * Our handler takes the place of the program's, and calls it.
  *
  * To tell a handler of an abort, an older LuaJIT looks for a Lua frame, and crashes if there is
- * none. That takes a tail call of C by a thread's outermost Lua function. So where that function
- * has any tail call, a *guard* follows each instruction of the trace, and takes our handler away in
- * time.
+ * none. That is so after the outermost Lua function has tail-called C, or after an error has gone
+ * straight to the host, which then calls a C function. Where either could happen, a *guard* follows
+ * each instruction of the trace, and keeps our handler away for as long as it must.
  */
 #include "vm/trace_events.h"
+
+#include <stdlib.h>
+
+#include "vm/private/luajit_catchers.h"
+#include "vm/resumers.h"
 
 /* In the table of handlers. jit.attach(f) removes f from any key, and so from the last too. */
 enum {
@@ -19,7 +24,7 @@ enum {
 enum { UPVALUE_HANDLERS = 1, UPVALUE_OTHER, UPVALUE_FIRST_NAME };
 
 /* It is the same for every Lua state. */
-static _Atomic(trace_listener *) listener;
+static _Atomic(const struct trace_listener *) listener;
 
 bool lcg_has_trace_events(const struct vm *vm) {
     return vm->luajit && vm->knows_bytecode && lcg_luajit_has_dispatch_mode();
@@ -61,18 +66,48 @@ static const void *outermost_prototype(lua_State *L) {
     return closure ? lcg_read_pointer(closure, LJ_FUNCTION_BYTECODE) : NULL;
 }
 
-static bool may_lose_lua_frames(lua_State *L) {
-    const void *prototype = outermost_prototype(L);
+/* OpenResty's fork never had the fault. A rolling release is numbered by its time. */
+static bool needs_lua_frame(const struct vm *vm) {
+    const long long first_without_fault = 1695255316;
+    return !vm->optional.is_openresty &&
+           strtoll(vm->name + strlen("LuaJIT 2.1."), NULL, 10) < first_without_fault;
+}
+
+static bool is_in_plain_resume(const struct vm *vm, lua_State *thread) {
+    uintptr_t code = lcg_luajit_callee(thread).native_code;
+    return outermost_prototype(thread) &&
+           lcg_native_builtin(&vm->builtins, code).role == ROLE_RESUME;
+}
+
+/* An error leaves its abort to be told at the next instruction or call, wherever that is. */
+static bool errors_meet_lua(const struct vm *vm, lua_State *L) {
+    enum error_route route = lcg_luajit_error_route(L);
+    struct resumers resumers = {.count = 1};
+    if (route == ERROR_ENDS_THREAD) {
+        lcg_find_resumers(&resumers, vm, lcg_vm_main_thread(vm, L), L);
+    }
+    for (uint32_t at = resumers.count - 1; route == ERROR_ENDS_THREAD && at-- > 0;) {
+        lua_State *resumer = resumers.threads[at];
+        route = !lcg_vm_is_active(vm, resumer)    ? ERROR_REACHES_HOST
+                : is_in_plain_resume(vm, resumer) ? ERROR_MEETS_LUA
+                                                  : lcg_luajit_error_route(resumer);
+    }
+    return route == ERROR_MEETS_LUA;
+}
+
+static bool needs_guard(const struct vm *vm, lua_State *L) {
+    const void *prototype = vm && needs_lua_frame(vm) ? outermost_prototype(L) : NULL;
     struct code_range code = prototype ? lcg_code_of(true, prototype) : (struct code_range){0};
     for (; code.start < code.end && !lcg_luajit_is_tail_call(code.start); code.start++) {
     }
-    return code.start < code.end;
+    return code.start < code.end || (prototype && !errors_meet_lua(vm, L));
 }
 
 /* Its arguments are the trace, the function and more. */
 int lcg_on_recorded_instruction(lua_State *L) {
     const int handlers = lua_upvalueindex(UPVALUE_HANDLERS);
-    bool is_safe = !lua_iscfunction(L, 2) || outermost_prototype(L);
+    const struct vm *vm = listener->find_vm(L);
+    bool is_safe = vm && errors_meet_lua(vm, L);
     if (is_safe == holds(L, handlers, KEY_OF_TRACES, lcg_on_trace_event)) {
         return 0;
     }
@@ -80,7 +115,7 @@ int lcg_on_recorded_instruction(lua_State *L) {
     if (is_safe) {
         lua_pushvalue(L, lua_upvalueindex(UPVALUE_OTHER));
     } else {
-        listener(L);
+        listener->on_event(L);
         lua_rawgeti(L, handlers, KEY_OF_PROGRAMS_HANDLER);
     }
     set_handler(L, handlers, KEY_OF_TRACES);
@@ -89,12 +124,19 @@ int lcg_on_recorded_instruction(lua_State *L) {
 
 int lcg_on_trace_event(lua_State *L) {
     const int handlers = lua_upvalueindex(UPVALUE_HANDLERS);
-    listener(L);
+    listener->on_event(L);
     if (!lua_rawequal(L, 1, lua_upvalueindex(UPVALUE_FIRST_NAME))) {
         remove_guard(L, handlers);
-    } else if (!holds(L, handlers, KEY_OF_INSTRUCTIONS, NULL) && may_lose_lua_frames(L)) {
-        lua_pushvalue(L, lua_upvalueindex(UPVALUE_OTHER));
-        set_handler(L, handlers, KEY_OF_INSTRUCTIONS);
+    } else if (needs_guard(listener->find_vm(L), L)) {
+        /* Where the program follows instructions itself, there is no guard to bring us back. */
+        bool is_taken = holds(L, handlers, KEY_OF_INSTRUCTIONS, NULL) &&
+                        !holds(L, handlers, KEY_OF_INSTRUCTIONS, lcg_on_recorded_instruction);
+        if (is_taken) {
+            lua_rawgeti(L, handlers, KEY_OF_PROGRAMS_HANDLER);
+        } else {
+            lua_pushvalue(L, lua_upvalueindex(UPVALUE_OTHER));
+        }
+        set_handler(L, handlers, is_taken ? KEY_OF_TRACES : KEY_OF_INSTRUCTIONS);
     }
     lua_rawgeti(L, handlers, KEY_OF_PROGRAMS_HANDLER);
     if (lua_isfunction(L, -1)) {
@@ -106,7 +148,8 @@ int lcg_on_trace_event(lua_State *L) {
 
 /* The names of the events are kept alive, or LuaJIT would have to make them when memory is short.
  */
-void lcg_trace_events_prepare(lua_State *helper, lua_State *L, trace_listener *new_listener) {
+void lcg_trace_events_prepare(lua_State *helper, lua_State *L,
+                              const struct trace_listener *new_listener) {
     static const char *const names[] = {"start", "stop", "abort", "flush"};
     listener = new_listener;
     luaL_checkstack(L, COUNT_OF(names) + 4, NULL);

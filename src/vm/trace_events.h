@@ -10,14 +10,18 @@
 /* The rest need this. */
 bool lcg_has_trace_events(const struct vm *vm);
 
-/*
- * Runs as a handler, with LuaJIT's arguments on the stack. With no arguments, the trace that is
- * being compiled will end unheard.
- */
-typedef void trace_listener(lua_State *L);
+struct trace_listener {
+    /*
+     * Runs as a handler, with LuaJIT's arguments on the stack. With no arguments, the trace that is
+     * being compiled will end unheard.
+     */
+    void (*on_event)(lua_State *L);
+    const struct vm *(*find_vm)(lua_State *L); /* NULL once the state is closing */
+};
 
 /* Makes the handlers, and keeps them on the helper. May raise an error, and run finalizers. */
-void lcg_trace_events_prepare(lua_State *helper, lua_State *L, trace_listener *listener);
+void lcg_trace_events_prepare(lua_State *helper, lua_State *L,
+                              const struct trace_listener *listener);
 
 /* Also for after each jit.attach, which may have taken our place. False when memory runs out. */
 bool lcg_trace_events_attach(lua_State *helper, lua_State *L);

@@ -57,6 +57,10 @@ for _, vm in ipairs(t.vms) do
     end)
   end
 
+  t.test(name .. ": a sampled host survives errors that no Lua frame sees", function()
+    t.equal(select(2, run_host(package, t.source_dir .. "/test/hosts/bare_errors.c")), "")
+  end)
+
   t.test(name .. ": the example traces the old coroutines that it announces", function()
     local example = t.source_dir .. "/examples/host/"
     local folder, output = run_host(package, example .. "host.c", example .. "tasks.lua")

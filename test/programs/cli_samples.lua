@@ -243,6 +243,6 @@ end)
 
 t.test("a reason from a later version is shown as unknown", function()
   local later = t.write("later", (t.read(WALL):gsub("jit closure", "jit novel")))
-  t.contains(text("--jit", later), "main.lua:7: the compiler gave up for a reason that this version")
+  t.contains(text("--jit", later), "main.lua:7: the compiler gave up for a reason that this")
   t.contains(reports.output("convert", "-o", "-", later), "#lcg jit novel 11")
 end)

@@ -325,7 +325,7 @@ if t.luajit then
       t.equal(host.in_new_state(ask), "true")]], { LUA_CALLGRIND_PUBLIC_API = "1" })
   end)
 
-  sample.test_once("ticks that a finalizer holds back from LuaJIT's own timer are owned up to", function()
+  sample.test_once("ticks that a finalizer keeps from LuaJIT's timer are owned up to", function()
     if t.windows then t.skip "samples follow the wall clock" end
     script([[
       for _ = 1, 10 do -- until no tick comes between the finalizer and the stop
@@ -349,7 +349,8 @@ if t.luajit then
         coroutine.wrap(body)(n)
         coroutine.wrap(outermost)(n)
         coroutine.resume(coroutine.create(unpacks), { n })
-        coroutine.resume(coroutine.create(loadstring "for _ = 1, 57 do end return tostring(...)"), n)
+        local fresh = loadstring "for _ = 1, 57 do end return tostring(...)"
+        coroutine.resume(coroutine.create(fresh), n)
         coroutine.wrap(function() for i = 1, 70 do if i == 58 then return type(i) end end end)()
       end
       sample.stop()]]

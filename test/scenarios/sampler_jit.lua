@@ -54,7 +54,8 @@ local function expect_cause(kind, line, luajits_words, source)
       if event == "abort" then heard[#heard + 1] = errors[number] end
     end
     jit.attach(listen, "trace")
-    local stacks, profile = sample.call(function() decoy() repeat_for(0.15, slow) end, { interval = 1 })
+    local stacks, profile = sample.call(function() decoy() repeat_for(0.15, slow) end,
+      { interval = 1 })
     jit.attach(listen)
     local first = causes_of(profile)[1] or {}
     t.equal({ first.kind, first.file, first.line }, { kind, trace.file, line or first.line },
@@ -166,12 +167,12 @@ local CLOSURES = [[
   return function()
     local x = 0
     for i = 1, 2e4 do
-      local _ = i > 9 and function() end
+      local _ = i > 0 and function() end
       x = (x + i) % 7 % 5 % 3 % 2 + (x + i) % 7 % 5 % 3 % 2
     end
   end]]
 
-sample.test_once("a blacklisting is counted, and a later recording still knows its cause", function()
+sample.test_once("a blacklisting is counted, and a later recording knows its cause", function()
   local slow = trace.define(CLOSURES)
   local first = causes_of(select(2, sample.call(function() repeat_for(0.1, slow) end)))[1]
   t.equal({ first.kind, first.blacklistings, first.times > 5 }, { "closure", 1, true })
@@ -196,6 +197,20 @@ sample.test_once("code that was blacklisted unheard is said to be", function()
     t.equal(first_cause(profile), "blacklisted-earlier")]])
 end)
 
+-- The interpreter calls its script with a message handler, and nothing else catches errors here.
+for name, call in pairs {
+  ["the script itself"] = "hot()",
+  ["a wrapped coroutine"] = "coroutine.wrap(hot)()",
+  ["a resumed one"] = "coroutine.resume(coroutine.create(hot))",
+} do
+  sample.test_once("aborts are heard in " .. name, function()
+    in_new_process("local slow = (function() " .. CLOSURES .. [[ end)()
+      local function hot() for _ = 1, 200 do slow() end end
+      sample.start { interval = 0.5 } ]] .. call .. [[
+      t.equal(first_cause(select(2, callgrind.stop())), "closure")]])
+  end)
+end
+
 local MANY_LOOPS = [[
   local loops = {}
   for n = 1, 200 do
@@ -213,7 +228,8 @@ for kind, setup in pairs {
   sample.test_once("the compiler is kept busy by a " .. kind, function()
     in_new_process(MANY_LOOPS .. setup .. ([[
 
-      local _, profile = sample.call(function() for _ = 1, 10 do run_all() end end, { interval = 0.5 })
+      local _, profile = sample.call(function() for _ = 1, 10 do run_all() end end,
+        { interval = 0.5 })
       t.equal(first_cause(profile), %q)
       t.matches(profile:report(), "Hint: LuaJIT's compiler took [^\n]* flushes")]]):format(kind))
   end)
@@ -233,7 +249,10 @@ sample.test_once("a handler of the program's gets its events, whenever it is att
     local function handler(n) return function(event)
       if event == "stop" then counts[n] = counts[n] + 1 end
     end end
-    local function compile() loadstring "for _ = 1, 1000 do end"() return { counts[1], counts[2] } end
+    local function compile()
+      loadstring "for _ = 1, 1000 do end"()
+      return { counts[1], counts[2] }
+    end
     jit.off(true, true)
     local first, second = handler(1), handler(2)
     jit.attach(first, "trace")
@@ -252,7 +271,7 @@ sample.test_once("a handler of the program's gets its events, whenever it is att
 end)
 
 for _, accumulate in ipairs { true, false } do
-  t.test("a recording in every frame stops flushing, with accumulate = " .. tostring(accumulate), function()
+  t.test("recording each frame stops flushing: accumulate = " .. tostring(accumulate), function()
     in_new_process(([[
       local flushes = 0
       jit.attach(function(event) flushes = flushes + (event == "flush" and 1 or 0) end, "trace")
@@ -277,8 +296,8 @@ sample.test_once("a stack overflow while a trace is being compiled harms nothing
   in_new_process [[
     sample.start { interval = 0.1 }
     for depth = 1, 30 do
-      local endless = loadstring(("local function f(n) local %s_ for _ = 1, 3 do end return 1 + f(n) end return f")
-        :format(("_, "):rep(depth)))()
+      local endless = loadstring("local function f(n) local " .. ("_, "):rep(depth)
+        .. "_ for _ = 1, 3 do end return 1 + f(n) end return f")()
       t.contains(select(2, pcall(endless, 1)), "stack overflow")
     end]]
 end)

@@ -57,6 +57,44 @@ test("a built-in that LuaJIT runs without a frame", "shout @4;string.upper", [[
   end
   return function() for _ = 1, 30 do shout() end end]])
 
+for name, case in pairs {
+  pcall = { "pcall;", "pcall(string.upper, text)" },
+  ["a metamethod"] = { "", "local _ = object.field" },
+  ["a coroutine"] = { "coroutine.resume;", "coroutine.resume(coroutine.create(shout))" },
+} do
+  if t.luajit or name == "pcall" then -- The others keep the frame of `shout`.
+    test("such a built-in under " .. name, "caller @6;" .. case[1] .. "string.upper", [[
+      local text = ("x"):rep(200000) if jit then jit.off(true, true) end
+      local function shout() return text:upper() end
+      local object = setmetatable({}, { __index = shout })
+      function caller()
+        for _ = 1, 30 do
+          ]] .. case[2] .. [[
+
+        end
+      end
+      return caller]])
+  end
+end
+
+if t.luajit then
+  test("a tail call by a state that has put the next in its place", "machine @5;string.find", [[
+    local text, state, slow, quick = ("x"):rep(200000)
+    function slow() state = quick return text:find "y+" end
+    function quick() state = slow return string.find("", "y+") end
+    state = slow
+    function machine() for _ = 1, 4 do state() end end
+    return machine]])
+
+  test("an error that ends a coroutine", "caller @4;coroutine.resume;(dropped);error", [[
+    local text = ("x"):rep(1e6)
+    local function fails() error(text) end
+    function caller() for _ = 1, 30 do
+      coroutine.resume(coroutine.create(fails))
+    end end
+    return caller]])
+end
+
 test("a C function under pcall", "guarded @2;pcall;support.host.burn", [[
   function guarded()
     local ok = pcall(host.burn, 0.005)
@@ -116,7 +154,7 @@ for _, switch in ipairs(t.luajit and { "on", "off" } or { "as it is" }) do
     end
     return function() decide(3000) end]])
 
-  test("a function that is inlined, with the compiler " .. switch, "outer @8;inlined @2", jit_mode .. [[
+  test("an inlined function, with the compiler " .. switch, "outer @8;inlined @2", jit_mode .. [[
     local function inlined(x)
       local y = ]] .. ("("):rep(120) .. "x" .. (") ^ 0.51 + 1.5"):rep(120) .. [[
 
@@ -206,7 +244,8 @@ sample.test_once("the collector's own steps", function()
     for i = 1, 2e5 do kept[i] = { i } end
     local function litter() for i = 1, 2000 do kept.last = { i } end end
     collectgarbage()
-    if _VERSION == "Lua 5.5" then collectgarbage("incremental") collectgarbage("param", "stepmul", 0)
+    if _VERSION == "Lua 5.5" then
+      collectgarbage("incremental") collectgarbage("param", "stepmul", 0)
     elseif _VERSION == "Lua 5.4" then collectgarbage("incremental", 150, 1000, 40)
     else collectgarbage("setstepmul", 1e7) end
     local stacks = sample.call(function()
@@ -219,7 +258,9 @@ sample.test_once("the collector's own steps", function()
     end, { interval = 0.5 })
     table.sort(times)
     local usual, in_cycles = times[math.floor(#times / 2)], 0
-    for _, time in ipairs(times) do in_cycles = in_cycles + (time > 10 * usual and time - usual or 0) end
+    for _, time in ipairs(times) do
+      in_cycles = in_cycles + (time > 10 * usual and time - usual or 0)
+    end
     assert(in_cycles > 0.1 * all, "the collector has done too little")
     stacks:expect("(collector)", 100 * in_cycles / all)]]
   t.equal({ child.status, child.stderr }, { 0, "" })
@@ -273,5 +314,22 @@ if t.luajit then
         return strcmp(x, b)
       end
       return function() for _ = 1, 300 do compare(a) end end]])
+
+    for name, call in pairs {
+      ["a second one on its line"] = "C.abs(i) C.strlen(b)",
+      ["a built-in on its line"] = "C.abs(#ffi.string(b, 1e6 - i))",
+      ["a method of a C type"] = "box:abs()",
+    } do
+      sample.test_once("an FFI call is not taken for " .. name .. ", " .. switch, function()
+        local stacks = sample.call(trace.define(prelude .. [[
+          ffi.cdef "int abs(int);"
+          local C = ffi.C
+          local methods = { abs = function() return C.strlen(b) end }
+          local box = ffi.metatype("struct { int x; }", { __index = methods })()
+          return function() for i = 1, 5000 do ]] .. call .. [[ end end]]), { interval = 0.5 })
+        t.by_chance(stacks.total > 30, stacks.text)
+        t.by_chance(stacks:count "abs" < 0.1 * stacks.total, stacks.text)
+      end)
+    end
   end
 end

@@ -43,7 +43,7 @@ expect_wait("many short ones", "poll @3;support.host.sleep", [[
   end
   return poll]])
 
-expect_wait("one in a coroutine, by a function that never computes", "idle @1;support.host.sleep", [[
+expect_wait("one in a coroutine that never computes", "idle @1;support.host.sleep", [[
   local function idle() return host.sleep(0.05) end
   return coroutine.wrap(function() while true do idle() coroutine.yield(0.05) end end)]])
 

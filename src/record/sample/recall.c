@@ -199,7 +199,7 @@ static void add_fast_function(struct recall *recall) {
 }
 
 static void add_compiled_ffi_call(struct recall *recall, struct call_site site) {
-    const char *symbol = recall->glimpse->is_last_call ? lcg_next_foreign_call(site) : NULL;
+    const char *symbol = recall->glimpse->is_last_call ? lcg_only_foreign_call(site) : NULL;
     if (symbol) {
         add_symbol(recall, symbol);
     }
@@ -214,7 +214,7 @@ static void add_returned_function(struct recall *recall) {
     const struct layout *layout = &site.vm->layout;
     recall->request->line =
         lcg_luajit_line(lcg_prototype(layout, lua_topointer(site.helper, -1)), site.instruction);
-    lcg_push_callee(&site);
+    lcg_push_likely_callee(&site);
     if (is_lua_function(site.helper)) {
         const void *prototype = lcg_prototype(layout, lua_topointer(site.helper, -1));
         site.frame = NULL;
@@ -242,6 +242,31 @@ static void add_callees(struct recall *recall) {
     }
 }
 
+/*
+ * LuaJIT stops right after the pcall or resume in which the tick's frames have ended. Another
+ * coroutine may have been in no call at the tick, but suspended.
+ */
+static bool add_catcher(struct recall *recall) {
+    lua_State *L = recall->point->L;
+    bool is_same_thread = recall->thread == L;
+    recall->thread = L;
+    if (!L || !(recall->instruction = find_finished_call(recall))) {
+        return false;
+    }
+    struct routine *catcher = follow_call(recall, NULL, false).native;
+    if (!is_same_thread && L != recall->state->hooks.main_thread &&
+        !(catcher && (catcher->role == ROLE_RESUME || catcher->role == ROLE_WRAPPED))) {
+        return false;
+    }
+    if (catcher) {
+        add(recall, catcher, 0);
+    }
+    recall->request->line =
+        lcg_luajit_line(lcg_prototype(&recall->state->vm.layout, closure_of(L, &recall->frame)),
+                        recall->instruction);
+    return true;
+}
+
 /* C functions whose Lua caller has gone, or that never had one. */
 static void add_lone_natives(struct recall *recall) {
     const struct glimpse *glimpse = recall->glimpse;
@@ -253,8 +278,14 @@ static void add_lone_natives(struct recall *recall) {
     if (!glimpse->has_only_natives) {
         add_stand_in(recall, NAME_DROPPED);
     }
-    resumers->count = recall->thread ? resumers->count - glimpse->has_only_natives : 0;
+    bool is_found = recall->thread != NULL;
+    resumers->count -= is_found && glimpse->has_only_natives;
     recall->request->level = glimpse->has_only_natives ? 0 : recall->request->level;
+    bool is_at_point =
+        resumers->count && resumers->threads[resumers->count - 1] == recall->point->L;
+    if (!(is_at_point && add_catcher(recall)) && !is_found) {
+        resumers->count = 0;
+    }
 }
 
 static void recall_glimpse(struct recall *recall) {

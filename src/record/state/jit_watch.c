@@ -148,12 +148,18 @@ static void on_event(lua_State *L) {
     }
 }
 
+static const struct vm *find_vm(lua_State *L) {
+    const struct state *state = lcg_state_find(L);
+    return state ? &state->vm : NULL;
+}
+
 void lcg_jit_watch_prepare(struct state *state, lua_State *L) {
+    static const struct trace_listener listener = {on_event, find_vm};
     lcg_jit_log_init(&state->jit_watch.log);
     if (!lcg_has_trace_events(&state->vm)) {
         return;
     }
-    lcg_trace_events_prepare(state->catalog.helper, L, on_event);
+    lcg_trace_events_prepare(state->catalog.helper, L, &listener);
     if (!lcg_catalog_hide(&state->catalog, lcg_on_trace_event) ||
         !lcg_catalog_hide(&state->catalog, lcg_on_recorded_instruction)) {
         luaL_error(L, OUT_OF_MEMORY);

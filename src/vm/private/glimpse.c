@@ -77,9 +77,23 @@ static void glimpse_lua(struct look *look) {
     struct glimpse *glimpse = look->glimpse;
     bool is_collecting = unwind_to_interpreter(look);
     read_frames(look);
-    glimpse->activity = is_collecting ? 'G' : glimpse->native_count > 0 ? 'C' : 'I';
+    glimpse->activity = (char)(is_collecting ? 'G' : glimpse->native_count > 0 ? 'C' : 'I');
     glimpse->hooks_are_off =
         lcg_byte_at(look, (uintptr_t)glimpse->thread + look->glimpser->allows_hooks) == 0;
+}
+
+/* A built-in in assembler has one instruction of its own, and stores its frame to call a helper. */
+static bool is_in_fast_function(struct look *look) {
+    static const int kept[KEPT_COUNT] = {KEPT_REGISTERS};
+    struct glimpsed_frame top = lcg_top_frame(look, (uintptr_t)look->glimpse->thread);
+    if (top.kind != FRAME_NATIVE) {
+        return false;
+    }
+    uintptr_t next = lcg_word_at(look, top.function + LJ_FUNCTION_BYTECODE) + sizeof(uint32_t);
+    int at = 0;
+    for (; at < KEPT_COUNT && look->machine.registers[kept[at]] != next; at++) {
+    }
+    return at < KEPT_COUNT;
 }
 
 /*
@@ -97,6 +111,9 @@ static void glimpse_luajit(struct look *look) {
         return; /* a trace is collecting, or being left */
     }
     bool is_collecting = unwind_to_interpreter(look);
+    if (glimpse->activity == 'I' && glimpse->is_in_helper && is_in_fast_function(look)) {
+        glimpse->activity = 'C';
+    }
     if (glimpse->activity == 'G' || (glimpse->activity == 'C' && glimpse->is_in_helper)) {
         read_frames(look);
     } else {

@@ -98,7 +98,9 @@ function section.run()
     scales[i] = math.ceil(trial * SECONDS / time("plain", name, trial))
   end
   row("sampled", scales, TARGET_ROUNDS, TARGET)
-  for _, way in ipairs({ "paused", "wall", jit and "jit.p" or "standing" }) do row(way, scales, ROUNDS) end
+  for _, way in ipairs({ "paused", "wall", jit and "jit.p" or "standing" }) do
+    row(way, scales, ROUNDS)
+  end
 end
 
 return section
