@@ -18,7 +18,7 @@ require("jit.opt").start "maxrecord=4000" -- LuaJIT's default, which OpenResty's
 local function load_errors()
   local path = package.path
   package.path = t.run({ "env", "-u", "LUA_PATH", t.vm, "-e", "io.write(package.path)" }).stdout
-    .. ";" .. t.vm:gsub("[^/]*$", "") .. "?.lua"
+    .. ";" .. t.vm:gsub("[^/]*$", "") .. "?.lua;" .. t.build_dir .. "/../luajit/src/?.lua"
   local errors = require("jit.vmdef").traceerr
   package.path = path
   return errors
@@ -167,7 +167,7 @@ local CLOSURES = [[
   return function()
     local x = 0
     for i = 1, 2e4 do
-      local _ = i > 0 and function() end
+      local _ = i > 1 and function() end
       x = (x + i) % 7 % 5 % 3 % 2 + (x + i) % 7 % 5 % 3 % 2
     end
   end]]
@@ -240,7 +240,8 @@ sample.test_once("our checks cause no abort that the program would not have", fu
     .. ("x = (x + i) * 0.5\n"):rep(400) .. "end return x end")
   local _, profile = sample.call(long, { interval = 0.5 })
   for _, cause in ipairs(causes_of(profile)) do t.equal(cause.kind, "compiling") end
-  t.by_chance(profile:report():find "VM states: compiled [89]%d", profile:report())
+  local compiled = tonumber(profile:report():match "VM states: compiled ([%d.]+)" or 0)
+  t.by_chance(compiled >= 80, profile:report())
 end)
 
 sample.test_once("a handler of the program's gets its events, whenever it is attached", function()
@@ -279,6 +280,23 @@ for _, accumulate in ipairs { true, false } do
       assert(flushes <= 3, flushes .. " flushes")]]):format(tostring(accumulate)))
   end)
 end
+
+sample.test_once("what is compiled between two recordings is sampled inside its loop", function()
+  local loop = trace.define [[
+    return function()
+      local x = 0
+      for i = 1, 2e7 do
+        x = (x + i) % 1021
+      end
+      return x
+    end]]
+  sample.start { accumulate = true }
+  require("callgrind").stop()
+  loop()
+  local stacks = sample.call(loop, { lines = true, interval = 1 })
+  t.by_chance(stacks.total > 20, stacks.text)
+  t.by_chance(stacks:count("(anonymous) at " .. trace.file .. ":6") < 3, stacks.text)
+end)
 
 sample.test_once("each function shows its compiled and interpreted share", function()
   local both = trace.define [[

@@ -104,12 +104,17 @@ static void begin(struct state *state, lua_State *L) {
     char mode[32];
     snprintf(mode, sizeof mode, "li%u", MAX(state->safe_points.user.timer_milliseconds, 1));
     bool is_spared = state->jit_watch.is_on && lcg_luajit_spare_traces(L, true);
-    state->vm.optional.start_profiler(L, mode, on_safe_point, NULL);
+    bool sets_checks = false;
+    if (state->vm.knows_bytecode) {
+        sets_checks = lcg_luajit_profiler_start_timed(&state->vm.optional, L, mode, on_safe_point);
+    } else {
+        state->vm.optional.start_profiler(L, mode, on_safe_point, NULL);
+    }
     if (is_spared) {
         lcg_luajit_spare_traces(L, false);
     }
     lcg_ticker_use_signal_stack();
-    lcg_jit_watch_begin(state, L, false);
+    lcg_jit_watch_begin(state, L, sets_checks);
 }
 
 static void end(struct state *state, lua_State *L) {
@@ -118,11 +123,15 @@ static void end(struct state *state, lua_State *L) {
         lcg_jit_watch_end(state, L, state->safe_points.user.will_return);
     }
     if (L && has_own_timer) {
-        bool is_spared = state->jit_watch.is_on && lcg_luajit_spare_traces(L, true);
+        const struct jit_watch *watch = &state->jit_watch; /* It has flushed, if it had to. */
+        bool is_spared = (watch->is_on || watch->sets_checks) && lcg_luajit_spare_traces(L, true);
         lcg_luajit_distrust_dispatch(L);
         state->vm.optional.stop_profiler(L);
         if (is_spared) {
             lcg_luajit_spare_traces(L, false);
+        }
+        if (watch->is_on) { /* What is compiled until the next start must have checks too. */
+            lcg_luajit_set_checks(L, CHECKS_ON_EACH_LINE);
         }
     } else if (L) {
         lcg_luajit_withdraw_request(L);

@@ -10,7 +10,7 @@
 /* What LuaJIT allocates with its global state ends well after these. */
 enum { GLOBAL_SIZE = 8192, FEWEST_OPCODES = 80 };
 
-/* Offsets from the global state. They are written before `proved`, and never again. */
+/* Offsets from the global state. Each is written once, before its first use. */
 static struct {
     unsigned dispatch, opcodes; /* the interpreter's table, and its entries for instructions */
     uintptr_t to_callback;      /* the entry that calls back first */
@@ -114,6 +114,22 @@ void lcg_luajit_profiler_release(const struct optional *optional) {
         lcg_ticker_shield(stop, &(struct profiler_call){optional, NULL});
     }
     lcg_unlock(&lock);
+}
+
+/* The one field that this start changes from no checks to those on each line is the switch. */
+bool lcg_luajit_profiler_start_timed(const struct optional *optional, lua_State *L,
+                                     const char *mode, profiler_callback *callback) {
+    enum { COMPILER_END = 4096 };
+    const int *global = lcg_hook_owner(L);
+    int before[COMPILER_END / sizeof *global];
+    memcpy(before, global, sizeof before);
+    optional->start_profiler(L, mode, callback, NULL);
+    for (unsigned at = 0; !fields.checks && at < COUNT_OF(before); at++) {
+        if (before[at] == CHECKS_NONE && global[at] == CHECKS_ON_EACH_LINE) {
+            fields.checks = at * sizeof *global;
+        }
+    }
+    return fields.checks != 0;
 }
 
 bool lcg_luajit_takes_requests(void) {

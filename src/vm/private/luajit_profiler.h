@@ -14,6 +14,13 @@ const char *lcg_luajit_profiler_hold(const struct optional *optional, const stru
                                      profiler_callback *callback);
 void lcg_luajit_profiler_release(const struct optional *optional);
 
+/*
+ * Starts it on a real state instead, with its own timer and a `mode` that has checks on each line.
+ * Needs `knows_bytecode`. Returns whether lcg_luajit_set_checks works.
+ */
+bool lcg_luajit_profiler_start_timed(const struct optional *optional, lua_State *L,
+                                     const char *mode, profiler_callback *callback);
+
 /* Whether a hold has proved what the rest need. */
 bool lcg_luajit_takes_requests(void);
 

@@ -4,6 +4,7 @@ local FORK = "needs fork"
 local CPU_TIME = "samples follow the wall clock"
 local SHELL = "gives its Lua a line of POSIX shell"
 local NAME = "Windows allows no such name"
+local GLIMPSE = "needs a glimpse of the stack at each tick"
 local OWN = "windows/paths has the Windows form"
 
 return {
@@ -34,7 +35,22 @@ return {
   signals = SIGNALS,
   stepping = { ["a memory error"] = "needs to replace Lua's allocator" },
   sampler_capture = { ["have a limit"] = "needs a finer timer" },
+  sampler_lines = {
+    ["built-in"] = GLIMPSE,
+    ["a tail call"] = GLIMPSE,
+    ["an error that ends"] = GLIMPSE,
+    ["a C function"] = CPU_TIME,
+    concatenation = GLIMPSE,
+    ["with the compiler on"] = GLIMPSE,
+    collection = GLIMPSE,
+    finalizer = GLIMPSE,
+    ["older than the recording"] = GLIMPSE,
+    ["when C resumes it"] = GLIMPSE,
+  },
+  sampler_waits = "waiting is not set apart",
   sampler_guest = {
+    seccomp = "needs Linux",
+    ["no hook stands"] = "is about Lua 5.1 to 5.5",
     SIGPROF = SIGNALS,
     handler = SIGNALS,
     ["another thread's time"] = CPU_TIME,
