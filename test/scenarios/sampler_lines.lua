@@ -236,11 +236,11 @@ test("a C function that ends in an error", "support.host.burn_and_fail", [[
   local function fails() host.burn_and_fail(0.005) end
   return function() pcall(fails) end]])
 
--- With a whole cycle in one step, the calls that set one off stand out by their time.
+-- With a whole cycle in one step, the calls that set one off are those in which the heap shrinks.
 sample.test_once("the collector's own steps", function()
   local child = t.script [[
     local host, sample = require "support.host", require "lib.sample"
-    local kept, times, all = {}, {}, 0
+    local kept, all, in_cycles, cycles, calls = {}, 0, 0, 0, 0
     for i = 1, 2e5 do kept[i] = { i } end
     local function litter() for i = 1, 2000 do kept.last = { i } end end
     collectgarbage()
@@ -250,17 +250,14 @@ sample.test_once("the collector's own steps", function()
     else collectgarbage("setstepmul", 1e7) end
     local stacks = sample.call(function()
       while all < 0.6 do
-        local began = host.cpu()
+        local began, heap = host.cpu(), collectgarbage "count"
         litter()
-        times[#times + 1] = host.cpu() - began
-        all = all + times[#times]
+        local time = host.cpu() - began
+        all, calls = all + time, calls + 1
+        if collectgarbage "count" < heap then in_cycles, cycles = in_cycles + time, cycles + 1 end
       end
     end, { interval = 0.5 })
-    table.sort(times)
-    local usual, in_cycles = times[math.floor(#times / 2)], 0
-    for _, time in ipairs(times) do
-      in_cycles = in_cycles + (time > 10 * usual and time - usual or 0)
-    end
+    in_cycles = in_cycles - cycles * (all - in_cycles) / (calls - cycles)
     assert(in_cycles > 0.1 * all, "the collector has done too little")
     stacks:expect("(collector)", 100 * in_cycles / all)]]
   t.equal({ child.status, child.stderr }, { 0, "" })

@@ -43,6 +43,7 @@ return {
     concatenation = GLIMPSE,
     ["with the compiler on"] = GLIMPSE,
     collection = GLIMPSE,
+    ["the collector's own steps"] = CPU_TIME,
     finalizer = GLIMPSE,
     ["older than the recording"] = GLIMPSE,
     ["when C resumes it"] = GLIMPSE,
