@@ -30,8 +30,6 @@ end
 local WAYS = {
   plain = function(work) work() end,
   sampled = sampled,
-  -- What the system's timers cost, with no sample taken.
-  paused = function(work) sampled(function() callgrind.pause() work() end) end,
   wall = function(work) sampled(work, "wall") end,
   -- A program that has used a hook gets the standing one.
   standing = function(work)
@@ -98,7 +96,7 @@ function section.run()
     scales[i] = math.ceil(trial * SECONDS / time("plain", name, trial))
   end
   row("sampled", scales, TARGET_ROUNDS, TARGET)
-  for _, way in ipairs({ "paused", "wall", jit and "jit.p" or "standing" }) do
+  for _, way in ipairs({ "wall", jit and "jit.p" or "standing" }) do
     row(way, scales, ROUNDS)
   end
 end
