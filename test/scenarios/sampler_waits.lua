@@ -99,7 +99,8 @@ test("a wait in a pause does not count", function()
 end)
 
 test("a forked child can stop, and the host's descriptors are left alone", function()
-  local child = t.script [[
+  -- In the child, the leak checker would complain of the thread that the fork left behind.
+  local child = t.script([[
     local host, sample, t = require "support.host", require "lib.sample", require "lib.harness"
     sample.start { clock = "wall" }
     host.close_descriptors()
@@ -108,7 +109,7 @@ test("a forked child can stop, and the host's descriptors are left alone", funct
     host.sleep(0.2)
     sample.expect_time(sample.stop():count "support.host.sleep", 0.2)
     assert(log:write "entry" and log:close())
-    t.equal(t.read "log", "entry")]]
+    t.equal(t.read "log", "entry")]], { env = { ASAN_OPTIONS = "detect_leaks=0" } })
   t.equal({ child.status, child.stderr }, { 0, "" })
 end)
 
