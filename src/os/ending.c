@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
-#include <ucontext.h>
+#include <sys/ucontext.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <stdio_ext.h>
