@@ -153,6 +153,26 @@ static const uint32_t *instruction_at(bool luajit, struct code_range code, const
     return may_have_landed ? now : next - 1;
 }
 
+static uintptr_t saved_place(const struct glimpse *glimpse) {
+    return glimpse->places[glimpse->place_count - 1];
+}
+
+/* Lua 5.4 and 5.5 go to a hook before they advance their register, and save a place one ahead. */
+static bool is_before_hook(const struct glimpse *glimpse, const uint32_t *next) {
+    return VM_API >= 504 && glimpse->is_in_helper && saved_place(glimpse) == (uintptr_t)(next + 1);
+}
+
+static bool is_table_access(uint32_t instruction) {
+    enum { OP_MASK = 0x7f, FIRST_TABLE_OP = 11, LAST_TABLE_OP = 20 };
+    return (instruction & OP_MASK) >= FIRST_TABLE_OP && (instruction & OP_MASK) <= LAST_TABLE_OP;
+}
+
+/* Of their instructions that can end a line, only table accesses call out with no place saved. */
+static bool is_in_its_helper(const struct glimpse *glimpse, const uint32_t *next) {
+    return glimpse->is_in_helper &&
+           (VM_API < 504 || saved_place(glimpse) == (uintptr_t)next || is_table_access(next[-1]));
+}
+
 const uint32_t *lcg_glimpsed_instruction(bool luajit, const struct glimpse *glimpse,
                                          const void *prototype, const uint32_t *now) {
     struct code_range code = lcg_code_of(luajit, prototype);
@@ -163,9 +183,10 @@ const uint32_t *lcg_glimpsed_instruction(bool luajit, const struct glimpse *glim
         bool may_be_end = at == 0 || !luajit;
         if (offset % sizeof *code.start == 0 && offset < size + may_be_end) {
             const uint32_t *next = code.start + offset / sizeof *code.start;
-            return offset == 0
+            bool has_called_out = offset > 0 && is_in_its_helper(glimpse, next);
+            return offset == 0 || (offset < size && is_before_hook(glimpse, next))
                        ? next
-                       : instruction_at(luajit, code, next, glimpse->is_in_helper ? NULL : now);
+                       : instruction_at(luajit, code, next, has_called_out ? NULL : now);
         }
     }
     return NULL;
