@@ -33,6 +33,11 @@ static volatile uint8_t *mask_of(lua_State *thread) {
     return (uint8_t *)owner_of(thread) + FIELD(mask);
 }
 
+/* The thread that watches for waits sets bits in LuaJIT's mask. */
+static uint8_t read_mask(lua_State *thread) {
+    return __atomic_load_n(mask_of(thread), __ATOMIC_RELAXED);
+}
+
 bool lcg_hook_fields_proved(void) {
     return atomic_load_explicit(&fields.proved, memory_order_acquire);
 }
@@ -76,7 +81,8 @@ void lcg_write_hook(lua_State *thread, struct hook hook, int countdown) {
     *(volatile lua_Hook *)(owner + FIELD(function)) = hook.function;
     *int_at(owner, FIELD(count)) = hook.count;
     *int_at(owner, FIELD(countdown)) = countdown;
-    *mask = (uint8_t)((*mask & ~EVENT_BITS) | hook.mask);
+    __atomic_store_n(mask, (uint8_t)((read_mask(thread) & ~EVENT_BITS) | hook.mask),
+                     __ATOMIC_RELAXED);
 }
 
 void lcg_add_return_events(lua_State *thread) {
@@ -99,7 +105,7 @@ bool lcg_luajit_has_dispatch_mode(void) {
 }
 
 bool lcg_luajit_is_requested(lua_State *L) {
-    return *mask_of(L) & LJ_REQUEST_BIT;
+    return read_mask(L) & LJ_REQUEST_BIT;
 }
 
 /* The VM's own write may undo ours, but ours must not undo one of the VM's. */
@@ -112,11 +118,11 @@ void lcg_luajit_flag_request(lua_State *L) {
 }
 
 bool lcg_luajit_is_in_callback(lua_State *L) {
-    return FIELD(has_dispatch_mode) && *mask_of(L) & LJ_IN_VM_EVENT;
+    return FIELD(has_dispatch_mode) && read_mask(L) & LJ_IN_VM_EVENT;
 }
 
 bool lcg_luajit_is_in_finalizer(lua_State *L) {
-    return *mask_of(L) & LJ_IN_FINALIZER;
+    return read_mask(L) & LJ_IN_FINALIZER;
 }
 
 void lcg_luajit_distrust_dispatch(lua_State *L) {

@@ -143,7 +143,7 @@ void lcg_luajit_request(lua_State *L) {
     if (!lcg_luajit_is_in_callback(L)) {
         lcg_luajit_flag_request(L);
         for (unsigned op = 0; op < fields.opcodes; op++) {
-            dispatch[op] = fields.to_callback;
+            __atomic_store_n(&dispatch[op], fields.to_callback, __ATOMIC_RELAXED);
         }
     }
     lcg_luajit_distrust_dispatch(L);
