@@ -90,8 +90,9 @@ sample.test("samples leave no garbage", function()
     wanted(seconds)
     return (collectgarbage "count" - before) * 1024
   end
-  -- LuaJIT's traces are on the Lua heap too.
-  if t.luajit then jit.off() end
+  -- LuaJIT's traces are on the Lua heap too. With the compiler off, old ones still get new
+  -- side traces and stitches.
+  if t.luajit then jit.off() jit.flush() end
   collectgarbage "stop"
   heap_growth(0.05)
   local growth = heap_growth(0.2)
