@@ -86,6 +86,7 @@ core_sources = \
 	src/report/formats.c \
 	src/report/heading.c \
 	src/report/hints.c \
+	src/report/holder_tree.c \
 	src/report/listing.c \
 	src/report/page.c \
 	src/report/page_data.c \
@@ -110,8 +111,10 @@ lua_sources = \
 	src/vm/anchors.c \
 	src/vm/builtins.c \
 	src/vm/callee.c \
+	src/vm/collector.c \
 	src/vm/compiler.c \
 	src/vm/fingerprint.c \
+	src/vm/heap.c \
 	src/vm/hook_yields.c \
 	src/vm/line_repeats.c \
 	src/vm/optional.c \
@@ -132,16 +135,26 @@ lua_sources = \
 	src/vm/private/layout_probe.c \
 	src/vm/private/luajit_catchers.c \
 	src/vm/private/luajit_profiler.c \
+	src/vm/private/luajit_snapshots.c \
 	src/vm/private/luajit_traces.c \
+	src/vm/private/objects_lua.c \
+	src/vm/private/objects_luajit.c \
+	src/vm/private/objects_probe.c \
 	src/vm/private/opcodes.c \
 	src/vm/private/probe.c \
 	src/vm/private/stepping_probe.c \
 	src/record/frames.c \
+	src/record/heap.c \
 	src/record/life_cycle.c \
 	src/record/profiler.c \
 	src/record/recorders.c \
 	src/record/recording.c \
 	src/record/results.c \
+	src/record/shared_profile.c \
+	src/record/heap/heap_profile.c \
+	src/record/heap/holders.c \
+	src/record/heap/path_tree.c \
+	src/record/heap/vocabulary.c \
 	src/record/hook/debug_hooks.c \
 	src/record/hook/hook_watch.c \
 	src/record/hook/hooks.c \
@@ -150,10 +163,15 @@ lua_sources = \
 	src/record/hook/relays.c \
 	src/record/hook/shared_hook.c \
 	src/record/hook/shortcuts.c \
+	src/record/memory/blocks.c \
+	src/record/memory/ledger.c \
+	src/record/memory/live.c \
+	src/record/memory/memory_recorder.c \
+	src/record/memory/picks.c \
 	src/record/sample/attribution.c \
 	src/record/sample/capture.c \
-	src/record/sample/recall.c \
 	src/record/sample/sampler.c \
+	src/record/state/block_watch.c \
 	src/record/state/call_stack.c \
 	src/record/state/catalog.c \
 	src/record/state/chunks.c \
@@ -165,6 +183,7 @@ lua_sources = \
 	src/record/state/library.c \
 	src/record/state/naming.c \
 	src/record/state/paths.c \
+	src/record/state/recall.c \
 	src/record/state/requests.c \
 	src/record/state/safe_points.c \
 	src/record/state/safe_points_hook.c \
@@ -183,6 +202,7 @@ lua_sources = \
 	src/record/trace/follow.c \
 	src/record/trace/meters.c \
 	src/record/trace/shadow_stack.c \
+	src/record/trace/stack_debts.c \
 	src/record/trace/steps.c \
 	src/record/trace/threads.c \
 	src/record/trace/tracer.c \

@@ -75,13 +75,20 @@ int lua_callgrind_running(struct lua_State *L);
 /* Writes the recording's file now, and goes on recording. */
 lua_callgrind_status lua_callgrind_dump(struct lua_State *L, char **path);
 
+/*
+ * After a full collection, writes what the state holds and who holds it. It needs no recording.
+ * The options are "file", "overwrite", "format" and "event".
+ */
+lua_callgrind_status lua_callgrind_heap(struct lua_State *L, const lua_callgrind_options *options,
+                                        char **path);
+
 /* These two read the recording that is under way, or else the latest one. */
 
 /* The options are "format", "event", "source" and "overwrite". */
 lua_callgrind_status lua_callgrind_write(struct lua_State *L, const char *file,
                                          const lua_callgrind_options *options, char **path);
 
-/* `event` is "Instructions", "Allocated" or "NativeTime", or NULL for the profile's first. */
+/* `event` is such a name as "Instructions" or "Live", or NULL for the profile's first. */
 lua_callgrind_status lua_callgrind_total(struct lua_State *L, const char *event, uint64_t *total);
 
 /*

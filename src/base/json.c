@@ -69,3 +69,7 @@ void lcg_json_literal(struct json *json, const char *key, const char *literal) {
     begin_value(json, key);
     lcg_put(json->out, literal);
 }
+
+void lcg_json_item(void *json, const char *text) {
+    lcg_json_text(json, NULL, text);
+}

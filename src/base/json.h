@@ -24,4 +24,7 @@ void lcg_json_difference(struct json *json, const char *key, uint64_t plus, uint
 /* For true, false, null or a number that is already spelt. */
 void lcg_json_literal(struct json *json, const char *key, const char *literal);
 
+/* Adds a text to a list. It fits the callbacks that give texts. */
+void lcg_json_item(void *json, const char *text);
+
 #endif

@@ -114,7 +114,8 @@ static void put_note(void *out, const char *key, const char *value) {
 /* The lowest that holds the profile, so that a file of version 1 stays one when it is converted. */
 static int version_needed(const struct profile *profile) {
     bool needs_latest =
-        profile->corrections.count + profile->states.count + profile->jit_causes.count > 0;
+        profile->corrections.count + profile->states.count + profile->jit_causes.count > 0 ||
+        profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP;
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         needs_latest |=
             profile->functions.items[id].level || lcg_has_origin(&profile->functions.items[id]);

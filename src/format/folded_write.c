@@ -46,7 +46,7 @@ static uint32_t frame_name(struct folding *folding, const struct profile *profil
 static bool fold(struct folding *folding, const struct profile *profile, uint32_t event) {
     struct labels labels;
     uint32_t *rows = lcg_array_new(profile->stacks.count, sizeof *rows);
-    bool ok = lcg_labels_make(&labels, profile, LABEL_ALONE) && rows;
+    bool ok = lcg_labels_make(&labels, profile, LABEL_IN_STACK) && rows;
     for (uint32_t node = 0; ok && node < profile->stacks.count; node++) {
         struct stack_node frame = lcg_stack_at(profile, node);
         struct named_node named = {frame.parent == NONE ? NONE : rows[frame.parent],

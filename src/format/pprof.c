@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "format/notes.h"
+#include "model/header.h"
 #include "model/labels.h"
 
 /* The numbers of the fields, by message. */
@@ -14,7 +16,9 @@ enum {
     LOCATION,
     FUNCTION,
     STRING_TABLE,
-    COMMENT = 13,
+    PERIOD_TYPE = 11,
+    PERIOD,
+    COMMENT,
     DEFAULT_TYPE
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
@@ -67,10 +71,39 @@ static uint32_t string_number(struct writer *writer, const char *text) {
     return number;
 }
 
+static bool is_of_memory(const struct profile *profile) {
+    return profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP;
+}
+
+/* pprof and the stores know a heap profile by the names that Go gives its types. */
+static const char *type_name(const struct profile *profile, uint32_t event) {
+    static const char *const names[][2] = {{EVENT_LIVE, "inuse_space"},
+                                           {EVENT_ALLOCATED, "alloc_space"},
+                                           {EVENT_PEAK, "peak_space"},
+                                           {EVENT_BYTES, "inuse_space"},
+                                           {EVENT_OBJECTS, "inuse_objects"}};
+    const char *own = lcg_text(profile, profile->events[event].name);
+    for (size_t at = 0; is_of_memory(profile) && at < COUNT_OF(names); at++) {
+        if (lcg_equal(own, names[at][0])) {
+            return names[at][1];
+        }
+    }
+    return own;
+}
+
+static void put_period(struct writer *writer) {
+    if (is_of_memory(writer->profile)) {
+        put_integer(&writer->message, TYPE_NAME, string_number(writer, "space"));
+        put_integer(&writer->message, TYPE_UNIT, string_number(writer, "bytes"));
+        put_nested(writer->out, PERIOD_TYPE, &writer->message);
+        put_integer(writer->out, PERIOD, lcg_profile_rate(writer->profile));
+    }
+}
+
 static void put_types(struct writer *writer, uint32_t chosen) {
     const struct profile *profile = writer->profile;
     for (uint32_t event = 0; event < profile->event_count; event++) {
-        uint32_t name = string_number(writer, lcg_text(profile, profile->events[event].name));
+        uint32_t name = string_number(writer, type_name(profile, event));
         enum unit unit = profile->events[event].unit;
         bool is_known = unit == UNIT_BYTES || unit == UNIT_NANOSECONDS;
         put_integer(&writer->message, TYPE_NAME, name);
@@ -158,9 +191,10 @@ static void put_comment(void *context, const char *key, const char *value) {
 void lcg_write_pprof(struct output *out, const struct export *export) {
     struct writer writer = {.out = out, .profile = export->profile, .locations.width = 1};
     struct labels labels;
-    if (lcg_labels_make(&labels, writer.profile, LABEL_ALONE)) {
+    if (lcg_labels_make(&labels, writer.profile, LABEL_IN_STACK)) {
         string_number(&writer, "");
         put_types(&writer, export->event);
+        put_period(&writer);
         for (uint32_t node = 0; node < writer.profile->stacks.count; node++) {
             put_sample(&writer, node);
         }

@@ -88,7 +88,7 @@ void lcg_write_speedscope(struct output *out, const struct export *export) {
     const struct profile *profile = export->profile;
     struct writer writer = {.json.out = out, .profile = profile};
     struct json *json = &writer.json;
-    if (lcg_labels_make(&writer.labels, profile, LABEL_ALONE) &&
+    if (lcg_labels_make(&writer.labels, profile, LABEL_IN_STACK) &&
         (writer.links = lcg_link_stacks(profile, writer.labels.rank)) &&
         (writer.frames = lcg_array_new(profile->functions.count, sizeof(uint32_t))) &&
         (writer.path = lcg_array_new(profile->stacks.count, sizeof(uint32_t)))) {

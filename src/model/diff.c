@@ -85,7 +85,7 @@ const char *lcg_diff(struct diff *diff, const struct profile profiles[SIDES],
                      const uint32_t events[SIDES], bool per_recording) {
     *diff = (struct diff){.per_recording = per_recording};
     for (enum side side = OLD; side < SIDES; side++) {
-        diff->recordings[side] = MAX(profiles[side].figures[FIGURE_RECORDINGS], 1);
+        diff->recordings[side] = lcg_event_recordings(&profiles[side], events[side]);
         if (!lcg_summarise(&diff->summaries[side], &profiles[side], events[side])) {
             return OUT_OF_MEMORY;
         }

@@ -10,6 +10,11 @@ static const struct event_type own_events[] = {
     {EVENT_SAMPLES, "Samples of CPU time", UNIT_SAMPLES, COMBINE_BY_SUM},
     {EVENT_WAITING, "Those of the samples in which the thread waited", UNIT_SAMPLES,
      COMBINE_BY_SUM},
+    {EVENT_LIVE, "Bytes allocated in the recording and still reachable", UNIT_BYTES,
+     COMBINE_BY_SUM},
+    {EVENT_PEAK, "Bytes in use when the heap was largest", UNIT_BYTES, COMBINE_BY_GREATEST},
+    {EVENT_BYTES, "Bytes held", UNIT_BYTES, COMBINE_BY_SUM},
+    {EVENT_OBJECTS, "Objects held", UNIT_OBJECTS, COMBINE_BY_SUM},
 };
 
 struct event_type lcg_event_type(const char *name) {
@@ -23,10 +28,9 @@ struct event_type lcg_event_type(const char *name) {
 
 const char *lcg_unit_name(enum unit unit) {
     static const char *const names[] = {
-        [UNIT_INSTRUCTIONS] = "instructions",
-        [UNIT_BYTES] = "bytes",
-        [UNIT_NANOSECONDS] = "nanoseconds",
-        [UNIT_SAMPLES] = "samples",
+        [UNIT_INSTRUCTIONS] = "instructions", [UNIT_BYTES] = "bytes",
+        [UNIT_NANOSECONDS] = "nanoseconds",   [UNIT_SAMPLES] = "samples",
+        [UNIT_OBJECTS] = "objects",
     };
     return names[unit];
 }

@@ -9,8 +9,19 @@
 #define EVENT_NATIVE_TIME "NativeTime"
 #define EVENT_SAMPLES "Samples"
 #define EVENT_WAITING "Waiting"
+#define EVENT_LIVE "Live"
+#define EVENT_PEAK "Peak"
+#define EVENT_BYTES "Bytes"
+#define EVENT_OBJECTS "Objects"
 
-enum unit { UNIT_UNKNOWN, UNIT_INSTRUCTIONS, UNIT_BYTES, UNIT_NANOSECONDS, UNIT_SAMPLES };
+enum unit {
+    UNIT_UNKNOWN,
+    UNIT_INSTRUCTIONS,
+    UNIT_BYTES,
+    UNIT_NANOSECONDS,
+    UNIT_SAMPLES,
+    UNIT_OBJECTS
+};
 
 /* What becomes of an event when two profiles are merged. */
 enum combination {

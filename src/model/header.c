@@ -1,16 +1,16 @@
 /* A profile's header. Each list in it keeps its first entries, and holds no entry twice. */
 #include "model/header.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 
 /* More would only slow the search for repeats, as when thousands of files are merged. */
 enum { MAX_ENTRIES = 256 };
 
 static const char *const mode_names[MODE_COUNT] = {
-    [MODE_UNKNOWN] = "unknown",
-    [MODE_TRACE] = "trace",
-    [MODE_SAMPLE] = "sample",
-    [MODE_DIFF] = "diff",
+    [MODE_UNKNOWN] = "unknown", [MODE_TRACE] = "trace", [MODE_SAMPLE] = "sample",
+    [MODE_MEMORY] = "memory",   [MODE_HEAP] = "heap",   [MODE_DIFF] = "diff",
 };
 
 void lcg_profile_set_mode(struct profile *profile, enum mode mode) {
@@ -93,6 +93,24 @@ const char *lcg_profile_note(const struct profile *profile, const char *key) {
         }
     }
     return NULL;
+}
+
+uint64_t lcg_profile_rate(const struct profile *profile) {
+    uint64_t rate = 1;
+    for (uint32_t at = 0; profile->mode == MODE_MEMORY && at < profile->notes.count; at++) {
+        if (lcg_equal(lcg_text(profile, profile->notes.items[at].key), NOTE_RATE)) {
+            uint32_t own =
+                (uint32_t)strtoul(lcg_text(profile, profile->notes.items[at].value), NULL, 10);
+            rate = MAX(rate, own);
+        }
+    }
+    return rate;
+}
+
+uint64_t lcg_event_recordings(const struct profile *profile, uint32_t event) {
+    return profile->events[event].combination == COMBINE_BY_SUM
+               ? MAX(profile->figures[FIGURE_RECORDINGS], 1)
+               : 1;
 }
 
 const char *lcg_event_unit(const struct profile *profile, uint32_t event) {

@@ -8,7 +8,7 @@
 /* This also settles whether calls were counted. */
 void lcg_profile_set_mode(struct profile *profile, enum mode mode);
 
-/* "trace", "sample", "diff", or for another tool's file "unknown". */
+/* "trace", "sample", "memory", "heap", "diff", or for another tool's file "unknown". */
 const char *lcg_mode_name(enum mode mode);
 
 /* MODE_UNKNOWN if no mode has that name, in any letter case. */
@@ -32,6 +32,12 @@ const char *lcg_profile_note(const struct profile *profile, const char *key);
 static inline const char *lcg_warning_text(const struct profile *profile, uint32_t at) {
     return lcg_text(profile, profile->warnings.items[at].text);
 }
+
+/* The bytes between two sampled allocations: after a merge the most, and 1 if all were followed. */
+uint64_t lcg_profile_rate(const struct profile *profile);
+
+/* How many recordings the event adds up, which is at least 1. A peak is that of one. */
+uint64_t lcg_event_recordings(const struct profile *profile, uint32_t event);
 
 /* What the event counts, in the plural: "instructions", "bytes", or else its own name. */
 const char *lcg_event_unit(const struct profile *profile, uint32_t event);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/heap_paths.h"
 
 static uint32_t context_depth(const struct profile *profile, uint32_t id) {
     uint32_t depth = 0;
@@ -157,6 +158,15 @@ static void free_text(char **text, uint32_t count) {
     free(text);
 }
 
+static bool make_steps(char **text, const struct profile *profile) {
+    uint32_t id = 0;
+    while (id < profile->functions.count && (text[id] = lcg_copy_text(lcg_last_step(lcg_text(
+                                                 profile, profile->functions.items[id].name))))) {
+        id++;
+    }
+    return id == profile->functions.count;
+}
+
 bool lcg_labels_make(struct labels *labels, const struct profile *profile, enum label_scope scope) {
     uint32_t count = profile->functions.count;
     *labels = (struct labels){.count = count};
@@ -169,6 +179,10 @@ bool lcg_labels_make(struct labels *labels, const struct profile *profile, enum 
     for (uint32_t at = 0; at < count; at++) {
         labels->rank[labels->order[at]] = at;
     }
+    if (scope == LABEL_IN_STACK && lcg_is_heap(profile)) {
+        return make_steps(labels->text, profile);
+    }
+    scope = scope == LABEL_IN_STACK ? LABEL_ALONE : scope;
     if (!make_text(labels->text, labels->text, profile, labels->order,
                    scope == LABEL_ALONE ? scope : LABEL_AS_CONTEXT)) {
         return false;

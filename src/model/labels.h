@@ -7,7 +7,8 @@
 enum label_scope {
     LABEL_WITH_FILE,  /* the viewer also compares the file's base name and the object */
     LABEL_ALONE,      /* the label is all that the viewer has */
-    LABEL_AS_CONTEXT, /* the same, but with no suffix that uniqueness does not need */
+    LABEL_IN_STACK,   /* the same, but a path of a heap profile is only its last step */
+    LABEL_AS_CONTEXT, /* as LABEL_ALONE, but with no suffix that uniqueness does not need */
 };
 
 struct labels {

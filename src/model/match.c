@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/heap_paths.h"
 
 enum clue {
     CLUE_BEHAVIOUR,  /* the same neighbours, and the same cost per call on each line */
@@ -391,6 +392,8 @@ bool lcg_match(struct match *match, const struct summary summaries[SIDES]) {
         describe(&matcher, OLD);
         describe(&matcher, NEW);
         pair_by_identity(&matcher);
+    }
+    if (!matcher.failed && !lcg_is_heap(profiles[NEW])) { /* A path is its name and no more. */
         /* Sure matches come first: they are anchors for the rest, and no longer their rivals. */
         pair_by_clues(&matcher, SURE_LEAD, true);
         pair_by_clues(&matcher, 1, true);

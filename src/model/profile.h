@@ -34,10 +34,11 @@ enum { MAX_LEVELS = 4 };
 #define NOTE_VM "VM"
 #define NOTE_JIT "JIT"                 /* "on" or "off", in a sampled profile of LuaJIT */
 #define NOTE_EXIT_STATUS "Exit status" /* only where it is not 0 */
-#define NOTE_ROOT "Root"               /* the folder that paths are relative to */
+#define NOTE_RATE "Rate" /* the mean number of bytes between two sampled allocations */
+#define NOTE_ROOT "Root" /* the folder that paths are relative to */
 
-/* How a profile was made. */
-enum mode { MODE_UNKNOWN, MODE_TRACE, MODE_SAMPLE, MODE_DIFF, MODE_COUNT };
+/* How a profile was made. Those before MODE_HEAP are recordings. */
+enum mode { MODE_UNKNOWN, MODE_TRACE, MODE_SAMPLE, MODE_MEMORY, MODE_HEAP, MODE_DIFF, MODE_COUNT };
 
 /* The time that samples follow. They are bits, as a merge may mix the two. */
 enum sample_clock { BY_NO_CLOCK, BY_CPU_CLOCK, BY_WALL_CLOCK, BY_BOTH_CLOCKS };

@@ -39,6 +39,12 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
     [WARNING_COMPILED_CODE_RAN] = {"the host resumed an older coroutine, which may have begun in "
                                    "compiled code; that is not counted, but will be from now on",
                                    false},
+    [WARNING_LIVE_HAS_GARBAGE] = {"Live includes garbage that was not yet collected, as the heap "
+                                  "could not be walked at that point",
+                                  false},
+    [WARNING_PATHS_TOO_MANY] = {"there were too many distinct paths; in some, (dropped) stands for "
+                                "the rest of the way",
+                                false},
     [WARNING_OUT_OF_MEMORY] = {"the profiler ran out of memory" REST_IS_MISSING, true},
     [WARNING_SCRIPT_DIED] = {"the script ended in an error, so the rest of its work is missing",
                              true},

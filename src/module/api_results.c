@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "module/api_state.h"
+#include "os/destination.h"
+#include "record/heap.h"
 #include "record/results.h"
 #include "report/formats.h"
 
@@ -46,6 +48,26 @@ lua_callgrind_status lua_callgrind_dump(lua_State *L, char **path) {
     return status;
 }
 
+lua_callgrind_status lua_callgrind_heap(lua_State *L, const lua_callgrind_options *options,
+                                        char **path) {
+    struct error error;
+    struct heap_options chosen = {.file = DEFAULT_FILE};
+    clear_path(path);
+    lua_callgrind_status status = lcg_api_check_thread(L);
+    status = status ? status : lcg_api_read_options(options, lcg_heap_rules, &chosen);
+    if (status || !lcg_check_heap_options(&chosen, &error)) {
+        return status ? status : lcg_api_fail_with(LUA_CALLGRIND_BAD_ARGUMENT, error.message);
+    }
+    char *written;
+    const struct profile *profile = lcg_profile_heap(L, &chosen, NULL, &written, &error);
+    status =
+        profile ? give_path(written, path) : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
+    free(written);
+    lcg_shared_profile_release(profile);
+    lcg_profiler_skip_own_work(lcg_profiler_find(L), L);
+    return status;
+}
+
 /* The recording under way, or else the last; or NULL. */
 static struct recording *latest_recording(lua_State *L) {
     const struct profiler *profiler = lcg_profiler_find(L);
@@ -75,7 +97,7 @@ static lua_callgrind_status begin_export(lua_State *L, const struct export_optio
 }
 
 static void end_export(lua_State *L, const struct export *export) {
-    lcg_release_profile(export->profile);
+    lcg_shared_profile_release(export->profile);
     lcg_profiler_skip_own_work(lcg_profiler_find(L), NULL);
 }
 

@@ -1,12 +1,15 @@
 /* `start`, `stop` and the other functions of the module, but for `measure`. */
 #include "module/functions.h"
 
+#include <stdlib.h>
+
 #include "module/lua_options.h"
 #include "module/measure.h"
 #include "module/owner.h"
 #include "module/profile_object.h"
 #include "module/steering.h"
 #include "os/file.h"
+#include "record/heap.h"
 #include "record/results.h"
 
 static int start(lua_State *L) {
@@ -39,12 +42,16 @@ static int return_with_path(lua_State *L, const char *path) {
     return 2;
 }
 
+static int return_failure(lua_State *L, const struct error *error) {
+    lua_pushnil(L);
+    lua_pushstring(L, error->message);
+    return 2;
+}
+
 /* What `stop` and `dump` return. `error` is NULL unless they have failed. */
 static int push_outcome(lua_State *L, struct recording *recording, const struct error *error) {
     if (error) {
-        lua_pushnil(L);
-        lua_pushstring(L, error->message);
-        return 2;
+        return return_failure(L, error);
     }
     char path[PATH_SIZE];
     const char *written = lcg_recording_path(recording);
@@ -102,6 +109,19 @@ static int dump(lua_State *L) {
     return push_outcome(L, lcg_profiler_current(profiler), ok ? NULL : &error);
 }
 
+static int heap(lua_State *L) {
+    struct error error;
+    char path[PATH_SIZE], *written;
+    struct heap_options options = lcg_read_heap_options(L, 1);
+    const struct profile **profile = lcg_push_heap_profile(L);
+    if (!(*profile = lcg_profile_heap(L, &options, lcg_profile_class(L), &written, &error))) {
+        return return_failure(L, &error);
+    }
+    snprintf(path, sizeof path, "%s", written ? written : "");
+    free(written);
+    return return_with_path(L, path);
+}
+
 static int pause_recording(lua_State *L) {
     if (!lcg_defers_to_owner(L)) {
         lcg_profiler_pause(lcg_check_running(L, "pause"), L);
@@ -150,6 +170,7 @@ const luaL_Reg lcg_module_functions[] = {
     {"pause", pause_recording},
     {"resume", resume_recording},
     {"dump", dump},
+    {"heap", heap},
     {"running", running},
     {"measure", lcg_measure},
     {"last", last},

@@ -30,7 +30,7 @@ static bool is_inside_load(lua_State *L) {
 int lcg_on_script_error(lua_State *L) {
     struct profiler *profiler = lcg_profiler_find(L);
     if (profiler && !is_inside_load(L)) {
-        lcg_profiler_note_death(profiler);
+        lcg_profiler_note_death(profiler, L);
     }
     return lua_tocfunction(L,
                            lua_upvalueindex(1))(L); /* in our frame, so its traceback is the same */

@@ -88,16 +88,31 @@ static struct options settle(lua_State *L, struct options options) {
     return options;
 }
 
-struct options lcg_read_options(lua_State *L, int index) {
-    struct options options = {.file = DEFAULT_FILE};
+static void read_file_or_table(lua_State *L, int index, const struct option_rule *rules,
+                               void *fields) {
     if (lua_type(L, index) == LUA_TSTRING) {
         lua_pushvalue(L, index);
-        lcg_read_option(L, "file", lcg_start_rules, &options);
+        lcg_read_option(L, "file", rules, fields);
         lua_pop(L, 1);
     } else {
-        lcg_read_table(L, index, lcg_start_rules, &options);
+        lcg_read_table(L, index, rules, fields);
     }
+}
+
+struct options lcg_read_options(lua_State *L, int index) {
+    struct options options = {.file = DEFAULT_FILE};
+    read_file_or_table(L, index, lcg_start_rules, &options);
     return settle(L, options);
+}
+
+struct heap_options lcg_read_heap_options(lua_State *L, int index) {
+    struct error error;
+    struct heap_options options = {.file = DEFAULT_FILE};
+    read_file_or_table(L, index, lcg_heap_rules, &options);
+    if (!lcg_check_heap_options(&options, &error)) {
+        luaL_error(L, "%s", error.message);
+    }
+    return options;
 }
 
 struct options lcg_read_measure_options(lua_State *L, int index) {

@@ -14,6 +14,9 @@ void lcg_read_table(lua_State *L, int index, const struct option_rule *rules, vo
 /* The options of `start`, from nothing, a file name or a table. */
 struct options lcg_read_options(lua_State *L, int index);
 
+/* The same for `heap`. */
+struct heap_options lcg_read_heap_options(lua_State *L, int index);
+
 /* Those of `measure`, from a table or nothing. */
 struct options lcg_read_measure_options(lua_State *L, int index);
 

@@ -6,6 +6,7 @@
 #include "module/integrations.h"
 #include "module/interpreter.h"
 #include "module/profile_methods.h"
+#include "record/heap.h"
 
 static bool hide_all(struct profiler *profiler, const luaL_Reg *functions) {
     for (; functions->name; functions++) {
@@ -17,12 +18,18 @@ static bool hide_all(struct profiler *profiler, const luaL_Reg *functions) {
 }
 
 static bool hide_own_functions(struct profiler *profiler) {
+    for (const lua_CFunction *helper = lcg_heap_helpers; *helper; helper++) {
+        if (!lcg_profiler_hide(profiler, *helper)) {
+            return false;
+        }
+    }
     return hide_all(profiler, lcg_module_functions) &&
            hide_all(profiler, lcg_integration_functions) &&
            hide_all(profiler, lcg_profile_methods) &&
            lcg_profiler_hide(profiler, luaopen_callgrind) &&
            lcg_profiler_hide(profiler, lcg_load_integration) &&
            lcg_profiler_hide(profiler, lcg_on_script_error) &&
+           lcg_profiler_hide(profiler, lcg_drop_heap_profile) &&
            lcg_profiler_hide(profiler, lcg_perform_work);
 }
 

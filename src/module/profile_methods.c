@@ -92,8 +92,8 @@ enum { RULES_FOR_REPORT_ALONE = 4 };
     }
 
 static const struct option_rule report_rules[] = {
-    {"by", OPTION_CHOICE, FIELD(by), "function, line, file or folder",
-     CHOICES("function", "line", "file", "folder")},
+    {"by", OPTION_CHOICE, FIELD(by), "function, line, file, folder or type",
+     CHOICES("function", "line", "file", "folder", "type")},
     {"function", OPTION_NAME, .offset = FIELD(top.function)},
     {"jit", OPTION_SWITCH, .offset = FIELD(top.jit)},
     {"format", OPTION_CHOICE, FIELD(notation), "text, markdown or json",

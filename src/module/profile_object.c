@@ -8,6 +8,7 @@
 #include "record/results.h"
 
 #define PROFILE_TYPE "_callgrind.profile"
+#define HEAP_PROFILE_TYPE "_callgrind.heap_profile"
 
 /*
  * A finished profile is packed inside the object. The collector then knows its size, so a game that
@@ -18,6 +19,11 @@ struct profile_object {
     struct recording *live;       /* NULL if that is the owner's */
     struct options asked;         /* of the owner's */
     uint64_t block[];
+};
+
+/* That of a heap profile holds it outside the Lua heap, which it would otherwise distort. */
+struct heap_profile_object {
+    const struct profile *shared; /* NULL once it is finalized */
 };
 
 int lcg_perform_work(lua_State *L) {
@@ -80,7 +86,7 @@ static void run(lua_State *L, struct work *work) {
     lcg_top_free(&work->gathered);
     lcg_source_finder_free(&work->finder);
     lcg_source_search_free(&work->search);
-    lcg_release_profile(work->held);
+    lcg_shared_profile_release(work->held);
     lcg_output_close(&work->text);
     free(work->path);
     if (status != 0) {
@@ -136,7 +142,67 @@ void lcg_push_owners_profile(lua_State *L, const struct options *asked) {
     push_object(L, 0)->asked = copy;
 }
 
+int lcg_drop_heap_profile(lua_State *L) {
+    struct heap_profile_object *object = luaL_checkudata(L, 1, HEAP_PROFILE_TYPE);
+    lcg_shared_profile_release(object->shared);
+    object->shared = NULL;
+    return 0;
+}
+
+const void *lcg_profile_class(lua_State *L) {
+    luaL_getmetatable(L, PROFILE_TYPE);
+    const void *methods = lua_topointer(L, -1);
+    lua_pop(L, 1);
+    return methods;
+}
+
+static void push_heap_profile_type(lua_State *L) {
+    luaL_getmetatable(L, HEAP_PROFILE_TYPE);
+    if (!lua_isnil(L, -1)) {
+        return;
+    }
+    lua_pop(L, 1);
+    lua_newtable(L);
+    lua_pushcfunction(L, lcg_drop_heap_profile);
+    lua_setfield(L, -2, "__gc");
+    luaL_getmetatable(L, PROFILE_TYPE);
+    lua_getfield(L, -1, "__tostring");
+    lua_setfield(L, -3, "__tostring");
+    lua_setfield(L, -2, "__index");
+    luaL_getmetatable(L, HEAP_PROFILE_TYPE); /* A finalizer may have made it meanwhile. */
+    bool is_first = lua_isnil(L, -1);
+    lua_remove(L, is_first ? -1 : -2);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, LUA_REGISTRYINDEX, HEAP_PROFILE_TYPE);
+}
+
+const struct profile **lcg_push_heap_profile(lua_State *L) {
+    struct heap_profile_object *object = lua_newuserdata(L, sizeof *object);
+    object->shared = NULL;
+    push_heap_profile_type(L);
+    lua_setmetatable(L, -2);
+    return &object->shared;
+}
+
+/* NULL if the first argument is something else. */
+static const struct heap_profile_object *to_heap_profile(lua_State *L) {
+    int top = lua_gettop(L);
+    bool has_type = lua_getmetatable(L, 1);
+    luaL_getmetatable(L, HEAP_PROFILE_TYPE);
+    has_type = has_type && lua_rawequal(L, -1, -2);
+    lua_settop(L, top);
+    return has_type ? lua_touserdata(L, 1) : NULL;
+}
+
 int lcg_work_on_self(lua_State *L, struct work *work) {
+    const struct heap_profile_object *of_heap = to_heap_profile(L);
+    if (of_heap) {
+        prepare(L, work);
+        lcg_check_work(L, of_heap->shared ? NULL : "the profile has been collected");
+        work->held = lcg_shared_profile_hold(of_heap->shared);
+        run(L, work);
+        return 1;
+    }
     const struct profile_object *object = luaL_checkudata(L, 1, PROFILE_TYPE);
     struct profiler *profiler = object->packed ? NULL : lcg_holder_profiler(L);
     prepare(L, work);

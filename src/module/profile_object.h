@@ -22,6 +22,15 @@ void lcg_push_frame_profile(lua_State *L, const struct recording *recording,
 /* For a recording of the program's that was ignored: see lcg_hold_owned_profile. */
 void lcg_push_owners_profile(lua_State *L, const struct options *asked);
 
+/* Pushes the object of a heap profile, and returns the place for a hold on that profile. */
+const struct profile **lcg_push_heap_profile(lua_State *L);
+
+/* Its finalizer, which profiles must hide. */
+int lcg_drop_heap_profile(lua_State *L);
+
+/* The table of methods, as lua_topointer gives it. */
+const void *lcg_profile_class(lua_State *L);
+
 /* What a method holds while it pushes its results. It is freed whatever error that raises. */
 struct work {
     void (*perform)(lua_State *L, struct work *work); /* pushes one value */

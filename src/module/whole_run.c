@@ -32,6 +32,7 @@ struct receipt {
 static void write_receipt(struct output *out, const void *context) {
     const struct receipt *receipt = context;
     struct top_options top = {.style.colour = receipt->colour, .limit = TOP_ROWS, .brief = true};
+    top.by = receipt->profile->mode == MODE_MEMORY ? BY_LINE : BY_FUNCTION;
     lcg_put_bytes(out, receipt->path, strlen(receipt->path) + 1);
     lcg_report_top(out, receipt->profile, &top);
 }

@@ -10,6 +10,8 @@
 #define DEFAULT_INTERVAL 2
 #define MOST_DEPTH 100000
 #define DEFAULT_DEPTH 1000
+#define MOST_RATE 1000000000
+#define DEFAULT_RATE 65536
 
 #define SPELT(number) SPELT_AS_IS(number)
 #define SPELT_AS_IS(text) #text
@@ -27,7 +29,7 @@ const struct option_rule lcg_start_rules[] = {
     {"overwrite", OPTION_SWITCH, FIELD(overwrite), .help = NULL},
     {"accumulate", OPTION_SWITCH, FIELD(accumulate), .help = NULL},
     {"mode", OPTION_MODE, FIELD(mode), .is_fixed = true, .placeholder = "MODE",
-     .help = "trace (default) counts exactly; sample samples time"},
+     .help = "trace (default) counts; sample times; memory finds leaks"},
     {"interval", OPTION_AMOUNT, FIELD(interval),
      "milliseconds from " SPELT(LEAST_INTERVAL) " to " SPELT(MOST_INTERVAL), LEAST_INTERVAL,
      MOST_INTERVAL, .mode = MODE_SAMPLE, .is_fixed = true, .placeholder = "MS",
@@ -35,6 +37,9 @@ const struct option_rule lcg_start_rules[] = {
     {"clock", OPTION_CHOICE, FIELD(clock), "cpu or wall", .choices = clocks, .mode = MODE_SAMPLE,
      .is_fixed = true, .placeholder = "CLOCK",
      .help = "cpu (default), or wall to sample waiting too"},
+    {"rate", OPTION_COUNT, FIELD(rate), "a whole number of bytes from 1 to " SPELT(MOST_RATE), 1,
+     MOST_RATE, .mode = MODE_MEMORY, .is_fixed = true, .placeholder = "BYTES",
+     .help = "bytes between sampled allocations (default: " SPELT(DEFAULT_RATE) ")"},
     {"depth", OPTION_COUNT, FIELD(depth), "a whole number from 1 to " SPELT(MOST_DEPTH), 1,
      MOST_DEPTH, .is_fixed = true, .placeholder = "FRAMES",
      .help = "frames kept of each stack (default: " SPELT(DEFAULT_DEPTH) ")"},
@@ -67,7 +72,8 @@ struct stray_option lcg_settle_options(struct options *options) {
             return (struct stray_option){rule, needed};
         }
     }
-    options->stacks |= options->format->needs_stacks || options->mode == MODE_SAMPLE;
+    options->stacks |= options->format->needs_stacks || options->mode != MODE_TRACE;
+    options->rate = options->rate ? options->rate : DEFAULT_RATE;
     options->depth = options->depth ? options->depth : DEFAULT_DEPTH;
     options->interval = options->interval > 0 ? options->interval : DEFAULT_INTERVAL;
     return (struct stray_option){0};
@@ -98,6 +104,22 @@ const struct option_rule lcg_write_rules[] = {
     {"source", OPTION_OPT_OUT, .offset = FIELD(omits_source)},
     {0},
 };
+
+const struct option_rule lcg_heap_rules[] = {
+    {"file", OPTION_PATH, .offset = offsetof(struct heap_options, file)},
+    {"overwrite", OPTION_SWITCH, .offset = FIELD(overwrite)},
+    {"format", OPTION_FORMAT, .offset = FIELD(format)},
+    {"event", OPTION_NAME, .offset = FIELD(event)},
+    {0},
+};
+
+bool lcg_check_heap_options(struct heap_options *options, struct error *error) {
+    struct export_options *export = &options->export;
+    export->format = export->format ? export->format : lcg_format_of_path(options->file);
+    return !export->format->needs_samples ||
+           lcg_fail(error, "callgrind option 'format' cannot be '%s' for a heap profile",
+                    export->format->name);
+}
 
 const struct option_rule *const lcg_format_rules = lcg_write_rules + RULES_FOR_A_FILE_ALONE;
 

@@ -28,6 +28,8 @@ struct options {
     unsigned clock;  /* enum clock_choice */
     bool lines, capture;
 
+    uint32_t rate; /* bytes */
+
     /* No user gives these. */
     uint64_t deadline;  /* by lcg_clock, or 0; only the portable way of counting heeds it */
     bool alone;         /* leave out the frames that are open at the start */
@@ -63,6 +65,17 @@ struct export_options {
 
 /* The second table is for `profile:format`, which has no file. */
 extern const struct option_rule lcg_write_rules[], *const lcg_format_rules;
+
+/* The options of `heap`. Begin with zeroes and the default file, and check them once they are set.
+ */
+struct heap_options {
+    struct export_options export; /* first, so that it has the same offsets */
+    const char *file;             /* NULL for none */
+};
+
+extern const struct option_rule lcg_heap_rules[];
+
+bool lcg_check_heap_options(struct heap_options *options, struct error *error);
 
 /* False if the profile lacks the event. */
 bool lcg_choose_export(struct export *export, const struct profile *profile,

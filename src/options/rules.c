@@ -18,7 +18,7 @@ static const struct {
     [OPTION_PATH] = {sizeof(char *), "a path or false"},
     [OPTION_CHOICE] = {sizeof(unsigned), NULL},
     [OPTION_LIST] = {sizeof(unsigned), NULL},
-    [OPTION_MODE] = {sizeof(enum mode), "trace or sample"},
+    [OPTION_MODE] = {sizeof(enum mode), "trace, sample or memory"},
     [OPTION_FORMAT] = {sizeof(void *), FORMAT_NAMES},
     [OPTION_FORMATTERS] = {sizeof(bool), "a table from Lua functions to their formatters"},
 };
@@ -36,7 +36,7 @@ const struct option_rule *lcg_find_rule(const struct option_rule *rules, const c
 
 const char *lcg_option_choice(const struct option_rule *rule, unsigned index) {
     if (rule->kind == OPTION_MODE) {
-        return MODE_TRACE + index < MODE_DIFF ? lcg_mode_name(MODE_TRACE + index) : NULL;
+        return MODE_TRACE + index < MODE_HEAP ? lcg_mode_name(MODE_TRACE + index) : NULL;
     }
     if (rule->kind == OPTION_FORMAT) {
         return lcg_format_at(index) ? lcg_format_at(index)->name : NULL;

@@ -1,6 +1,13 @@
 /* Copies blocks of this process's own memory with process_vm_readv, or from /proc/self/mem. */
 #include "os/peek.h"
 
+#include <string.h>
+
+void lcg_peek_begin(struct peek *peek) {
+    memset(peek, 0, offsetof(struct peek, blocks));
+    peek->descriptor = -1;
+}
+
 #if defined(__linux__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 
 #include <fcntl.h>
@@ -11,10 +18,6 @@
 #include <unistd.h>
 
 static atomic_bool uses_file;
-
-void lcg_peek_begin(struct peek *peek) {
-    *peek = (struct peek){.descriptor = -1, .process = getpid()};
-}
 
 void lcg_peek_end(struct peek *peek) {
     if (peek->descriptor >= 0) {
@@ -30,6 +33,7 @@ static bool copy_block(struct peek *peek, void *block, uintptr_t address) {
         }
         return pread(peek->descriptor, block, PEEK_BLOCK_SIZE, (off_t)address) == PEEK_BLOCK_SIZE;
     }
+    peek->process = peek->process ? peek->process : getpid();
     struct iovec to = {block, PEEK_BLOCK_SIZE};
     struct iovec from = {(void *)address, PEEK_BLOCK_SIZE}; /* NOLINT(performance-no-int-to-ptr) */
     return syscall(SYS_process_vm_readv, peek->process, &to, 1UL, &from, 1UL, 0UL) ==
@@ -55,9 +59,12 @@ lcg_peek(struct peek *peek, uintptr_t address, size_t size) {
     if (address < LOWEST || (uint64_t)address >> ADDRESS_BITS || address % size) {
         return 0;
     }
+    if (address >= peek->freed_start && address < peek->freed_end) {
+        return 0;
+    }
     size_t offset = address % PEEK_BLOCK_SIZE;
     const volatile unsigned char *block =
-        address >= peek->sure_start && address < peek->sure_end
+        peek->trusts || (address >= peek->sure_start && address < peek->sure_end)
             ? (const unsigned char *)(address - offset) /* NOLINT(performance-no-int-to-ptr) */
             : block_at(peek, address - offset);
     uint64_t value = 0;
@@ -89,10 +96,6 @@ bool lcg_peek_prepare(void) {
 
 bool lcg_peek_prepare(void) {
     return false;
-}
-
-void lcg_peek_begin(struct peek *peek) {
-    *peek = (struct peek){.descriptor = -1};
 }
 
 void lcg_peek_end(struct peek *peek) {

@@ -11,9 +11,14 @@ enum { PEEK_BLOCK_SIZE = 256, PEEK_BLOCKS = 4 };
 
 /* One short look at the memory, which keeps the blocks that it has read. */
 struct peek {
-    int descriptor; /* of /proc/self/mem, or -1 */
-    long process;
+    int descriptor;                 /* of /proc/self/mem, or -1 */
+    long process;                   /* or 0 until it is needed */
     uintptr_t sure_start, sure_end; /* what is read directly, such as the thread's own stack */
+
+    /* While `trusts` is set so is all else, except a block that is known to have been freed. */
+    bool trusts;
+    uintptr_t freed_start, freed_end;
+
     unsigned next;
     uintptr_t addresses[PEEK_BLOCKS];
     unsigned char blocks[PEEK_BLOCKS][PEEK_BLOCK_SIZE];

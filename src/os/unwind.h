@@ -17,6 +17,11 @@ enum { REGISTER_COUNT = 17, STACK_REGISTER = 7, FRAME_REGISTER = 6, KEPT_COUNT =
 #define KEPT_REGISTERS 3, 6, 12, 13, 14, 15
 #endif
 
+static inline int lcg_kept_register(int index) {
+    static const int kept[KEPT_COUNT] = {KEPT_REGISTERS};
+    return kept[index];
+}
+
 struct native_frame {
     uintptr_t address; /* in its code; 0 if nothing is known */
     uintptr_t registers[REGISTER_COUNT];
@@ -32,6 +37,29 @@ struct native_frame lcg_interrupted_frame(const void *context);
                            {[STACK_REGISTER] = (uintptr_t)__builtin_dwarf_cfa(),                   \
                             [FRAME_REGISTER] = *(const uintptr_t *)__builtin_frame_address(0)},    \
                            true})
+
+/* Fills in the frame of the function in which this stands, with all its kept registers. */
+ALWAYS_INLINE void lcg_note_own_frame(struct native_frame *frame) {
+    *frame = (struct native_frame){0};
+#if defined(__linux__) && defined(__x86_64__) && defined(__LP64__)
+    __asm__ volatile("movq %%rbx, 24(%1); movq %%rbp, 48(%1); movq %%rsp, 56(%1);"
+                     "movq %%r12, 96(%1); movq %%r13, 104(%1); movq %%r14, 112(%1);"
+                     "movq %%r15, 120(%1); leaq (%%rip), %0"
+                     : "=a"(frame->address)
+                     : "d"(frame->registers)
+                     : "memory");
+#elif defined(__linux__) && defined(__aarch64__)
+    register uintptr_t *registers __asm__("x9") = frame->registers;
+    register uintptr_t address __asm__("x10");
+    __asm__ volatile("stp x19, x20, [%1, 152]; stp x21, x22, [%1, 168]; stp x23, x24, [%1, 184];"
+                     "stp x25, x26, [%1, 200]; stp x27, x28, [%1, 216]; stp x29, x30, [%1, 232];"
+                     "mov %0, sp; str %0, [%1, 248]; adr %0, ."
+                     : "=&r"(address)
+                     : "r"(registers)
+                     : "memory");
+    frame->address = address;
+#endif
+}
 
 /* The objects must stay loaded. */
 struct unwinder {

@@ -139,7 +139,7 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
     }
     recording->process = lcg_process_id();
     recording->started_at = lcg_clock();
-    profiler->state.has_died = false;
+    profiler->state.has_died = profiler->state.has_had_last_look = false;
     recording->is_paused = recording->is_suspended = false;
     recording->below = profiler->top;
     profiler->top = recording;
@@ -254,6 +254,7 @@ void lcg_profiler_flush(struct profiler *profiler, lua_State *L) {
     begin_change(profiler);
     recording->ops->flush(recording->recorder, L);
     lcg_recording_changed(recording, true);
+    lcg_recording_settle(recording, L);
     end_change(profiler);
 }
 
@@ -295,7 +296,7 @@ static void tell_of_last_write(const struct profiler *profiler, struct recording
         if (!profile->failure) {
             profiler->listener(profiler->listener_data, recording->path, profile);
         }
-        lcg_recording_release_profile(profile);
+        lcg_shared_profile_release(profile);
     }
 }
 
@@ -344,6 +345,12 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
 
     bool is_recent = recording->options.accumulate && recording->written_by == lcg_process_id() &&
                      lcg_clock() - recording->written_at < REFRESH_NANOSECONDS;
+    if (!recording->options.accumulate || (recording->options.file && may_write && !is_recent)) {
+        lcg_recording_settle(recording, L);
+    }
+    if (!recording->options.accumulate && recording->ops->forget) {
+        recording->ops->forget(&recording->store, L);
+    }
     if (may_write && !is_recent) {
         lcg_recording_write(recording);
     }
@@ -364,22 +371,46 @@ bool lcg_profiler_stop(struct profiler *profiler, lua_State *L, struct error *er
     return ok;
 }
 
-static void write_if_owed(struct profiler *profiler, struct recording *recording) {
+static void write_if_owed(struct profiler *profiler, struct recording *recording, lua_State *L) {
     const struct state *state = &profiler->state;
     /* An accumulating one lacks the recordings that were to come. */
     if (state->has_died || state->is_killed || state->exit_status) {
         lcg_recording_changed(recording, false);
     }
     if (recording->is_unwritten && is_of_this_process(recording)) {
+        lcg_recording_settle(recording, L);
         lcg_recording_write(recording);
         check_outcome(profiler, recording, &(struct error){0});
     }
 }
 
-static void write_accumulating(struct profiler *profiler) {
+static void write_accumulating(struct profiler *profiler, lua_State *L) {
     for (struct recording *each = profiler->accumulating; each; each = each->next_accumulating) {
-        write_if_owed(profiler, each);
+        write_if_owed(profiler, each, L);
     }
+}
+
+static void look_at(struct recording *recording, lua_State *L) {
+    if (!recording->ops->settle) {
+        return;
+    }
+    if (recording->recorder) {
+        recording->ops->flush(recording->recorder, L);
+        lcg_recording_changed(recording, false);
+    }
+    lcg_recording_settle(recording, L);
+}
+
+void lcg_life_cycle_take_last_look(struct profiler *profiler, lua_State *L) {
+    begin_change(profiler);
+    for (struct recording *each = profiler->top; each; each = each->below) {
+        look_at(each, L);
+    }
+    for (struct recording *each = profiler->accumulating; each; each = each->next_accumulating) {
+        look_at(each, L);
+    }
+    profiler->state.has_had_last_look = true;
+    end_change(profiler);
 }
 
 void lcg_life_cycle_finish(struct profiler *profiler, lua_State *L) {
@@ -390,7 +421,7 @@ void lcg_life_cycle_finish(struct profiler *profiler, lua_State *L) {
     while (profiler->top) {
         stop(profiler, L, is_of_this_process(profiler->top), &(struct error){0});
     }
-    write_accumulating(profiler);
+    write_accumulating(profiler, L);
     if (L) {
         lcg_interrupt_forget(profiler->state.hooks.main_thread);
         lcg_signals_claim(&profiler->signals, (struct signal_claim){0});
@@ -403,10 +434,10 @@ void lcg_life_cycle_write_all(struct profiler *profiler) {
     for (struct recording *each = profiler->top; each; each = each->below) {
         each->ops->flush(each->recorder, NULL);
         lcg_recording_changed(each, false);
-        write_if_owed(profiler, each);
+        write_if_owed(profiler, each, NULL);
         tell_of_last_write(profiler, each);
     }
-    write_accumulating(profiler);
+    write_accumulating(profiler, NULL);
     profiler->state.is_killed = false; /* The first process of a container lives on. */
 }
 

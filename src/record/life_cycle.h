@@ -29,6 +29,9 @@ struct profiler {
     struct state state;
 };
 
+/* For recordings that must look at the heap while the script's stack is still there. */
+void lcg_life_cycle_take_last_look(struct profiler *profiler, lua_State *L);
+
 /* Stops every recording, and writes all that is unwritten. L is NULL at exit. */
 void lcg_life_cycle_finish(struct profiler *profiler, lua_State *L);
 

@@ -6,12 +6,20 @@
 static void prepare_for_exit(void *data, enum exit_point point) {
     struct profiler *profiler = data;
     struct recording *recording = lcg_profiler_current(profiler);
-    if (recording) {
+    if (recording && recording->ops->before_exit) {
         recording->ops->before_exit(recording->recorder, point);
     }
     if (recording && point == AT_SAFE_POINT) {
         lcg_state_scan(&profiler->state);
     }
+    if (point == AT_SAFE_POINT) {
+        lcg_life_cycle_take_last_look(profiler, profiler->state.catalog.helper);
+    }
+}
+
+static void take_last_look(struct state *state, lua_State *L) {
+    lcg_life_cycle_take_last_look(
+        (struct profiler *)((char *)state - offsetof(struct profiler, state)), L);
 }
 
 static void write_at_exit(void *data, bool is_last_use) {
@@ -34,6 +42,7 @@ void lcg_profiler_register(struct profiler *profiler, lua_State *L) {
     struct state *state = &profiler->state;
     state->exit_handler = (struct exit_handler){prepare_for_exit, write_at_exit, profiler,
                                                 .events = &state->hook_gate};
+    state->take_last_look = take_last_look;
     lcg_state_register(state, L);
     lcg_at_exit_add(&state->exit_handler);
 }
@@ -43,10 +52,13 @@ void lcg_profiler_close(struct profiler *profiler, lua_State *L) {
         return;
     }
     if (profiler->state.exit_handler.added) {
+        profiler->state.is_closing = true;
         lcg_life_cycle_finish(profiler, L);
         lcg_at_exit_remove(&profiler->state.exit_handler);
     }
+    lcg_gate_enter(&profiler->state.exit_handler); /* The allocator may run on other threads. */
     lcg_life_cycle_free(profiler);
+    lcg_gate_leave(&profiler->state.exit_handler);
     lcg_state_free(&profiler->state, L);
     free(profiler);
 }
@@ -67,7 +79,8 @@ void lcg_profiler_watch_compiler(struct profiler *profiler, lua_State *L) {
     lcg_jit_watch_stay_attached(&profiler->state, L);
 }
 
-void lcg_profiler_note_death(struct profiler *profiler) {
+void lcg_profiler_note_death(struct profiler *profiler, lua_State *L) {
+    lcg_life_cycle_take_last_look(profiler, L);
     profiler->state.has_died = true;
 }
 

@@ -28,7 +28,7 @@ void lcg_profiler_register(struct profiler *profiler, lua_State *L);
 void lcg_profiler_close(struct profiler *profiler, lua_State *L);
 
 /* The script has ended in an error, so what is written from now on lacks the rest of its work. */
-void lcg_profiler_note_death(struct profiler *profiler);
+void lcg_profiler_note_death(struct profiler *profiler, lua_State *L);
 
 /* Notes why LuaJIT gives up on code from now on, and not only during a sampled recording. */
 void lcg_profiler_watch_compiler(struct profiler *profiler, lua_State *L);

@@ -37,8 +37,6 @@ struct recorder_ops {
     bool (*resume)(struct recorder *recorder, lua_State *L, struct error *error);
     /* Brings the store up to this moment. Without L, the state may be running on another thread. */
     void (*flush)(struct recorder *recorder, lua_State *L);
-    /* The process is ending: adds what only the state's own thread can. */
-    void (*before_exit)(struct recorder *recorder, enum exit_point point);
     /* Frees its members, and not the struct itself. */
     void (*free)(struct recorder *recorder, lua_State *L);
 
@@ -48,6 +46,14 @@ struct recorder_ops {
 
     /* The rest may be NULL. */
 
+    /* The process is ending: adds what only the state's own thread can. */
+    void (*before_exit)(struct recorder *recorder, enum exit_point point);
+    /*
+     * For costs that go on changing with no recorder. The first brings them into the store before a
+     * profile is made, which may take long. The second comes when no more will be recorded.
+     */
+    void (*settle)(struct store *store, struct state *state, lua_State *L);
+    void (*forget)(struct store *store, lua_State *L);
     /* After a pause that the program has asked for: gives back what `resume` can cheaply take. */
     void (*rest)(struct recorder *recorder, lua_State *L);
     /* Why it could not start now, or NULL. */

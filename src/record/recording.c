@@ -10,14 +10,6 @@
 #include "record/state/naming.h"
 #include "record/store/snapshot.h"
 
-/* A finalizer may stop or free a recording while a method is still reading its profile. */
-struct shared_profile {
-    struct profile profile;
-    atomic_uint holders;
-};
-
-static const struct profile no_memory = {.failure = OUT_OF_MEMORY};
-
 struct recording *lcg_recording_new(struct state *state, const struct options *options,
                                     struct error *error) {
     const struct recorder_ops *ops = lcg_recorder_for(options->mode);
@@ -44,18 +36,13 @@ struct recording *lcg_recording_new(struct state *state, const struct options *o
     return recording;
 }
 
-void lcg_recording_release_profile(const struct profile *profile) {
-    struct shared_profile *shared = (struct shared_profile *)profile;
-    if (profile && profile != &no_memory && --shared->holders == 0) {
-        lcg_profile_free(&shared->profile);
-        free(shared);
-    }
-}
-
 void lcg_recording_free(struct recording *recording) {
     if (recording) {
+        if (recording->ops && recording->ops->forget) {
+            recording->ops->forget(&recording->store, NULL);
+        }
         lcg_store_free(&recording->store);
-        lcg_recording_release_profile(recording->profile);
+        lcg_shared_profile_release(recording->profile);
         lcg_destination_free(&recording->destination);
         free(recording->path);
         free(recording);
@@ -114,15 +101,20 @@ void lcg_recording_changed(struct recording *recording, bool may_scan) {
     } else if (recording->state->is_killed) {
         recording->store.warnings |= 1 << WARNING_KILLED;
     }
-    lcg_recording_release_profile(recording->profile);
+    lcg_shared_profile_release(recording->profile);
     recording->profile = NULL;
     recording->store.recorded.ended = lcg_time_of_day();
     recording->is_unwritten = true;
 }
 
+void lcg_recording_settle(struct recording *recording, lua_State *L) {
+    if (recording->ops->settle && !recording->profile) {
+        recording->ops->settle(&recording->store, recording->state, L);
+    }
+}
+
 static void fill_profile(struct profile *profile, struct recording *recording) {
     const struct state *state = recording->state;
-    lcg_profile_init(profile);
     lcg_profile_set_mode(profile, recording->options.mode);
     profile->command = lcg_profile_string(profile, state->command ? state->command : "");
     lcg_profile_add_note(profile, NOTE_VM, state->vm.name);
@@ -145,18 +137,18 @@ static void fill_profile(struct profile *profile, struct recording *recording) {
 }
 
 const struct profile *lcg_recording_hold_profile(struct recording *recording) {
-    struct shared_profile *shared = recording ? (struct shared_profile *)recording->profile : NULL;
-    if (!shared && (!recording || !(shared = calloc(1, sizeof *shared)))) {
-        return &no_memory;
+    if (recording && recording->profile) {
+        return lcg_shared_profile_hold(recording->profile);
     }
-    if (shared->holders++ == 0) {
-        fill_profile(&shared->profile, recording);
-        if (!shared->profile.failure) { /* A failed one is made again next time. */
-            shared->holders++;
-            recording->profile = &shared->profile;
-        }
+    struct profile *profile = recording ? lcg_shared_profile_new() : NULL;
+    if (!profile) {
+        return &lcg_no_profile;
     }
-    return &shared->profile;
+    fill_profile(profile, recording);
+    if (!profile->failure) { /* A failed one is made again next time. */
+        recording->profile = lcg_shared_profile_hold(profile);
+    }
+    return profile;
 }
 
 void lcg_recording_write(struct recording *recording) {
@@ -173,7 +165,7 @@ void lcg_recording_write(struct recording *recording) {
             lcg_destination_write(&recording->destination, &recording->state->file_names,
                                   recording->options.format->write, &export, &recording->failure);
     }
-    lcg_recording_release_profile(export.profile);
+    lcg_shared_profile_release(export.profile);
     /* At exit, the recording's own thread may be reading the path. */
     if (path && recording->path && lcg_equal(path, recording->path)) {
         free(path);

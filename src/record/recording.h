@@ -3,6 +3,7 @@
 #define LCG_RECORD_RECORDING_H
 
 #include "record/recorder.h"
+#include "record/shared_profile.h"
 
 struct recording {
     struct state *state;
@@ -40,6 +41,9 @@ void lcg_recording_free(struct recording *recording);
 /* To be called when the store has grown. With `may_scan` it looks for names in the Lua state. */
 void lcg_recording_changed(struct recording *recording, bool may_scan);
 
+/* To be called before its profile is made, inside the gate. L may be NULL. */
+void lcg_recording_settle(struct recording *recording, lua_State *L);
+
 /* The rest use no Lua state. */
 
 /*
@@ -47,7 +51,6 @@ void lcg_recording_changed(struct recording *recording, bool may_scan);
  * Check its `failure` first. For a NULL recording, that is a lack of memory.
  */
 const struct profile *lcg_recording_hold_profile(struct recording *recording);
-void lcg_recording_release_profile(const struct profile *profile);
 
 /* Does nothing if it has no file. */
 void lcg_recording_write(struct recording *recording);

@@ -20,6 +20,8 @@ const struct profile *lcg_hold_profile(struct profiler *profiler, lua_State *L,
     lcg_gate_enter(&profiler->state.exit_handler);
     if (L && recording == lcg_profiler_current(profiler)) {
         lcg_profiler_flush(profiler, L);
+    } else if (L && recording) {
+        lcg_recording_settle(recording, L);
     }
     const struct profile *profile = lcg_recording_hold_profile(recording);
     lcg_gate_leave(&profiler->state.exit_handler);
@@ -46,10 +48,6 @@ const struct profile *lcg_hold_owned_profile(struct profiler *profiler, lua_Stat
     const struct profile *profile = lcg_hold_profile(profiler, NULL, empty);
     lcg_recording_free(empty);
     return profile;
-}
-
-void lcg_release_profile(const struct profile *profile) {
-    lcg_recording_release_profile(profile);
 }
 
 char *lcg_write_profile(struct profiler *profiler, const struct export *export, const char *file,

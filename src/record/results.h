@@ -3,6 +3,7 @@
 #define LCG_RECORD_RESULTS_H
 
 #include "record/profiler.h"
+#include "record/shared_profile.h"
 
 const struct options *lcg_recording_options(const struct recording *recording);
 
@@ -26,9 +27,6 @@ const struct profile *lcg_hold_profile(struct profiler *profiler, lua_State *L,
  */
 const struct profile *lcg_hold_owned_profile(struct profiler *profiler, lua_State *L,
                                              const struct options *asked);
-
-/* It may be NULL. */
-void lcg_release_profile(const struct profile *profile);
 
 /* Writes any profile under the rules of the option `file`. Returns the path to free, or NULL. */
 char *lcg_write_profile(struct profiler *profiler, const struct export *export, const char *file,

@@ -7,7 +7,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "model/calls.h"
+#include "model/heap_paths.h"
 #include "report/heading.h"
+#include "report/holder_tree.h"
 #include "report/listing.h"
 #include "report/places.h"
 #include "report/rows.h"
@@ -267,7 +269,11 @@ static void put_files(struct output *out, const struct annotation *self) {
         return;
     }
     lcg_put_profile_heading(out, style, &self->summary);
-    for (uint32_t at = 0; at < self->files.count && !out->error; at++) {
+    bool is_heap = lcg_is_heap(self->summary.profile);
+    if (is_heap) {
+        lcg_put_holder_tree(out, style, &self->summary, options->threshold);
+    }
+    for (uint32_t at = 0; !is_heap && at < self->files.count && !out->error; at++) {
         const struct annotated_file *file = &self->files.items[order[at]];
         if (options->sources.count > 0 ? !file->named : file->cost == 0) {
             continue;

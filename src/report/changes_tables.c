@@ -4,6 +4,7 @@
 #include "report/changes_layout.h"
 #include "report/changes_warnings.h"
 #include "report/heading.h"
+#include "report/wording.h"
 
 struct report {
     struct output *out;
@@ -75,8 +76,9 @@ static void put_verdict(struct report *report, const struct verdict *verdict) {
     if (verdict->function) {
         struct identity identity = lcg_identify_latest(diff, verdict->function);
         const char *mark = lcg_match_status(verdict->function->ids, verdict->function->guessed, "");
-        lcg_printf(&subject, "%s in %s (%s%sinclusive)", identity.label, identity.file, mark,
-                   *mark ? ", " : "");
+        bool has_place = lcg_wording_of(diff->summaries[NEW].profile)->has_places;
+        lcg_printf(&subject, "%s%s%s (%s%sinclusive)", identity.label, has_place ? " in " : "",
+                   has_place ? identity.file : "", mark, *mark ? ", " : "");
     } else {
         lcg_put(&subject, "the total");
     }
@@ -143,18 +145,24 @@ static void add_pair(struct sheet *sheet, const struct diff *diff, enum unit uni
     lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, unit, pair[NEW]).text);
 }
 
-static void add_name_columns(struct sheet *sheet) {
-    lcg_sheet_column(sheet, ALIGN_LEFT, "Function");
-    lcg_sheet_column(sheet, ALIGN_LEFT, "Where");
+static const struct wording *words_of(const struct diff *diff) {
+    return lcg_wording_of(diff->summaries[NEW].profile);
+}
+
+static void add_name_columns(struct sheet *sheet, const struct diff *diff) {
+    lcg_sheet_column(sheet, ALIGN_LEFT, words_of(diff)->row);
+    if (words_of(diff)->has_places) {
+        lcg_sheet_column(sheet, ALIGN_LEFT, "Where");
+    }
     lcg_sheet_column(sheet, ALIGN_LEFT, "Note");
 }
 
-static void add_name(struct sheet *sheet, struct identity identity, const char *mark,
-                     uint32_t old_line) {
+static void add_name(struct sheet *sheet, const struct diff *diff, struct identity identity,
+                     const char *mark, uint32_t old_line) {
     lcg_sheet_cell(sheet, TONE_STRONG, "%s", identity.name);
-    if (identity.line > 0) {
+    if (words_of(diff)->has_places && identity.line > 0) {
         lcg_sheet_cell(sheet, TONE_FAINT, "%s:%u", identity.file, identity.line);
-    } else {
+    } else if (words_of(diff)->has_places) {
         lcg_sheet_cell(sheet, TONE_FAINT, "%s", identity.file);
     }
     if (old_line > 0 && old_line != identity.line) {
@@ -166,7 +174,7 @@ static void add_name(struct sheet *sheet, struct identity identity, const char *
 
 static void add_function_name(struct sheet *sheet, const struct diff *diff,
                               const struct function_change *function) {
-    add_name(sheet, lcg_identify_latest(diff, function),
+    add_name(sheet, diff, lcg_identify_latest(diff, function),
              lcg_match_status(function->ids, function->guessed, ""),
              function->ids[OLD] == NONE ? 0 : lcg_identify(diff, function, OLD).line);
 }
@@ -193,9 +201,12 @@ static void put_functions(struct report *report) {
             continue;
         }
         if (rows == 1) {
-            begin_table(report, &sheet, "Functions by change in own cost");
+            char title[64];
+            snprintf(title, sizeof title, "%s by change in own %s", words_of(diff)->rows,
+                     words_of(diff)->cost);
+            begin_table(report, &sheet, title);
             lcg_sheet_column(&sheet, ALIGN_RIGHT, "Inclusive");
-            add_name_columns(&sheet);
+            add_name_columns(&sheet, diff);
         }
         add_pair(&sheet, diff, report->unit, function->self);
         lcg_sheet_cell(&sheet, tone_of(function->inclusive), "%s",
@@ -204,7 +215,8 @@ static void put_functions(struct report *report) {
     }
     end_table(report, &sheet, rows);
     if (rows == 0) {
-        lcg_put_remark(report->out, report->style, TONE_PLAIN, "No function changed.");
+        lcg_put_remark(report->out, report->style, TONE_PLAIN, "No %s changed.",
+                       words_of(diff)->one_row);
     }
 }
 
@@ -220,11 +232,11 @@ static void put_lines(struct report *report) {
         }
         if (rows == 1) {
             begin_table(report, &sheet, "Lines");
-            add_name_columns(&sheet);
+            add_name_columns(&sheet, diff);
         }
         struct identity identity = lcg_identify_line(diff, line, lcg_latest(line->files));
         add_pair(&sheet, diff, report->unit, line->cost);
-        add_name(&sheet, identity, lcg_match_status(line->files, function->guessed, ""),
+        add_name(&sheet, diff, identity, lcg_match_status(line->files, function->guessed, ""),
                  line->lines[OLD]);
     }
     end_table(report, &sheet, rows);
@@ -251,7 +263,7 @@ static void put_calls(struct report *report) {
         }
         if (rows == 1) {
             begin_table(report, &sheet, "Calls");
-            add_name_columns(&sheet);
+            add_name_columns(&sheet, diff);
         }
         add_pair(&sheet, diff, UNIT_UNKNOWN, function->calls);
         add_function_name(&sheet, diff, function);

@@ -48,6 +48,11 @@ static void compare_methods(struct warner *warner, const struct profile *before,
             warner,
             "samples are noisy: a count of n varies between runs by the square root of n or more.");
     }
+    uint64_t rate = MAX(lcg_profile_rate(before), lcg_profile_rate(after));
+    if (rate > 1) {
+        warn(warner, "allocations were sampled, so a change of a few times %s bytes may be noise.",
+             lcg_format_count(rate).text);
+    }
     if (found.period == DIFFER) {
         warn(warner,
              "the intervals differ (%s, %s), and so does the time that a sample stands for.",
@@ -77,13 +82,9 @@ bool lcg_give_warnings(const struct diff *diff, warning_taker *take, void *conte
     return lcg_output_close(&warner.message) == 0;
 }
 
-static void put_item(void *json, const char *text) {
-    lcg_json_text(json, NULL, text);
-}
-
 void lcg_json_warnings(struct json *json, const struct diff *diff) {
     lcg_json_open(json, "warnings", '[');
-    if (!lcg_give_warnings(diff, put_item, json)) {
+    if (!lcg_give_warnings(diff, lcg_json_item, json)) {
         lcg_output_fail(json->out);
     }
     lcg_json_close(json, ']');

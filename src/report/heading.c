@@ -21,6 +21,23 @@ static void put_sampling(struct output *out, struct style style, const struct pr
     }
 }
 
+static void put_memory(struct output *out, struct style style, const struct profile *profile) {
+    uint64_t rate = lcg_profile_rate(profile);
+    struct output text = {0};
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        lcg_printf(&text, "%s%s %s", event > 0 ? "; " : "",
+                   lcg_text(profile, profile->events[event].name),
+                   lcg_format_count(profile->totals[event]).text);
+    }
+    lcg_put_remark(out, style, TONE_PLAIN, "All events: %s", lcg_output_text(&text));
+    if (rate > 1) {
+        lcg_put_remark(out, style, TONE_PLAIN,
+                       "Estimated from one sample in %s bytes, so figures under %s are rough.",
+                       lcg_format_count(rate).text, lcg_format_count(rate * ENOUGH_SAMPLES).text);
+    }
+    lcg_finish_spelling(&text, out);
+}
+
 static void put_states(struct output *out, struct style style, const struct summary *summary) {
     struct output text = {0};
     for (int state = 0; state < STATE_COUNT; state++) {
@@ -52,13 +69,9 @@ void lcg_put_hints(struct output *out, struct style style, const struct profile 
     }
 }
 
-static void json_hint(void *json, const char *hint) {
-    lcg_json_text(json, NULL, hint);
-}
-
 void lcg_json_hints(struct json *json, const struct profile *profile) {
     lcg_json_open(json, "hints", '[');
-    if (!lcg_list_hints(profile, json_hint, json)) {
+    if (!lcg_list_hints(profile, lcg_json_item, json)) {
         lcg_output_fail(json->out);
     }
     lcg_json_close(json, ']');
@@ -98,7 +111,7 @@ void lcg_put_profile_heading(struct output *out, struct style style,
     enum unit unit = lcg_summary_unit(summary);
     const char *noun = lcg_noun_after_cost(summary), *gap = *noun ? " " : "";
     const char *vm = lcg_profile_note(profile, NOTE_VM);
-    uint64_t recordings = profile->figures[FIGURE_RECORDINGS];
+    uint64_t recordings = lcg_event_recordings(profile, summary->event);
 
     lcg_put_remark(out, style, TONE_STRONG, "Total: %s%s%s",
                    lcg_format_cost(unit, summary->total).text, gap, noun);
@@ -112,6 +125,9 @@ void lcg_put_profile_heading(struct output *out, struct style style,
                    lcg_mode_name(profile->mode), vm ? vm : "unknown");
     put_sampling(out, style, profile);
     put_states(out, style, summary);
+    if (profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP) {
+        put_memory(out, style, profile);
+    }
     for (uint32_t at = 0; at < profile->warnings.count; at++) {
         lcg_put_remark(out, style, TONE_WORSE, "Warning: %s", lcg_warning_text(profile, at));
     }
@@ -128,6 +144,9 @@ void lcg_json_profile_heading(struct json *json, const struct summary *summary) 
     lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
     if (profile->periods.count > 0) {
         json_sampling(json, profile);
+    }
+    if (profile->mode == MODE_MEMORY) {
+        lcg_json_count(json, "rate", lcg_profile_rate(profile));
     }
 
     lcg_json_open(json, "totals", '{');

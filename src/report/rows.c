@@ -115,6 +115,9 @@ static void add_files(struct maker *maker, const uint64_t *file_costs) {
         const char *path = file ? lcg_tidy_path(lcg_text(profile, file)) : FILE_UNKNOWN;
         if (file_costs[file] > 0 && maker->request.kind == ROWS_FILES) {
             add_path(maker, path, strlen(path), file_costs[file]);
+        } else if (file_costs[file] > 0 && maker->request.kind == ROWS_TYPES) {
+            size_t brackets = *path == '[' && lcg_ends_with(path, "]");
+            add_path(maker, path + brackets, strlen(path) - 2 * brackets, file_costs[file]);
         } else if (file_costs[file] > 0) {
             add_folders_of(maker, path, file_costs[file]);
         }

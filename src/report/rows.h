@@ -4,11 +4,19 @@
 
 #include "model/summary.h"
 
-enum row_kind { ROWS_FUNCTIONS, ROWS_LINES, ROWS_FILES, ROWS_FOLDERS, ROWS_CALLERS, ROWS_CALLEES };
+enum row_kind {
+    ROWS_FUNCTIONS,
+    ROWS_LINES,
+    ROWS_FILES,
+    ROWS_FOLDERS,
+    ROWS_TYPES,
+    ROWS_CALLERS,
+    ROWS_CALLEES
+};
 
 struct row {
     uint32_t owner;    /* in a list for each function, that function; else 0 */
-    uint32_t function; /* NONE for a file or a folder */
+    uint32_t function; /* NONE for a file, a folder or a type */
     const char *file;
     uint32_t line;
     uint64_t cost; /* what the rows are sorted by */

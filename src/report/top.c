@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "model/heap_paths.h"
 #include "report/causes.h"
 #include "report/heading.h"
 #include "report/sampling.h"
@@ -21,7 +22,19 @@ const char *lcg_top_settle(struct top_options *options, const struct profile *pr
     options->limit = options->limit == NONE ? 0 : options->limit;
     options->threshold = MAX(options->threshold, 0);
     if (options->chains == NONE) {
-        options->chains = sampled && profile->has_stacks ? DEFAULT_CHAINS : 0;
+        bool wants_chains = sampled || profile->mode == MODE_MEMORY;
+        options->chains = wants_chains && profile->has_stacks ? DEFAULT_CHAINS : 0;
+    }
+    if (lcg_is_heap(profile)) {
+        options->chains = 0; /* A path is its own chain. */
+        return options->jit || (options->by != BY_FUNCTION && options->by != BY_TYPE)
+                   ? "a heap profile has paths and types, and no code. To see which lines "
+                     "allocate, "
+                     "record with start{ mode = \"memory\" } or run --mode=memory"
+                   : NULL;
+    }
+    if (options->by == BY_TYPE) {
+        return "only a heap profile has types. Take one with callgrind.heap()";
     }
     if (options->jit && !lcg_profile_note(profile, NOTE_JIT)) {
         return "only a profile that was sampled on LuaJIT has its compiler's aborts. "
@@ -57,7 +70,8 @@ static bool gather_rows(struct top *top, const bool *selected) {
     static const enum row_kind kinds[] = {[BY_FUNCTION] = ROWS_FUNCTIONS,
                                           [BY_LINE] = ROWS_LINES,
                                           [BY_FILE] = ROWS_FILES,
-                                          [BY_FOLDER] = ROWS_FOLDERS};
+                                          [BY_FOLDER] = ROWS_FOLDERS,
+                                          [BY_TYPE] = ROWS_TYPES};
     const struct top_options *options = top->options;
     struct row_request request = {.kind = options->function ? ROWS_FUNCTIONS : kinds[options->by],
                                   .selected = selected,
@@ -76,11 +90,24 @@ static bool gather_rows(struct top *top, const bool *selected) {
         options->function ? top->rows.all.count : lcg_top_cut(top, lcg_rows_of(&top->rows, 0));
     if (request.kind == ROWS_FUNCTIONS && !options->brief) {
         bool all = options->function || options->style.notation == NOTATION_JSON;
-        top->detailed = all                   ? top->shown
-                        : options->chains > 0 ? 0
-                                              : MIN(top->shown, DETAILED_FUNCTIONS);
+        top->detailed = all ? top->shown
+                        : options->chains > 0 || lcg_is_heap(top->summary.profile)
+                            ? 0
+                            : MIN(top->shown, DETAILED_FUNCTIONS);
     }
     return true;
+}
+
+/* The table that answers the next question, for a report that was asked for nothing special. */
+static bool gather_second(struct top *top, const bool *selected) {
+    const struct top_options *options = top->options;
+    enum mode mode = top->summary.profile->mode;
+    bool is_wanted = (mode == MODE_MEMORY || mode == MODE_HEAP) && options->by == BY_FUNCTION &&
+                     !options->function && !options->brief &&
+                     options->style.notation != NOTATION_JSON;
+    struct row_request request = {mode == MODE_HEAP ? ROWS_TYPES : ROWS_LINES,
+                                  .selected = selected};
+    return !is_wanted || lcg_rows_make(&top->second, &top->summary, request);
 }
 
 static bool gather_details(struct top *top) {
@@ -120,7 +147,7 @@ bool lcg_top_gather(struct top *top, const struct profile *profile,
     bool *selected = lcg_summarise(&top->summary, profile, options->event)
                          ? lcg_select_functions(&top->summary, options)
                          : NULL;
-    bool gathered = selected && gather_rows(top, selected) &&
+    bool gathered = selected && gather_rows(top, selected) && gather_second(top, selected) &&
                     (top->detailed == 0 || gather_details(top)) && gather_chains(top);
     free(selected);
     return gathered;
@@ -131,6 +158,7 @@ void lcg_top_free(struct top *top) {
     lcg_rows_free(&top->callers);
     lcg_rows_free(&top->callees);
     lcg_rows_free(&top->lines);
+    lcg_rows_free(&top->second);
     lcg_chains_free(&top->chains);
     lcg_labels_free(&top->alone);
     lcg_summary_free(&top->summary);

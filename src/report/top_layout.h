@@ -13,6 +13,7 @@ struct top {
     uint32_t shown;    /* how many of `rows` pass the limit and the threshold */
     uint32_t detailed; /* how many of them have callers and callees */
     struct rows callers, callees, lines;
+    struct rows second; /* the lines of a memory profile, or the types of a heap profile */
     struct chains chains;
     struct labels alone; /* if there are chains, which have no room for a place beside a name */
 };

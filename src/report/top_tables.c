@@ -3,6 +3,7 @@
 #include "report/places.h"
 #include "report/sampling.h"
 #include "report/top_layout.h"
+#include "report/wording.h"
 
 /* How many callers and callees a function shows when it was not asked for by name. */
 enum { FEW_NEIGHBOURS = 5 };
@@ -11,6 +12,7 @@ struct page {
     struct output *out;
     const struct top *top;
     const struct summary *summary;
+    const struct wording *words;
     struct style style;
     enum unit unit;
     uint64_t recordings;
@@ -57,13 +59,15 @@ static void cost_cells(struct page *page, uint64_t cost, bool per_recording) {
     }
 }
 
-static void function_columns(struct page *page, const char *title) {
+static void function_columns(struct page *page) {
     if (page->summary->profile->counts_calls) {
         column(page, ALIGN_RIGHT, "Calls");
         column(page, ALIGN_RIGHT, "Per call");
     }
-    column(page, ALIGN_LEFT, title);
-    column(page, ALIGN_LEFT, "Where");
+    column(page, ALIGN_LEFT, page->words->row);
+    if (page->words->has_places) {
+        column(page, ALIGN_LEFT, "Where");
+    }
 }
 
 /* The cost per call is left out if `inclusive` is NULL. */
@@ -77,8 +81,10 @@ static void function_cells(struct page *page, const struct row *row, const uint6
     lcg_sheet_cell(&page->sheet, TONE_STRONG, "%s%s",
                    lcg_spell_function(&page->name, page->summary, row->function),
                    inclusive ? "" : " (recursive)");
-    cell(page, TONE_FAINT,
-         lcg_spell_definition(&page->place, page->summary->profile, row->function));
+    if (page->words->has_places) {
+        cell(page, TONE_FAINT,
+             lcg_spell_definition(&page->place, page->summary->profile, row->function));
+    }
 }
 
 static void end_table(struct page *page, uint32_t omitted) {
@@ -118,14 +124,15 @@ static void put_legend(struct page *page) {
     const struct top *top = page->top;
     const struct profile *profile = page->summary->profile;
     bool has_begun = page->has_few_mark;
+    bool explains =
+        profile->mode == MODE_SAMPLE || profile->mode == MODE_MEMORY || lcg_is_heap(profile);
     if (page->has_few_mark) {
         lcg_put_char(page->out, '\n');
         lcg_put_remark(page->out, page->style, TONE_FAINT,
                        FEW_MARK " marks under %d samples, too few to trust. Record for longer.",
                        ENOUGH_SAMPLES);
     }
-    for (uint32_t at = 0; !top->options->brief && profile->mode == MODE_SAMPLE && at < top->shown;
-         at++) {
+    for (uint32_t at = 0; !top->options->brief && explains && at < top->shown; at++) {
         uint32_t id = top->rows.all.items[at].function;
         if (id != NONE && lcg_meaning_of(profile, id)) {
             lcg_put(page->out, has_begun ? "" : "\n");
@@ -147,7 +154,7 @@ static void put_functions(struct page *page, struct row_list list, uint32_t show
             column(page, ALIGN_RIGHT, state_columns[at].title);
         }
     }
-    function_columns(page, "Function");
+    function_columns(page);
     for (uint32_t at = 0; at < shown; at++) {
         const struct function_total *total = &page->summary->totals[list.items[at].function];
         cost_cells(page, total->self, !by_inclusive);
@@ -160,9 +167,11 @@ static void put_functions(struct page *page, struct row_list list, uint32_t show
 
 static void put_own_costs(struct page *page, enum grouping by, struct row_list list,
                           uint32_t shown) {
+    static const char *const titles[] = {
+        [BY_LINE] = "Line", [BY_FILE] = "File", [BY_FOLDER] = "Folder", [BY_TYPE] = "Type"};
     begin_table(page);
     cost_columns(page, "Self", true);
-    column(page, ALIGN_LEFT, by == BY_LINE ? "Line" : by == BY_FILE ? "File" : "Folder");
+    column(page, ALIGN_LEFT, titles[by]);
     if (by == BY_LINE) {
         column(page, ALIGN_LEFT, "Function");
     }
@@ -222,46 +231,70 @@ static uint32_t neighbour_cells(struct page *page, const char *role, struct row_
     return list.count - shown;
 }
 
+static void put_heading_about(struct page *page, const char *subject, uint32_t id) {
+    const char *name = lcg_spell_function(&page->name, page->summary, id);
+    if (page->words->has_places) {
+        lcg_put_heading(page->out, page->style, "%s of %s (%s)", subject, name,
+                        lcg_spell_definition(&page->place, page->summary->profile, id));
+    } else {
+        lcg_put_heading(page->out, page->style, "%s of %s", subject, name);
+    }
+}
+
 static void put_details(struct page *page, uint32_t id) {
     const struct top *top = page->top;
     struct row_list callers = lcg_rows_of(&top->callers, id);
     struct row_list callees = lcg_rows_of(&top->callees, id);
     struct row_list lines = lcg_rows_of(&top->lines, id);
-    const char *name = lcg_spell_function(&page->name, page->summary, id);
-    const char *place = lcg_spell_definition(&page->place, page->summary->profile, id);
     if (callers.count + callees.count > 0) {
-        lcg_put_heading(page->out, page->style, "Callers and callees of %s (%s)", name, place);
+        put_heading_about(page, page->words->neighbours, id);
         begin_table(page);
         column(page, ALIGN_LEFT, "Role");
         cost_columns(page, "Inclusive", true);
-        function_columns(page, "Function");
-        uint32_t omitted = neighbour_cells(page, "caller", callers);
-        omitted += neighbour_cells(page, "callee", callees);
+        function_columns(page);
+        uint32_t omitted = neighbour_cells(page, page->words->above, callers);
+        omitted += neighbour_cells(page, page->words->below, callees);
         end_table(page, omitted);
     }
     if (lines.count > 0) {
-        lcg_put_heading(page->out, page->style, "Lines of %s (%s)",
-                        lcg_spell_function(&page->name, page->summary, id),
-                        lcg_spell_definition(&page->place, page->summary->profile, id));
-        put_own_costs(page, BY_LINE, lines, lcg_top_cut(top, lines));
+        bool is_heap = lcg_is_heap(page->summary->profile);
+        put_heading_about(page, is_heap ? "Types" : "Lines", id);
+        put_own_costs(page, is_heap ? BY_TYPE : BY_LINE, lines, lcg_top_cut(top, lines));
+    }
+}
+
+static void put_table(struct page *page, enum grouping by, struct row_list list, uint32_t shown) {
+    static const char *const titles[] = {[BY_LINE] = "Lines by own cost",
+                                         [BY_FILE] = "Files by own cost",
+                                         [BY_FOLDER] = "Folders by own cost, with subfolders",
+                                         [BY_TYPE] = "Types and classes by size"};
+    if (by == BY_FUNCTION) {
+        lcg_put_heading(page->out, page->style, "%s by %s %s", page->words->rows,
+                        page->top->options->by_inclusive ? "inclusive" : "own", page->words->cost);
+    } else {
+        lcg_put_heading(page->out, page->style, "%s", titles[by]);
+    }
+    if (list.count == 0) {
+        lcg_put_remark(page->out, page->style, TONE_PLAIN, "Nothing to show.");
+    } else if (by == BY_FUNCTION) {
+        put_functions(page, list, shown);
+    } else {
+        put_own_costs(page, by, list, shown);
     }
 }
 
 void lcg_top_as_tables(struct output *out, const struct top *top) {
-    static const char *const titles[] = {[BY_FUNCTION] = "Functions by own cost",
-                                         [BY_LINE] = "Lines by own cost",
-                                         [BY_FILE] = "Files by own cost",
-                                         [BY_FOLDER] = "Folders by own cost, with subfolders"};
     const struct top_options *options = top->options;
     struct page page = {.out = out,
                         .top = top,
                         .summary = &top->summary,
+                        .words = lcg_wording_of(top->summary.profile),
                         .style = options->style,
                         .unit = lcg_summary_unit(&top->summary),
-                        .recordings = top->summary.profile->figures[FIGURE_RECORDINGS]};
+                        .recordings =
+                            lcg_event_recordings(top->summary.profile, top->summary.event)};
     page.has_time = page.unit == UNIT_SAMPLES && lcg_has_one_period(top->summary.profile);
-    struct row_list list = lcg_rows_of(&top->rows, 0);
-    enum grouping by = options->function ? BY_FUNCTION : options->by;
+    struct row_list second = lcg_rows_of(&top->second, 0);
 
     lcg_put_profile_heading(out, page.style, page.summary);
     lcg_put_hints(out, page.style, page.summary->profile);
@@ -270,15 +303,11 @@ void lcg_top_as_tables(struct output *out, const struct top *top) {
                        lcg_format_cost(page.unit, top->selected_cost).text,
                        lcg_format_share(top->selected_cost, top->summary.total).text);
     }
-    lcg_put_heading(out, page.style, "%s",
-                    by == BY_FUNCTION && options->by_inclusive ? "Functions by inclusive cost"
-                                                               : titles[by]);
-    if (list.count == 0) {
-        lcg_put_remark(out, page.style, TONE_PLAIN, "Nothing to show.");
-    } else if (by == BY_FUNCTION) {
-        put_functions(&page, list, top->shown);
-    } else {
-        put_own_costs(&page, by, list, top->shown);
+    put_table(&page, options->function ? BY_FUNCTION : options->by, lcg_rows_of(&top->rows, 0),
+              top->shown);
+    if (second.count > 0) {
+        put_table(&page, lcg_is_heap(top->summary.profile) ? BY_TYPE : BY_LINE, second,
+                  lcg_top_cut(top, second));
     }
     if (top->chains.all.count > 0) {
         put_chains(&page);

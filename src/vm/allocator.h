@@ -1,9 +1,10 @@
-/* Stands in for the allocator of a Lua state, to count bytes or to watch for certain blocks. */
+/* Stands in for the allocator of a Lua state, to count bytes, or to watch or sample blocks. */
 #ifndef LCG_VM_ALLOCATOR_H
 #define LCG_VM_ALLOCATOR_H
 
 #include <stdatomic.h>
 
+#include "os/unwind.h"
 #include "vm/private/layout.h"
 
 enum { MAX_COUNTDOWN = 63 };
@@ -34,6 +35,7 @@ bool lcg_allocator_unwrap(lua_State *L, const struct allocations *allocations);
 struct allocation {
     void *block, *old_block;
     size_t size, old_size;
+    const struct native_frame *frame; /* for a follower: that of the allocator */
 };
 
 /*
@@ -48,6 +50,37 @@ struct allocation_watcher {
 /* NULL if there is no wrapper to spare. */
 const struct allocations *lcg_allocator_watch(lua_State *L, struct allocation_watcher *watcher);
 void lcg_allocator_unwatch(lua_State *L, const struct allocations *allocations);
+
+/*
+ * Decides, in a few instructions, which requests a follower hears of. Other states that share the
+ * allocator may race on these fields, which does no harm.
+ */
+enum { SIEVE_BITS = 1 << 18 };
+
+struct sieve {
+    _Atomic(int64_t) countdown; /* it passes a block whose growth takes this below 0 */
+    _Atomic(size_t) large;      /* and one that grows by this much, which leaves the countdown */
+    _Atomic(int64_t) heap_size; /* from no particular origin */
+    _Atomic(uint8_t) *marks;    /* and one that is marked here, as it moves or is freed */
+};
+
+static inline size_t lcg_sieve_bit(const void *block) {
+    return (uintptr_t)block / 16 % SIEVE_BITS;
+}
+
+/* It may be called on any thread, after the block has been allocated or freed. */
+struct allocation_follower {
+    void (*notify)(struct allocation_follower *follower, const struct allocation *change);
+};
+
+/* NULL if there is no wrapper to spare. The sieve passes nothing at first. */
+struct sieve *lcg_allocator_follow(lua_State *L, struct allocation_follower *follower);
+
+/* False if someone has wrapped the allocator again, so that the follower must stay. */
+bool lcg_allocator_unfollow(lua_State *L, struct sieve *sieve);
+
+/* Ends it in either case, and waits for any thread that is still in a call of the follower. */
+void lcg_allocator_drop_follower(struct sieve *sieve, const struct allocation_follower *follower);
 
 /* How much the thread's stack grew, if that was the last allocation. Hooks need stack room. */
 size_t lcg_last_stack_growth(const struct allocations *allocations, const struct layout *layout,

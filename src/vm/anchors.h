@@ -14,6 +14,7 @@ enum anchor {
     ANCHOR_WEAK_REFS = 1, /* to closures; while one lives, its prototype's address is not reused */
     ANCHOR_THREADS,       /* the running coroutine and those that wait for it */
     ANCHOR_JIT_HANDLER,   /* of the events of LuaJIT's compiler, once there is one */
+    ANCHOR_ALLOCATING,    /* the function of the last sampled allocation, until its safe point */
     KEY_CALL,
     KEY_INDEX,
     KEY_MODE,

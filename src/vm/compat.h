@@ -16,6 +16,8 @@ enum {
     VM_ITERATES_SILENTLY = VM_API >= 504,
     /* The frame of a tail call is moved into place after its call event. Not so on LuaJIT. */
     VM_MOVES_TAIL_CALLS_LATE = VM_API < 504,
+    /* A hook that the allocator sets is not seen before the next jump or call. */
+    VM_SEES_HOOKS_LATE = VM_API >= 504,
     /* lua_dump makes a table, and so may raise an error. */
     VM_DUMP_ALLOCATES = VM_API >= 505,
     /* After a hook has yielded, the instruction is fetched again, and one event is left out. */

@@ -107,7 +107,8 @@ static bool needs_guard(const struct vm *vm, lua_State *L) {
 int lcg_on_recorded_instruction(lua_State *L) {
     const int handlers = lua_upvalueindex(UPVALUE_HANDLERS);
     const struct vm *vm = listener->find_vm(L);
-    bool is_safe = vm && errors_meet_lua(vm, L);
+    listener->on_instruction(L);
+    bool is_safe = vm && (!needs_lua_frame(vm) || errors_meet_lua(vm, L));
     if (is_safe == holds(L, handlers, KEY_OF_TRACES, lcg_on_trace_event)) {
         return 0;
     }
@@ -122,21 +123,27 @@ int lcg_on_recorded_instruction(lua_State *L) {
     return 0;
 }
 
+/* Where the program follows instructions itself, there is no guard to bring us back. */
+static void follow_instructions(lua_State *L, int handlers) {
+    bool is_taken = holds(L, handlers, KEY_OF_INSTRUCTIONS, NULL) &&
+                    !holds(L, handlers, KEY_OF_INSTRUCTIONS, lcg_on_recorded_instruction);
+    bool is_unsafe = needs_guard(listener->find_vm(L), L);
+    if (is_taken && is_unsafe) {
+        lua_rawgeti(L, handlers, KEY_OF_PROGRAMS_HANDLER);
+        set_handler(L, handlers, KEY_OF_TRACES);
+    } else if (!is_taken && (is_unsafe || listener->wants_instructions(L))) {
+        lua_pushvalue(L, lua_upvalueindex(UPVALUE_OTHER));
+        set_handler(L, handlers, KEY_OF_INSTRUCTIONS);
+    }
+}
+
 int lcg_on_trace_event(lua_State *L) {
     const int handlers = lua_upvalueindex(UPVALUE_HANDLERS);
     listener->on_event(L);
     if (!lua_rawequal(L, 1, lua_upvalueindex(UPVALUE_FIRST_NAME))) {
         remove_guard(L, handlers);
-    } else if (needs_guard(listener->find_vm(L), L)) {
-        /* Where the program follows instructions itself, there is no guard to bring us back. */
-        bool is_taken = holds(L, handlers, KEY_OF_INSTRUCTIONS, NULL) &&
-                        !holds(L, handlers, KEY_OF_INSTRUCTIONS, lcg_on_recorded_instruction);
-        if (is_taken) {
-            lua_rawgeti(L, handlers, KEY_OF_PROGRAMS_HANDLER);
-        } else {
-            lua_pushvalue(L, lua_upvalueindex(UPVALUE_OTHER));
-        }
-        set_handler(L, handlers, is_taken ? KEY_OF_TRACES : KEY_OF_INSTRUCTIONS);
+    } else {
+        follow_instructions(L, handlers);
     }
     lua_rawgeti(L, handlers, KEY_OF_PROGRAMS_HANDLER);
     if (lua_isfunction(L, -1)) {

@@ -16,6 +16,9 @@ struct trace_listener {
      * being compiled will end unheard.
      */
     void (*on_event)(lua_State *L);
+    /* Runs as the handler of each recorded instruction, in a trace for which the second is true. */
+    void (*on_instruction)(lua_State *L);
+    bool (*wants_instructions)(lua_State *L);
     const struct vm *(*find_vm)(lua_State *L); /* NULL once the state is closing */
 };
 

@@ -66,16 +66,36 @@ void lcg_vm_free(struct vm *vm) {
     lcg_builtins_free(&vm->builtins);
 }
 
-struct glimpser_study {
+/* A later study, which only some recordings need. It fills in one of the last two. */
+struct study {
     const struct vm *vm;
     struct glimpser *glimpser;
+    struct object_layout *objects;
 };
 
-static int study_glimpses(lua_State *scratch) {
-    const struct glimpser_study *study = lua_touserdata(scratch, 1);
+static int study_more(lua_State *scratch) {
+    const struct study *study = lua_touserdata(scratch, 1);
     study->vm->optional.open_libraries(scratch);
-    lcg_glimpser_probe(study->glimpser, scratch);
+    if (study->glimpser) {
+        lcg_glimpser_probe(study->glimpser, scratch);
+    } else {
+        lcg_objects_probe(study->objects, &study->vm->layout, scratch, study->vm->luajit);
+    }
     return 0;
+}
+
+/* Returns the status of the study. */
+static int run_study(struct study study) {
+    if (!study.vm->knows_bytecode || !study.vm->optional.open_libraries) {
+        return 0;
+    }
+    lua_State *scratch = luaL_newstate();
+    if (!scratch) {
+        return LUA_ERRMEM;
+    }
+    int status = lcg_protected_call(scratch, study_more, &study);
+    lua_close(scratch);
+    return status;
 }
 
 bool lcg_vm_make_glimpser(const struct vm *vm, lua_State *main_thread, struct glimpser *glimpser) {
@@ -83,18 +103,13 @@ bool lcg_vm_make_glimpser(const struct vm *vm, lua_State *main_thread, struct gl
                                   .layout = &vm->layout,
                                   .builtins = &vm->builtins,
                                   .main_thread = main_thread};
-    if (!vm->knows_bytecode || !vm->optional.open_libraries || !main_thread ||
-        !lcg_peek_prepare()) {
-        return true;
-    }
-    lua_State *scratch = luaL_newstate();
-    if (!scratch) {
-        return false;
-    }
-    int status =
-        lcg_protected_call(scratch, study_glimpses, &(struct glimpser_study){vm, glimpser});
-    lua_close(scratch);
-    return status != LUA_ERRMEM;
+    return !main_thread || !lcg_peek_prepare() ||
+           run_study((struct study){vm, .glimpser = glimpser}) != LUA_ERRMEM;
+}
+
+bool lcg_vm_study_objects(const struct vm *vm, struct object_layout *objects) {
+    *objects = (struct object_layout){0};
+    return run_study((struct study){vm, .objects = objects}) == 0;
 }
 
 lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L) {

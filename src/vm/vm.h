@@ -8,6 +8,8 @@
 #include "vm/private/hook_fields.h"
 #include "vm/private/hook_gap.h"
 #include "vm/private/luajit_profiler.h"
+#include "vm/private/luajit_snapshots.h"
+#include "vm/private/objects.h"
 #include "vm/private/stepping.h"
 
 /* The built-ins that get a stand-in. */
@@ -43,6 +45,9 @@ void lcg_vm_free(struct vm *vm);
 
 /* Studies another scratch state. False when memory runs out; else see its `proved`. */
 bool lcg_vm_make_glimpser(const struct vm *vm, lua_State *main_thread, struct glimpser *glimpser);
+
+/* Studies another scratch state. False when memory runs out; else see its `reader`. */
+bool lcg_vm_study_objects(const struct vm *vm, struct object_layout *objects);
 
 /* NULL if it is unknown. */
 lua_State *lcg_vm_main_thread(const struct vm *vm, lua_State *L);

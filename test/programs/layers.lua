@@ -18,14 +18,17 @@ local USES = {
   ["record/recorder.h"] = { "record/store" },
   ["record/trace"] = { "record/recorder.h" },
   ["record/sample"] = { "record/recorder.h" },
+  ["record/memory"] = { "record/recorder.h" },
+  ["record/heap"] = { "record/state" },
   record = { "record/recorder.h" },
-  ["record/recorders.c"] = { "record", "record/trace", "record/sample" },
+  ["record/recorders.c"] = { "record", "record/trace", "record/sample", "record/memory" },
+  ["record/heap.c"] = { "record", "record/heap" },
   module = { "options", "vm" },
   tools = { "options" },
 }
 -- The profiler is opaque: these are all that the module sees of it.
 local PUBLIC = { ["record/profiler.h"] = true, ["record/results.h"] = true,
-  ["record/frames.h"] = true }
+  ["record/frames.h"] = true, ["record/heap.h"] = true, ["record/shared_profile.h"] = true }
 local LUA_HEADERS = { lua = true, lauxlib = true, lualib = true, luaconf = true, luajit = true }
 -- What tells VMs apart, or reads their private data.
 local FOR_VM_ALONE = { "LUA_VERSION_NUM", "i_ci", "lcg_read_pointer", "lcg_read_reference",

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "model/heap_paths.h"
 
-enum { CONTEXT_LINES = 3 };
+enum { CONTEXT_LINES = 3, HEAP_THRESHOLD = 1 };
 
 static int annotate(const struct arguments *arguments) {
     const char *threshold = cli_value(arguments, "threshold");
@@ -24,6 +25,10 @@ static int annotate(const struct arguments *arguments) {
     struct profile profile;
     cli_load(&profile, arguments->operands[0]);
     options.event = cli_event(arguments, &profile);
+    if (lcg_is_heap(&profile) && source_count > 0) {
+        cli_die("%s is a heap profile, which has paths and no source", arguments->operands[0]);
+    }
+    options.threshold = lcg_is_heap(&profile) && !threshold ? HEAP_THRESHOLD : options.threshold;
     struct output out = {.file = stdout};
     const char *lacking = lcg_annotate(&out, &profile, &options);
     if (lacking) {
@@ -53,7 +58,8 @@ const struct command annotate_command = {
     .flags = flags,
     .details = "Without SOURCE, shows what ran of every file, dearest file first. A SOURCE is\n"
                "shown whole unless --context or --threshold is given. Source is looked for in\n"
-               "each --root, in the folder that the profile records, and in the working folder.\n",
+               "each --root, in the folder that the profile records, and in the working folder.\n"
+               "A heap profile is shown as a tree of the paths that hold 1% or more.\n",
     .examples = "  lua-callgrind annotate callgrind.out.000001 main.lua\n"
                 "  lua-callgrind annotate --threshold=1 --root=../game callgrind.out.000001\n",
     .run = annotate,

@@ -106,8 +106,8 @@ static int run(const struct arguments *arguments) {
     cli_load(&profiles[NEW], changes.paths[NEW]);
     uint32_t events[SIDES];
     choose_events(arguments, profiles, events);
-    bool counts_differ = MAX(profiles[OLD].figures[FIGURE_RECORDINGS], 1) !=
-                         MAX(profiles[NEW].figures[FIGURE_RECORDINGS], 1);
+    bool counts_differ = lcg_event_recordings(&profiles[OLD], events[OLD]) !=
+                         lcg_event_recordings(&profiles[NEW], events[NEW]);
     const char *failure = lcg_diff(&diff, profiles, events,
                                    cli_has(arguments, "per-recording") ||
                                        (counts_differ && !cli_has(arguments, "totals")));

@@ -4,17 +4,21 @@
 #include "base/text.h"
 #include "cli.h"
 #include "report/top.h"
+#include "report/wording.h"
 
 static enum grouping grouping_of(const struct arguments *arguments) {
-    static const char *const names[] = {
-        [BY_FUNCTION] = "function", [BY_LINE] = "line", [BY_FILE] = "file", [BY_FOLDER] = "folder"};
+    static const char *const names[] = {[BY_FUNCTION] = "function",
+                                        [BY_LINE] = "line",
+                                        [BY_FILE] = "file",
+                                        [BY_FOLDER] = "folder",
+                                        [BY_TYPE] = "type"};
     const char *by = cli_value(arguments, "by");
     for (size_t at = 0; at < COUNT_OF(names); at++) {
         if (!by || lcg_equal(by, names[at])) {
             return (enum grouping)at;
         }
     }
-    cli_misuse(arguments, "--by must be function, line, file or folder, not '%s'", by);
+    cli_misuse(arguments, "--by must be function, line, file, folder or type, not '%s'", by);
 }
 
 static bool sorts_by_inclusive(const struct arguments *arguments) {
@@ -64,7 +68,8 @@ static int report(const struct arguments *arguments) {
     }
     struct output out = {.file = stdout};
     if (!lcg_report_top(&out, &profile, &options)) {
-        cli_die("no function in %s matches '%s'", arguments->operands[0], options.function);
+        cli_die("no %s in %s matches '%s'", lcg_wording_of(&profile)->one_row,
+                arguments->operands[0], options.function);
     }
     cli_flush(&out);
     lcg_profile_free(&profile);
@@ -76,7 +81,7 @@ static int report(const struct arguments *arguments) {
 static const struct flag flags[] = {
     {"event", 0, "NAME", "the cost to show (default: the profile's first)"},
     {"sort", 0, "COST", "self (default) or inclusive"},
-    {"by", 0, "GROUP", "function (default), line, file or folder"},
+    {"by", 0, "GROUP", "function (default), line, file, folder, or for a heap type"},
     {"function", 0, "NAME", "the callers, callees and lines of one function"},
     {"jit", 0, NULL, "why LuaJIT interpreted or kept compiling, with the cures"},
     {"threshold", 0, "PERCENT", "leave out rows below this share of the total"},

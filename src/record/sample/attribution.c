@@ -2,7 +2,7 @@
  */
 #include "record/sample/attribution.h"
 
-#include "record/sample/recall.h"
+#include "record/state/recall.h"
 
 static bool capture_arguments(void *data, lua_State *thread, lua_Debug *frame,
                               const struct routine *routine) {

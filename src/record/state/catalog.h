@@ -82,6 +82,10 @@ bool lcg_catalog_hide(struct catalog *catalog, lua_CFunction function);
 /* A C function that is no more than a name, which must be a constant. NULL when memory runs out. */
 struct routine *lcg_catalog_stand_in(struct catalog *catalog, const char *name);
 
+static inline bool lcg_is_stand_in(const struct routine *routine) {
+    return routine->native && routine->native_code == (uintptr_t)routine->name;
+}
+
 /* The same for a function that is called through the FFI. The name is copied. */
 struct routine *lcg_catalog_symbol(struct catalog *catalog, const char *name);
 

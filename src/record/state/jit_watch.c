@@ -61,6 +61,7 @@ static void on_start(struct state *state, lua_State *L) {
                                                                                : place.instruction);
         watch->attempt_instruction = *place.instruction;
     }
+    watch->snapshots.has_allocated = false;
     watch->attempt_start = place.routine ? place.instruction : NULL;
     watch->attempt_has_checks =
         !lcg_jit_log_start(&watch->log, attempt) && watch->is_on && watch->sets_checks;
@@ -148,13 +149,27 @@ static void on_event(lua_State *L) {
     }
 }
 
+static bool wants_instructions(lua_State *L) {
+    const struct state *state = lcg_state_find(L);
+    return state && state->jit_watch.follows_allocations;
+}
+
+static void on_instruction(lua_State *L) {
+    struct state *state = lcg_state_find(L);
+    if (state && state->jit_watch.follows_allocations) {
+        lcg_snapshot_after_allocation(&state->jit_watch.snapshots, &state->vm.layout,
+                                      &state->vm.builtins, L);
+    }
+}
+
 static const struct vm *find_vm(lua_State *L) {
     const struct state *state = lcg_state_find(L);
     return state ? &state->vm : NULL;
 }
 
 void lcg_jit_watch_prepare(struct state *state, lua_State *L) {
-    static const struct trace_listener listener = {on_event, find_vm};
+    static const struct trace_listener listener = {on_event, on_instruction, wants_instructions,
+                                                   find_vm};
     lcg_jit_log_init(&state->jit_watch.log);
     if (!lcg_has_trace_events(&state->vm)) {
         return;
@@ -177,9 +192,13 @@ void lcg_jit_watch_begin(struct state *state, lua_State *L, bool sets_checks) {
     enum { SOON_NANOSECONDS = 250000000 };
     struct jit_watch *watch = &state->jit_watch;
     watch->is_frequent = watch->ended_at && lcg_clock() - watch->ended_at < SOON_NANOSECONDS;
-    if (sets_checks && lcg_luajit_set_checks(L, CHECKS_ON_EACH_LINE) != CHECKS_ON_EACH_LINE) {
+    bool lacks_checks =
+        sets_checks && lcg_luajit_set_checks(L, CHECKS_ON_EACH_LINE) != CHECKS_ON_EACH_LINE;
+    bool follows_allocations = state->safe_points.user.follows_allocator;
+    if (lacks_checks || (follows_allocations && !watch->follows_allocations)) {
         lcg_jit_flush_all(&state->vm, L);
     }
+    watch->follows_allocations |= follows_allocations;
     watch->is_on = true;
     watch->sets_checks = sets_checks;
     watch->log.last_flush = NONE;
@@ -194,7 +213,7 @@ void lcg_jit_watch_end(struct state *state, lua_State *L, bool will_return) {
     }
     set_checks(watch, L, false);
     restore_code_limit(watch, L);
-    watch->is_on = false;
+    watch->is_on = watch->follows_allocations = false;
     if (watch->sets_checks) {
         lcg_jit_flush_all(&state->vm, L);
     }

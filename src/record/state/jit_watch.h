@@ -19,6 +19,9 @@ struct jit_watch {
     uint64_t ended_at;
     int32_t programs_code_limit, raised_code_limit;
 
+    bool follows_allocations; /* so traces get snapshots after them */
+    struct snapshot_taker snapshots;
+
     bool is_program_flushing, lacked_code_memory;
     bool attempt_has_checks;
     const uint32_t *attempt_start;

@@ -79,7 +79,7 @@ static int jit_attach(lua_State *L) {
     return 0;
 }
 
-/* An exit handler may not read the Lua state, so this is the last moment to look for names. */
+/* An exit handler may not read the Lua state, so this is the last moment to look at it. */
 static int exit_process(lua_State *L) {
     struct state *state = lcg_state_find(L);
     if (state) {
@@ -89,6 +89,9 @@ static int exit_process(lua_State *L) {
         lcg_gate_enter(&state->exit_handler);
         lcg_state_scan(state);
         lcg_gate_leave(&state->exit_handler);
+    }
+    if (state) {
+        state->take_last_look(state, L);
     }
     return originals[ORIGINAL_EXIT](L);
 }

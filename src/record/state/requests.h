@@ -18,6 +18,11 @@ struct moment {
     struct glimpse glimpse;
 };
 
+/* The host's own work needs no stack, and waits for a safe point that has another cause. */
+static inline bool lcg_is_of_host(const struct moment *moment) {
+    return moment->is_glimpsed && !moment->glimpse.thread;
+}
+
 enum { MAX_REQUESTS = 12 };
 
 /* All zeroes is empty. */

@@ -25,9 +25,10 @@ struct safe_point_user {
     /* Runs inside the gate. It may run no Lua code, and allocate nothing on the Lua heap. */
     void (*serve)(void *data, const struct safe_point *point);
     void *data;
-    atomic_uint *warnings; /* gets bits by enum warning_kind, also from a signal handler */
-    bool watches_waits;    /* so another thread will make requests too */
-    bool will_return;      /* soon after its end, so LuaJIT's compiled code is worth keeping */
+    atomic_uint *warnings;  /* gets bits by enum warning_kind, also from a signal handler */
+    bool watches_waits;     /* so another thread will make requests too */
+    bool follows_allocator; /* it makes its requests from there, on whichever thread that runs */
+    bool will_return;       /* soon after its end, so LuaJIT's compiled code is worth keeping */
     unsigned timer_milliseconds; /* where only LuaJIT's own timer can make requests */
 };
 
@@ -68,7 +69,8 @@ struct safe_points {
     bool was_studied;
     struct glimpser glimpser;
     struct requests of_ticks, of_waits;
-    struct moment wait; /* the last that was looked at */
+    struct moment wait;    /* the last that was looked at */
+    uintptr_t home_thread; /* of the system: the last on which the state was seen to allocate */
     uint64_t rests_until;
     uint32_t weight_put_off; /* from before that time */
 };
@@ -91,6 +93,15 @@ void lcg_safe_point_request(struct state *state, unsigned weight, const void *co
 /* For one other thread, while the first is waiting. These are a struct wait_listener's. */
 void lcg_safe_points_look_at_wait(void *state);
 void lcg_safe_points_count_wait(void *state, unsigned weight);
+
+/*
+ * For the allocator, inside the gate. The first notes where the state is, and is false if the block
+ * may be another state's. The second asks for a safe point, where the user gets one call with an
+ * empty moment; it is false if none will come.
+ */
+bool lcg_safe_points_look_at_allocation(struct state *state, struct moment *moment,
+                                        const struct allocation *change);
+bool lcg_safe_points_ask_after(struct state *state, const struct moment *moment, bool is_new_block);
 
 /* Serves the requests so far, and warns of any that were lost. L may be NULL. */
 void lcg_safe_points_catch_up(struct state *state, lua_State *L);

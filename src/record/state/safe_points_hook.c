@@ -206,7 +206,7 @@ static void follow_call(struct state *state, lua_State *L, lua_Debug *event) {
 
 static void handle(struct state *state, lua_State *L, lua_Debug *event) {
     struct safe_points_by_hook *way = way_of(state);
-    bool is_away = lcg_thread_id() != way->own_thread;
+    bool is_away = lcg_thread_id() != way->own_thread && !state->safe_points.user.follows_allocator;
     if (is_away) {
         warn(state, 1 << WARNING_OTHER_THREAD);
     }
@@ -340,7 +340,8 @@ static int standing_events(const struct state *state, const struct resumers *res
     const struct hooks *hooks = &state->hooks;
     bool is_needed = !lcg_can_glimpse(&state->safe_points) || hooks->program_has_hooks ||
                      lcg_hooks_may_miss_changes(hooks) ||
-                     (!lcg_hooks_in_interpreter(hooks) && lcg_process_has_threads());
+                     (!state->safe_points.user.follows_allocator &&
+                      !lcg_hooks_in_interpreter(hooks) && lcg_process_has_threads());
     for (uint32_t at = 0; at < resumers->count; at++) {
         is_needed |= lcg_programs_hook(resumers->threads[at]).mask != 0;
     }

@@ -103,16 +103,9 @@ static uint32_t add_link(struct search *search, struct link link) {
     return search->scan->links.count - 1;
 }
 
-/*
- * Whether a key looks like something that the program has computed. Names have few digits, as in
- * `vec2` and `mat4x4`, and none on their own, as in `player_17`. A module may have any name.
- */
-static bool is_data(const struct search *search, uint32_t parent, const char *key) {
+bool lcg_key_looks_like_data(const char *key) {
     enum { MOST_NUMBERS = 2, MOST_DIGITS = 3 };
     unsigned numbers = 0;
-    if (parent == NONE && search->top == TOP_LOADED) {
-        return false;
-    }
     for (const char *at = key; *at; at++) {
         size_t digits = *at >= '0' && *at <= '9' ? strspn(at, "0123456789") : 0;
         if (!lcg_is_word_byte(*at) ||
@@ -123,6 +116,11 @@ static bool is_data(const struct search *search, uint32_t parent, const char *ke
         at += digits - (digits > 0);
     }
     return false;
+}
+
+/* A module may have any name. */
+static bool is_data(const struct search *search, uint32_t parent, const char *key) {
+    return !(parent == NONE && search->top == TOP_LOADED) && lcg_key_looks_like_data(key);
 }
 
 /* Whether the Lua function on top of the stack has the key below it in an upvalue. */

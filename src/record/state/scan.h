@@ -47,6 +47,12 @@ struct scan {
     bool made, failed;
 };
 
+/*
+ * Whether a key looks like something that the program has computed. Names have few digits, as in
+ * `vec2` and `mat4x4`, and none on their own, as in `player_17`.
+ */
+bool lcg_key_looks_like_data(const char *key);
+
 /* Makes the index afresh. */
 void lcg_scan_make(struct scan *scan, const struct vm *vm, lua_State *helper);
 

@@ -32,6 +32,7 @@ void lcg_state_register(struct state *state, lua_State *L) {
 
 void lcg_state_free(struct state *state, lua_State *L) {
     lcg_hooks_free(&state->hooks, L);
+    lcg_block_watch_free(&state->block_watch, L);
     lcg_jit_log_free(&state->jit_watch.log);
     lcg_catalog_free(&state->catalog);
     lcg_scan_free(&state->scan);

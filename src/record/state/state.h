@@ -8,6 +8,7 @@
 #include "os/at_exit.h"
 #include "os/destination.h"
 #include "record/hook/hooks.h"
+#include "record/state/block_watch.h"
 #include "record/state/catalog.h"
 #include "record/state/jit_hold.h"
 #include "record/state/jit_watch.h"
@@ -23,9 +24,15 @@ struct state {
     struct jit_hold jit;
     struct jit_watch jit_watch;
     struct allocations *allocations; /* while the allocator is wrapped to count bytes */
-    struct hook_gap hook_gap;        /* measured when calls are first timed */
-    bool is_in_formatter;            /* a recorder is running the program's own code */
+    struct block_watch block_watch;
+    struct object_layout objects; /* studied for the first memory recording */
+    bool has_studied_objects;
+    struct hook_gap hook_gap; /* measured when calls are first timed */
+    bool is_in_formatter;     /* a recorder is running the program's own code */
     bool is_recording;
+    /* Called as the script ends by an error or os.exit, while its stack is still there. */
+    void (*take_last_look)(struct state *state, lua_State *L);
+    bool has_had_last_look, is_closing;
     bool has_died;         /* the interpreter's script has ended in an error */
     bool is_killed;        /* a signal is ending the process */
     int exit_status;       /* as given to os.exit */

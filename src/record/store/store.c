@@ -50,12 +50,12 @@ static bool open_path(struct store *store, const struct call_stack *stack,
 /*
  * The graph has the lines, so the tree does without. With them, a function that calls itself from
  * two lines would have 2^n stacks at a depth of n. They are kept where frames are shown with their
- * lines: in names, and in the records of a log.
+ * lines: in names, and in the records of a log; and where costs are amended.
  */
 static uint32_t find_branch(struct store *store, uint32_t innermost_line) {
     const struct open_call *path = store->path.items;
     uint32_t last = store->path.count - 1;
-    bool by_line = store->keeps_lines || has_log(store);
+    bool by_line = store->keeps_lines || store->has_lines_in_tree || has_log(store);
     struct branch_key innermost = {NONE, path[last].edge->callee->id, by_line ? innermost_line : 0};
     for (uint32_t at = 0; at < last; at++) {
         struct branch_key key = {innermost.parent, path[at].edge->callee->id,
@@ -124,6 +124,12 @@ static bool read_branch(struct call_stack *stack, const struct store *store, uin
         branch = key.parent;
     }
     return stack->frames.count > 0;
+}
+
+bool lcg_store_amend(struct store *store, uint32_t branch, const struct costs *costs,
+                     struct call_stack *scratch, struct catalog *catalog) {
+    return read_branch(scratch, store, branch, lcg_catalog_stand_in(catalog, NAME_DROPPED)) &&
+           lcg_store_observe(store, scratch, costs) != NONE;
 }
 
 bool lcg_store_replay(struct store *store, const struct store *source, uint32_t first, uint32_t end,

@@ -36,8 +36,11 @@ struct store {
     struct sample_log log;
     unsigned columns;        /* a bit for each column of struct costs that is in use */
     bool keeps_lines;        /* the names of frames will show their lines */
+    bool has_lines_in_tree;  /* whatever those names show */
     struct table states;     /* by node: its own samples in each vm_state */
     struct table jit_causes; /* by the id of a cause in the state's log */
+
+    struct ledger *ledger; /* a memory recorder's, for as long as more may be recorded */
 
     /* For the profile's header. */
     atomic_uint warnings; /* bits by enum warning_kind; a signal handler may add one */
@@ -64,7 +67,13 @@ static inline bool lcg_store_has_warning(const struct store *store, enum warning
 uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
                            const struct costs *costs);
 
-/* The same for a sample, which is also counted and logged. A wait goes in the second column too. */
+/* Adds more to the stack of a branch, which needs lines in the tree. A cost may wrap round, to
+ * fall. */
+bool lcg_store_amend(struct store *store, uint32_t branch, const struct costs *costs,
+                     struct call_stack *scratch, struct catalog *catalog);
+
+/* The same as the first for a sample, which is also counted and logged. A wait goes in the second
+ * column too. */
 bool lcg_store_add_sample(struct store *store, const struct call_stack *stack, uint32_t weight,
                           enum vm_state activity);
 

@@ -65,6 +65,8 @@ ALWAYS_INLINE void handle(struct tracer *tracer, lua_State *L, lua_Debug *event,
     struct shadow_stack *stack = &tracer->stack;
     if (UNLIKELY(tracer->meters.counters)) {
         lcg_meters_read(&tracer->meters, stack, L);
+        uint64_t due = lcg_meters_stack_due(&tracer->meters, tracer->vm->luajit, L, event);
+        stack->now.of[COUNTER_ALLOCATED] += lcg_top_has_costs(stack) ? due : 0;
     }
     if (event->event == LUA_HOOKLINE && !is_shared) {
         begin_line(stack, event->currentline, tracer->meters.counters);

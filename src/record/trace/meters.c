@@ -27,6 +27,7 @@ void lcg_meters_end(struct meters *meters, lua_State *L) {
         meters->allocations->countdown = NULL;
     }
     lcg_state_unwrap_allocator(meters->state, L);
+    lcg_table_free(&meters->stack_debts.by_thread);
     *meters = (struct meters){.state = meters->state};
 }
 
@@ -63,7 +64,9 @@ void lcg_meters_read(struct meters *meters, struct shadow_stack *stack, lua_Stat
     if (lcg_meters_have_bytes(meters) && lcg_top_has_costs(stack)) {
         stack->now.of[COUNTER_ALLOCATED] +=
             lcg_bytes_allocated(meters->allocations) - meters->bytes_seen -
-            (L ? lcg_last_stack_growth(meters->allocations, &meters->state->vm.layout, L) : 0);
+            (uint64_t)(L ? lcg_defer_stack_growth(&meters->stack_debts, meters->allocations,
+                                                  &meters->state->vm, L)
+                         : 0);
     }
     lcg_meters_reset_bytes(meters);
 }

@@ -7,12 +7,13 @@
 
 #include "os/system.h"
 #include "record/trace/shadow_stack.h"
-#include "vm/allocator.h"
+#include "record/trace/stack_debts.h"
 
 struct meters {
     struct state *state;
     struct allocations *allocations; /* NULL unless bytes are counted */
     uint64_t bytes_seen;
+    struct stack_debts stack_debts;
     unsigned counters;      /* a bit for each extra one */
     bool times_calls;       /* NativeTime is among them */
     uint64_t time_began;    /* when a C function went on running, or 0 */
@@ -45,6 +46,14 @@ ALWAYS_INLINE void lcg_meters_reset_bytes(struct meters *meters) {
         meters->bytes_seen = lcg_bytes_allocated(meters->allocations);
         meters->allocations->in_use = 0;
     }
+}
+
+/* For an event of the top frame's thread: what the growth of its stack has come to cost. */
+ALWAYS_INLINE uint64_t lcg_meters_stack_due(struct meters *meters, bool luajit, lua_State *L,
+                                            lua_Debug *event) {
+    return UNLIKELY(lcg_may_owe_stack(&meters->stack_debts, luajit, L))
+               ? lcg_collect_stack_debt(&meters->stack_debts, &meters->state->vm, L, event)
+               : 0;
 }
 
 /* Whether the time of that frame, were it on top, would be measured. */

@@ -97,6 +97,10 @@ ALWAYS_INLINE void on_known_thread(struct tracer *tracer, lua_State *L, lua_Debu
         if (has_new_bytes(tracer)) {
             place_allocations(tracer, L, L, state_of_top(tracer, event));
         }
+        uint64_t due = lcg_meters_stack_due(&tracer->meters, STEPS_LUAJIT, L, event);
+        if (UNLIKELY(due)) {
+            charge_bytes(&tracer->stack, tracer->stack.top->line, due);
+        }
         lcg_dispatch_watch_deadline(tracer);
     }
     if (event->event == LUA_HOOKCOUNT) {

@@ -64,8 +64,8 @@ static NO_INLINE void place_allocations(struct tracer *tracer, lua_State *L, lua
     bool top_lives = top != TOP_IS_GONE;
     int least_left = top == TOP_WAITS && tracer->run_last ? left_in_frame(tracer, L) : 0;
     if (hooked) {
-        allocations->by_countdown[allocations->last_countdown] -=
-            lcg_last_stack_growth(allocations, &tracer->vm->layout, hooked);
+        allocations->by_countdown[allocations->last_countdown] -= (uint64_t)lcg_defer_stack_growth(
+            &tracer->meters.stack_debts, allocations, tracer->vm, hooked);
     }
     for (uint64_t in_use = allocations->in_use; in_use;) {
         int at = MAX_COUNTDOWN - __builtin_clzll(in_use);

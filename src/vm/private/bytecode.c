@@ -3,25 +3,10 @@
 
 #include "vm/private/probe.h"
 
-/* LuaJIT's prototype lies just before its bytecode. */
-enum {
-    LJ_PROTOTYPE_SIZE = 104,
-    LJ_CODE_SIZE = 12,
-    LJ_CONSTANTS = 32,
-    LJ_FLAGS = 61,
-    LJ_FIRST_LINE = 72,
-    LJ_LINE_COUNT = 76,
-    LJ_LINES = 80,
-};
+enum { LJ_FLAGS = 61, LJ_FIRST_LINE = 72, LJ_LINE_COUNT = 76, LJ_LINES = 80 };
 enum { LJ_EXCLUDED_FLAG = 0x08, LJ_BLACKLISTED_FLAG = 0x10 };
 
 enum { CODE_SIZE = VM_API == 501 ? 80 : VM_API == 502 ? 88 : 24 };
-
-static uint32_t int_at(const void *object, size_t offset) {
-    uint32_t value;
-    memcpy(&value, (const char *)object + offset, sizeof value);
-    return value;
-}
 
 static const char *luajit_fields(const void *prototype) {
     return (const char *)prototype - LJ_PROTOTYPE_SIZE;
@@ -29,9 +14,9 @@ static const char *luajit_fields(const void *prototype) {
 
 struct code_range lcg_code_of(bool luajit, const void *prototype) {
     const uint32_t *start = lcg_bytecode(luajit, prototype, false);
-    return (struct code_range){start,
-                               luajit ? start + int_at(luajit_fields(prototype), LJ_CODE_SIZE) - 1
-                                      : start + int_at(prototype, CODE_SIZE)};
+    return (struct code_range){
+        start, luajit ? start + lcg_read_int(luajit_fields(prototype), LJ_CODE_SIZE) - 1
+                      : start + lcg_read_int(prototype, CODE_SIZE)};
 }
 
 const uint32_t *lcg_jump_target(bool luajit, const uint32_t *instruction) {
@@ -84,25 +69,46 @@ int lcg_lua_line(lua_State *thread, lua_Debug *frame, const uint32_t *instructio
     return frame->currentline;
 }
 
+/* Each instruction has the change of line, or a mark that sends to a list of pairs. */
+int lcg_lua_line_in(const void *prototype, const uint32_t *instruction) {
+    enum { FIRST_LINE = 44, CHANGES = 88, PAIRS = 96, IS_IN_PAIRS = -128 };
+    const int8_t *changes = (const int8_t *)lcg_read_pointer(prototype, CHANGES);
+    ptrdiff_t last = instruction - lcg_code_of(false, prototype).start;
+    int line = (int)lcg_read_int(prototype, FIRST_LINE);
+    for (ptrdiff_t at = 0, pair = 0; changes && at <= last; at++) {
+        line = changes[at] == IS_IN_PAIRS
+                   ? (int)lcg_read_int(lcg_read_pointer(prototype, PAIRS),
+                                       (size_t)(2 * pair++ + 1) * sizeof(int))
+                   : line + changes[at];
+    }
+    return line;
+}
+
+void lcg_push_lua_function(lua_State *L, const void *closure) {
+    lua_pushnil(L);
+    char *slot = (char *)lcg_read_pointer(L, THREAD_TOP) - VALUE_SIZE;
+    memcpy(slot, (const void *)&closure, sizeof closure);
+    slot[TAG_IN_VALUE] = LUA_FUNCTION_TAG;
+}
+
 int lcg_luajit_line(const void *prototype, const uint32_t *instruction) {
     const char *fields = luajit_fields(prototype), *lines = lcg_read_pointer(fields, LJ_LINES);
-    uint32_t count = int_at(fields, LJ_LINE_COUNT), offset = 0;
+    uint32_t count = lcg_read_int(fields, LJ_LINE_COUNT), offset = 0;
     size_t size = count < 0x100 ? 1 : count < 0x10000 ? 2 : 4;
     ptrdiff_t index = instruction - lcg_code_of(true, prototype).start;
     if (lines && index >= 0) {
         memcpy(&offset, lines + (size_t)index * size, size);
     }
-    return lines ? (int)(int_at(fields, LJ_FIRST_LINE) + offset) : 0;
+    return lines ? (int)(lcg_read_int(fields, LJ_FIRST_LINE) + offset) : 0;
 }
 
 void lcg_luajit_push_constant(lua_State *L, const void *prototype, unsigned index) {
-    enum { THREAD_TOP = 40 };
     const uint64_t string_tag = ~(uint64_t)4 << 47;
     const char *constants = lcg_read_pointer(luajit_fields(prototype), LJ_CONSTANTS);
     uint64_t value =
         (uintptr_t)lcg_read_pointer(constants - ((size_t)index + 1) * LJ_SLOT, 0) | string_tag;
     lua_pushnil(L);
-    memcpy((char *)lcg_read_pointer(L, THREAD_TOP) - LJ_SLOT, &value, sizeof value);
+    memcpy((char *)lcg_read_pointer(L, LJ_THREAD_TOP) - LJ_SLOT, &value, sizeof value);
 }
 
 static struct code_range loop_of(const void *prototype, const uint32_t *instruction) {
@@ -170,7 +176,7 @@ bool lcg_bytecode_probe(const struct layout *layout, lua_State *scratch, bool lu
         return true;
     }
     const char *fields = luajit_fields(prototype);
-    if (int_at(fields, LJ_FIRST_LINE) != 2 || int_at(fields, LJ_LINE_COUNT) != 3 ||
+    if (lcg_read_int(fields, LJ_FIRST_LINE) != 2 || lcg_read_int(fields, LJ_LINE_COUNT) != 3 ||
         (uintptr_t)lcg_read_pointer(fields, LJ_CONSTANTS) - (uintptr_t)code.end > 16) {
         return false;
     }

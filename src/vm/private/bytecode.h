@@ -24,6 +24,12 @@ bool lcg_is_jump_target(bool luajit, struct code_range code, const uint32_t *ins
 /* For Lua 5.1 to 5.5: the line that the frame would be on at that instruction. */
 int lcg_lua_line(lua_State *thread, lua_Debug *frame, const uint32_t *instruction);
 
+/* For Lua 5.4 and 5.5: the same for a function that has no frame. */
+int lcg_lua_line_in(const void *prototype, const uint32_t *instruction);
+
+/* For Lua 5.1 to 5.5: pushes a Lua function that is alive, by its address. */
+void lcg_push_lua_function(lua_State *L, const void *closure);
+
 /* The rest are for LuaJIT. */
 
 int lcg_luajit_line(const void *prototype, const uint32_t *instruction);

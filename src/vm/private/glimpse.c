@@ -44,9 +44,8 @@ static void add_place(struct glimpse *glimpse, uintptr_t place) {
 }
 
 static void add_registers(struct look *look) {
-    static const int kept[KEPT_COUNT] = {KEPT_REGISTERS};
     for (int at = 0; !STORES_EACH_PLACE && at < KEPT_COUNT; at++) {
-        add_place(look->glimpse, look->machine.registers[kept[at]]);
+        add_place(look->glimpse, look->machine.registers[lcg_kept_register(at)]);
     }
 }
 
@@ -75,7 +74,10 @@ static void read_frames(struct look *look) {
 
 static void glimpse_lua(struct look *look) {
     struct glimpse *glimpse = look->glimpse;
+    bool trusts = look->peek.trusts;
+    look->peek.trusts = false; /* A host's tables of frames may be wrong. */
     bool is_collecting = unwind_to_interpreter(look);
+    look->peek.trusts = trusts;
     read_frames(look);
     glimpse->activity = (char)(is_collecting ? 'G' : glimpse->native_count > 0 ? 'C' : 'I');
     glimpse->hooks_are_off =
@@ -84,14 +86,13 @@ static void glimpse_lua(struct look *look) {
 
 /* A built-in in assembler has one instruction of its own, and stores its frame to call a helper. */
 static bool is_in_fast_function(struct look *look) {
-    static const int kept[KEPT_COUNT] = {KEPT_REGISTERS};
     struct glimpsed_frame top = lcg_top_frame(look, (uintptr_t)look->glimpse->thread);
     if (top.kind != FRAME_NATIVE) {
         return false;
     }
     uintptr_t next = lcg_word_at(look, top.function + LJ_FUNCTION_BYTECODE) + sizeof(uint32_t);
     int at = 0;
-    for (; at < KEPT_COUNT && look->machine.registers[kept[at]] != next; at++) {
+    for (; at < KEPT_COUNT && look->machine.registers[lcg_kept_register(at)] != next; at++) {
     }
     return at < KEPT_COUNT;
 }
@@ -124,21 +125,74 @@ static void glimpse_luajit(struct look *look) {
     }
 }
 
-void lcg_glimpse(struct glimpser *glimpser, struct glimpse *glimpse, const void *context) {
+/*
+ * An allocation may fail, so LuaJIT's interpreter has stored its frame and its place by then. A
+ * trace that is being left allocates the objects that it had optimised away.
+ */
+static void glimpse_luajit_allocation(struct look *look) {
+    struct glimpse *glimpse = look->glimpse;
+    if (glimpse->activity == 'N') {
+        lcg_place_in_trace(look);
+        return;
+    }
+    if (glimpse->activity == 'G' || glimpse->activity == 'J') {
+        return;
+    }
+    read_frames(look);
+    if (glimpse->frame && glimpse->native_count == 0) {
+        uintptr_t c_frame = lcg_word_at(look, (uintptr_t)glimpse->thread + LJ_THREAD_C_FRAME);
+        glimpse->place_count = 0;
+        add_place(glimpse,
+                  lcg_word_at(look, c_frame - (c_frame & 3) + look->glimpser->layout->saved_pc));
+    }
+}
+
+static void begin_look(struct look *look, struct glimpser *glimpser, struct glimpse *glimpse,
+                       struct native_frame machine, struct stack_bounds stack) {
     lua_State *main = glimpser->main_thread;
-    struct look look = {glimpser, glimpse, (uintptr_t)lcg_global_of(glimpser->layout, main),
-                        .machine = lcg_interrupted_frame(context)};
+    uintptr_t top = machine.registers[STACK_REGISTER];
     *glimpse = (struct glimpse){
         .activity = (char)(glimpser->luajit ? lcg_luajit_activity(glimpser->layout, main) : 'I')};
-    lcg_peek_begin(&look.peek);
-    uintptr_t top = look.machine.registers[STACK_REGISTER];
-    if (top >= glimpser->stack.start && top < glimpser->stack.end) {
-        look.peek.sure_start = top;
-        look.peek.sure_end = glimpser->stack.end;
+    look->glimpser = glimpser;
+    look->glimpse = glimpse;
+    look->global = (uintptr_t)lcg_global_of(glimpser->layout, main);
+    look->machine = machine;
+    look->stack = stack;
+    lcg_peek_begin(&look->peek);
+    if (top >= stack.start && top < stack.end) {
+        look->peek.sure_start = top;
+        look->peek.sure_end = stack.end;
     }
+}
+
+void lcg_glimpse(struct glimpser *glimpser, struct glimpse *glimpse, const void *context) {
+    struct look look;
+    begin_look(&look, glimpser, glimpse, lcg_interrupted_frame(context), glimpser->stack);
     lcg_find_running_thread(&look);
     if (glimpse->thread) {
         (glimpser->luajit ? glimpse_luajit : glimpse_lua)(&look);
+    }
+    lcg_peek_end(&look.peek);
+}
+
+/*
+ * The VM is at rest in a call of the allocator, so what it points to can be read directly. The
+ * exception is a stack that has just moved, and from Lua 5.4.5 on has offsets for addresses.
+ */
+void lcg_glimpse_allocation(struct glimpser *glimpser, struct glimpse *glimpse,
+                            const struct allocation *change, bool is_at_home) {
+    struct look look;
+    begin_look(&look, glimpser, glimpse, *change->frame, lcg_own_stack());
+    look.peek.trusts = is_at_home && !(VM_API >= 504 && change->old_block);
+    look.peek.freed_start = (uintptr_t)change->old_block;
+    look.peek.freed_end = look.peek.freed_start + change->old_size;
+    glimpse->is_of_allocation = true;
+    if (!glimpser->luajit) {
+        lcg_unwind(&glimpser->unwinder, &look.machine, &look.peek);
+    }
+    lcg_find_running_thread(&look);
+    if (glimpse->thread) {
+        (glimpser->luajit ? glimpse_luajit_allocation : glimpse_lua)(&look);
     }
     lcg_peek_end(&look.peek);
 }
@@ -183,6 +237,9 @@ const uint32_t *lcg_glimpsed_instruction(bool luajit, const struct glimpse *glim
         bool may_be_end = at == 0 || !luajit;
         if (offset % sizeof *code.start == 0 && offset < size + may_be_end) {
             const uint32_t *next = code.start + offset / sizeof *code.start;
+            if (glimpse->is_of_allocation) {
+                return offset > 0 ? next - 1 : next;
+            }
             bool has_called_out = offset > 0 && is_in_its_helper(glimpse, next);
             return offset == 0 || (offset < size && is_before_hook(glimpse, next))
                        ? next

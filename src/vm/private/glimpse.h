@@ -8,6 +8,7 @@
 
 #include "os/threads.h"
 #include "os/unwind.h"
+#include "vm/allocator.h"
 #include "vm/builtins.h"
 #include "vm/private/bytecode.h"
 
@@ -33,9 +34,10 @@ struct glimpse {
     /* Words that may point just after the running instruction, the likeliest first. */
     uintptr_t places[MAX_PLACES];
     uint8_t place_count;
-    bool is_in_helper;  /* that instruction has called out, and so is not a jump */
-    bool is_last_call;  /* compiled code is in a call that ends its run, as an FFI call does */
-    bool hooks_are_off; /* Lua 5.1 to 5.5: a finalizer or a hook is running */
+    bool is_in_helper;     /* that instruction has called out, and so is not a jump */
+    bool is_last_call;     /* compiled code is in a call that ends its run, as an FFI call does */
+    bool is_of_allocation; /* so the instruction is in its helper for certain */
+    bool hooks_are_off;    /* Lua 5.1 to 5.5: a finalizer or a hook is running */
 };
 
 enum { MAX_LANDMARKS = 16 };
@@ -73,6 +75,13 @@ void lcg_glimpser_probe(struct glimpser *glimpser, lua_State *scratch);
 
 /* `context` is a signal handler's on the sampled thread, or NULL on another. */
 void lcg_glimpse(struct glimpser *glimpser, struct glimpse *glimpse, const void *context);
+
+/*
+ * The same from inside the allocator, on any thread of the system. `is_at_home` if that is the one
+ * on which the state was last seen running.
+ */
+void lcg_glimpse_allocation(struct glimpser *glimpser, struct glimpse *glimpse,
+                            const struct allocation *change, bool is_at_home);
 
 /* The instruction of that function which was running, or NULL if none was. `now` is the one that
  * it is about to run, or NULL. */

@@ -80,12 +80,20 @@ struct glimpsed_frame lcg_frame_below(struct look *look, uintptr_t thread,
                : lua_frame(look, thread, lcg_word_at(look, frame->record + CALL_PREVIOUS));
 }
 
-uintptr_t lcg_first_value(struct look *look, const struct glimpsed_frame *frame, bool of_upvalues) {
-    if (look->glimpser->luajit) {
-        return luajit_object(look, of_upvalues ? frame->function + LJ_FUNCTION_ADDRESS + WORD
-                                               : frame->record + LJ_SLOT);
+uintptr_t lcg_first_thread(struct look *look, const struct glimpsed_frame *frame,
+                           bool of_upvalues) {
+    enum { LJ_THREAD_TYPE = 0x1fff9, TYPE_BITS = 0x0f };
+    bool luajit = look->glimpser->luajit;
+    uintptr_t slot = of_upvalues
+                         ? frame->function + (luajit ? LJ_FUNCTION_ADDRESS : CLOSURE_BODY) + WORD
+                     : luajit ? frame->record + LJ_SLOT
+                              : lcg_word_at(look, frame->record + CALL_FUNCTION) + VALUE_SIZE;
+    if (luajit) {
+        return lcg_peek(&look->peek, slot, LJ_SLOT) >> 47 == LJ_THREAD_TYPE
+                   ? luajit_object(look, slot)
+                   : 0;
     }
-    return lcg_word_at(look, of_upvalues
-                                 ? frame->function + CLOSURE_BODY + WORD
-                                 : lcg_word_at(look, frame->record + CALL_FUNCTION) + VALUE_SIZE);
+    return (lcg_byte_at(look, slot + TAG_IN_VALUE) & TYPE_BITS) == LUA_TTHREAD
+               ? lcg_word_at(look, slot)
+               : 0;
 }

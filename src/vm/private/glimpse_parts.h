@@ -9,6 +9,7 @@ struct look {
     struct glimpse *glimpse;
     uintptr_t global;
     struct native_frame machine; /* all zeroes on another thread */
+    struct stack_bounds stack;   /* of the system's thread that is looked at */
     struct peek peek;
 };
 
@@ -34,8 +35,8 @@ struct glimpsed_frame lcg_top_frame(struct look *look, uintptr_t thread);
 struct glimpsed_frame lcg_frame_below(struct look *look, uintptr_t thread,
                                       const struct glimpsed_frame *frame);
 
-/* What a C function has as its first argument, or its first upvalue. */
-uintptr_t lcg_first_value(struct look *look, const struct glimpsed_frame *frame, bool of_upvalues);
+/* The thread that a C function has as its first argument, or its first upvalue; or 0. */
+uintptr_t lcg_first_thread(struct look *look, const struct glimpsed_frame *frame, bool of_upvalues);
 
 /* glimpse_thread.c: sets `thread` and `resumer`. */
 void lcg_find_running_thread(struct look *look);

@@ -43,6 +43,16 @@ static bool offer(struct search *search, uintptr_t object) {
     return true;
 }
 
+/* The same for a word that may be anything, so that it is read with care. */
+static bool offer_guess(struct search *search, uintptr_t word) {
+    struct peek *peek = &search->look->peek;
+    bool trusts = peek->trusts;
+    peek->trusts &= word == (uintptr_t)search->look->glimpser->main_thread;
+    bool is_taken = offer(search, word);
+    peek->trusts = trusts;
+    return is_taken;
+}
+
 /* Follows calls of `resume` inwards. True if it ends in code that may have resumed a thread. */
 static bool follow_resumes(struct search *search) {
     struct look *look = search->look;
@@ -53,45 +63,66 @@ static bool follow_resumes(struct search *search) {
         }
         enum role role = lcg_native_builtin(look->glimpser->builtins, top.code).role;
         if ((role != ROLE_RESUME && role != ROLE_WRAPPED) ||
-            !offer(search, lcg_first_value(look, &top, role == ROLE_WRAPPED))) {
+            !(role == ROLE_WRAPPED ? offer : offer_guess)(
+                search, lcg_first_thread(look, &top, role == ROLE_WRAPPED))) {
             return role == ROLE_FOREIGN;
         }
     }
     return true;
 }
 
-/* lua_resume keeps its thread on the C stack. Each word that might be one costs a system call. */
+enum { MAX_TRIES = 128, ALIGNMENT = 8 };
+
+struct tries {
+    uintptr_t words[MAX_TRIES];
+    unsigned count;
+};
+
+/* Each word that might be a thread costs a system call. True once the innermost has been found. */
+static bool try_word(struct search *search, struct tries *tries, uintptr_t word) {
+    enum { LOWEST_OBJECT = 0x10000 };
+    bool is_new = word >= LOWEST_OBJECT && word % ALIGNMENT == 0 && (uint64_t)word >> 48 == 0 &&
+                  (word < search->look->stack.start || word >= search->highest);
+    for (unsigned earlier = 0; is_new && earlier < tries->count; earlier++) {
+        is_new = tries->words[earlier] != word;
+    }
+    return is_new && offer_guess(search, tries->words[tries->count++] = word) &&
+           !follow_resumes(search);
+}
+
+/* lua_resume keeps its thread on the C stack. So does the allocator's caller, or in a register. */
 static void search_c_stack(struct search *search) {
-    enum { MAX_BYTES = 32768, MAX_TRIES = 128, ALIGNMENT = 8, LOWEST_OBJECT = 0x10000 };
+    enum { MAX_BYTES = 32768, BYTES_NEAR_ALLOCATOR = 256 };
     struct look *look = search->look;
-    uintptr_t tried[MAX_TRIES], at = look->machine.registers[STACK_REGISTER];
-    unsigned tries = 0;
-    at = at ? at : MAX(search->entry - MAX_BYTES / 4, search->lowest) / ALIGNMENT * ALIGNMENT;
-    for (uintptr_t end = at + MAX_BYTES; at < MIN(end, search->entry) && tries < MAX_TRIES;
-         at += sizeof at) {
-        uintptr_t word = lcg_word_at(look, at);
-        bool is_new = word >= LOWEST_OBJECT && word % ALIGNMENT == 0 && (uint64_t)word >> 48 == 0 &&
-                      (word < look->glimpser->stack.start || word >= search->highest);
-        for (unsigned earlier = 0; is_new && earlier < tries; earlier++) {
-            is_new = tried[earlier] != word;
-        }
-        if (is_new && offer(search, tried[tries++] = word) && !follow_resumes(search)) {
+    struct tries tries;
+    tries.count = 0;
+    bool is_near = look->glimpse->is_of_allocation;
+    for (int at = 0; is_near && at < KEPT_COUNT; at++) {
+        if (try_word(search, &tries, look->machine.registers[lcg_kept_register(at)])) {
             return;
         }
+    }
+    uintptr_t at = look->machine.registers[STACK_REGISTER];
+    at = at ? at : MAX(search->entry - MAX_BYTES / 4, search->lowest) / ALIGNMENT * ALIGNMENT;
+    for (uintptr_t end = at + (is_near ? BYTES_NEAR_ALLOCATOR : MAX_BYTES);
+         at < MIN(end, search->entry) && tries.count < MAX_TRIES &&
+         !try_word(search, &tries, lcg_word_at(look, at));
+         at += sizeof at) {
     }
 }
 
 void lcg_find_running_thread(struct look *look) {
     enum { OTHER_STACK_SIZE = 1 << 20 }; /* a fiber's, whose end is unknown */
     const struct glimpser *glimpser = look->glimpser;
-    struct stack_bounds own = glimpser->stack;
+    struct stack_bounds own = look->stack;
     uintptr_t top = look->machine.address ? look->machine.registers[STACK_REGISTER] : own.start;
     uintptr_t end = top >= own.start && top < own.end ? own.end : top + OTHER_STACK_SIZE;
     struct search search = {look, top, end, .entry = end};
     /* LuaJIT's own note of the thread stays behind when that returns or yields to C. */
     bool is_noted =
         glimpser->luajit &&
-        offer(&search, lcg_word_at(look, look->global + lcg_luajit_running_thread_offset()));
+        (look->glimpse->activity == 'N' ? offer : offer_guess)(
+            &search, lcg_word_at(look, look->global + lcg_luajit_running_thread_offset()));
     if (!is_noted) {
         offer(&search, (uintptr_t)glimpser->main_thread);
     }

@@ -47,6 +47,7 @@ static uintptr_t find_trace(struct look *look) {
     enum { GLOBAL_SIZE = 2048 };
     struct glimpser *glimpser = look->glimpser;
     uint32_t number = int_at(look, look->global + glimpser->layout->vm_state);
+    look->peek.trusts &= glimpser->traces != 0;
     for (unsigned at = 0; !glimpser->traces && at < GLOBAL_SIZE; at += sizeof(void *)) {
         glimpser->traces = trace_in(look, look->global + at, number) ? at : 0;
     }

@@ -125,6 +125,10 @@ bool lcg_luajit_is_in_finalizer(lua_State *L) {
     return read_mask(L) & LJ_IN_FINALIZER;
 }
 
+bool lcg_hooks_are_allowed(lua_State *L) {
+    return mask_of(L)[VM_API == 503 ? sizeof(int) : 1] != 0;
+}
+
 void lcg_luajit_distrust_dispatch(lua_State *L) {
     if (FIELD(has_dispatch_mode)) {
         set_bit(mask_of(L) + 1, LJ_DISPATCHES_TO_PROFILER);

@@ -50,8 +50,10 @@ void lcg_add_return_events(lua_State *thread);
  */
 bool lcg_luajit_swap_hook(lua_State *L, lua_Hook function, int count);
 
-/* Needs the proof. */
+/* These two need the proof. The second is for Lua 5.1 to 5.3, and is false in a finalizer or hook.
+ */
 bool lcg_luajit_is_in_finalizer(lua_State *L);
+bool lcg_hooks_are_allowed(lua_State *L);
 
 /* Where 64-bit LuaJIT keeps the running thread, and after it the base of the running trace; or 0.
  */

@@ -53,6 +53,12 @@ ALWAYS_INLINE const char *lcg_read_pointer(const void *object, size_t offset) {
     return pointer;
 }
 
+ALWAYS_INLINE uint32_t lcg_read_int(const void *object, size_t offset) {
+    uint32_t value;
+    memcpy(&value, (const char *)object + offset, sizeof value);
+    return value;
+}
+
 ALWAYS_INLINE const char *lcg_read_reference(const struct layout *layout, const void *object,
                                              size_t offset) {
     if (UNLIKELY(layout->narrow)) {

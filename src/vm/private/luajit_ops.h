@@ -14,6 +14,8 @@ enum {
     LJ_USETV = 46,
     LJ_UCLO = 50,
     LJ_FNEW = 51,
+    LJ_TNEW = 52,
+    LJ_TDUP = 53,
     LJ_GGET = 54,
     LJ_GSET = 55,
     LJ_TGETV = 56,

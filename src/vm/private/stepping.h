@@ -50,6 +50,21 @@ ALWAYS_INLINE int *lcg_countdown(bool luajit, const struct stepping *stepping, l
     return (int *)((luajit ? lcg_global_state(true, L) : (char *)L) + stepping->countdown);
 }
 
+ALWAYS_INLINE const char *lcg_stack_of(bool luajit, lua_State *L) {
+    return lcg_read_pointer(L, luajit ? LJ_THREAD_STACK : THREAD_STACK);
+}
+
+/* In bytes, up to the top. */
+ALWAYS_INLINE size_t lcg_stack_in_use(bool luajit, lua_State *L) {
+    return (size_t)(lcg_read_pointer(L, luajit ? LJ_THREAD_TOP : THREAD_TOP) -
+                    lcg_stack_of(luajit, L));
+}
+
+/* Those that a stack's block has beyond its size. */
+ALWAYS_INLINE size_t lcg_spare_slots(bool luajit) {
+    return luajit ? 8 : VM_API == 501 ? 6 : 5;
+}
+
 /* lcg_frame_key, with no look at the VM's description. */
 ALWAYS_INLINE uintptr_t lcg_event_key(bool luajit, const lua_Debug *event) {
     return luajit ? (uint16_t)(uintptr_t)event->i_ci : (uintptr_t)event->i_ci;

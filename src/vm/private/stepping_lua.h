@@ -5,7 +5,7 @@
 #include "vm/private/layout.h"
 
 enum { VALUE_SIZE = 16, TAG_IN_VALUE = 8, LIGHT_FUNCTION_TAG = 0x16, C_CLOSURE_TAG = 0x66 };
-enum { CALL_PREVIOUS = 16 };
+enum { CALL_PREVIOUS = 16, THREAD_TOP = 16 };
 
 #if LUA_VERSION_NUM == 501
 enum { LUA_FUNCTION_TAG = 6, CLOSURE_BODY = 32, CALL_FUNCTION = 8 };

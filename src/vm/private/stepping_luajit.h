@@ -7,8 +7,12 @@
 
 enum { LJ_SLOT = 8, LJ_TAG_IN_SLOT = 6, LJ_FUNCTION_TAG = 0xfb, LJ_FUNCTION_TYPE = 0x1fff7 };
 enum { LJ_THREAD_GLOBAL = 16, LJ_THREAD_BASE = 32, LJ_THREAD_STACK = 56, LJ_THREAD_C_FRAME = 80 };
+enum { LJ_THREAD_TOP = 40 };
 enum { LJ_FUNCTION_NUMBER = 10, LJ_FUNCTION_BYTECODE = 32, LJ_FUNCTION_ADDRESS = 40 };
 enum { LJ_TYPE_IN_OBJECT = 9, LJ_THREAD_OBJECT = 6, LJ_TRACE_OBJECT = 9 };
+
+/* A prototype lies just before its bytecode. */
+enum { LJ_PROTOTYPE_SIZE = 104, LJ_CODE_SIZE = 12, LJ_CONSTANTS = 32 };
 
 /* In a trace: its own number, and then that of the trace which is stitched to it. */
 enum { LJ_TRACE_NUMBERS = 104 };

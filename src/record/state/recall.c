@@ -2,7 +2,7 @@
  * Looks on the real stack for the Lua frame that the tick has glimpsed. What lies above that frame
  * now was called later, and what lay above it then comes from the glimpse and the bytecode.
  */
-#include "record/sample/recall.h"
+#include "record/state/recall.h"
 
 #include "base/text.h"
 #include "vm/callee.h"
@@ -288,6 +288,27 @@ static void add_lone_natives(struct recall *recall) {
     }
 }
 
+/* The function of an allocation, if its frame has gone; see lcg_safe_points_ask_after. */
+static bool add_held_function(struct recall *recall) {
+    struct catalog *catalog = &recall->state->catalog;
+    const void *closure = recall->glimpse->closure;
+    if (!VM_SEES_HOOKS_LATE || !closure ||
+        closure != lua_topointer(catalog->helper, ANCHOR_ALLOCATING)) {
+        return false;
+    }
+    const void *prototype = lcg_prototype(&recall->state->vm.layout, closure);
+    const uint32_t *instruction = lcg_glimpsed_instruction(false, recall->glimpse, prototype, NULL);
+    lua_pushvalue(catalog->helper, ANCHOR_ALLOCATING);
+    add(recall, lcg_catalog_function(catalog, catalog->helper),
+        instruction ? lcg_lua_line_in(prototype, instruction) : 0);
+    lua_pop(catalog->helper, 1);
+    recall->request->level |=
+        recall->thread == recall->point->L && lua_getstack(recall->thread, 0, &recall->frame) &&
+        lcg_frame_key(&recall->state->vm, &recall->frame) == recall->glimpse->frame &&
+        closure_of(recall->thread, &recall->frame);
+    return true;
+}
+
 static void recall_glimpse(struct recall *recall) {
     const struct glimpse *glimpse = recall->glimpse;
     const struct safe_point *point = recall->point;
@@ -296,6 +317,9 @@ static void recall_glimpse(struct recall *recall) {
         return;
     }
     recall->request->level = point->is_call && (!recall->thread || recall->thread == point->L);
+    if (point->L && add_held_function(recall)) {
+        return;
+    }
     if (glimpse->native_count > 0) {
         add_lone_natives(recall);
     } else if (!point->L) {
@@ -333,6 +357,21 @@ static void guess_native(struct recall *recall) {
     add_tail_caller(recall, callees);
 }
 
+/* With no glimpse, an allocation is taken for that of the instruction before. None that allocates
+ * jumps. */
+static void guess_allocating_line(struct recall *recall) {
+    const struct vm *vm = &recall->state->vm;
+    lua_State *L = recall->point->L;
+    const void *closure = lua_getstack(L, 0, &recall->frame) ? closure_of(L, &recall->frame) : NULL;
+    const void *prototype = closure ? lcg_prototype(&vm->layout, closure) : NULL;
+    const uint32_t *next =
+        closure ? lcg_instruction(vm->luajit, &vm->stepping, L, &recall->frame) : NULL;
+    if (closure && next > lcg_code_of(vm->luajit, prototype).start) {
+        recall->request->line = vm->luajit ? lcg_luajit_line(prototype, next - 1)
+                                           : lcg_lua_line(L, &recall->frame, next - 1);
+    }
+}
+
 void lcg_recall_stack(struct stack_request *request, struct state *state,
                       const struct safe_point *point) {
     const struct moment *moment = &point->moment;
@@ -354,6 +393,9 @@ void lcg_recall_stack(struct stack_request *request, struct state *state,
         recall_glimpse(&recall);
     } else if (!point->L) {
         add_stand_in(&recall, NAME_DROPPED);
+    } else if (moment->glimpse.is_of_allocation && point->is_at_instruction &&
+               state->vm.knows_bytecode) {
+        guess_allocating_line(&recall);
     } else if (state->vm.luajit && point->is_at_instruction &&
                (moment->activity == STATE_C || moment->activity == STATE_WAITING)) {
         recall.thread = point->L;

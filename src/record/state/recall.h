@@ -1,7 +1,9 @@
-/* A safe point comes after its tick, and the thread may have moved on. This works out where it was.
+/*
+ * A safe point comes after its tick or allocation, and the thread may have moved on. This works out
+ * where it was.
  */
-#ifndef LCG_RECORD_SAMPLE_RECALL_H
-#define LCG_RECORD_SAMPLE_RECALL_H
+#ifndef LCG_RECORD_STATE_RECALL_H
+#define LCG_RECORD_STATE_RECALL_H
 
 #include "record/state/call_stack.h"
 

@@ -1,0 +1,18 @@
+/* Heap profiles, as the module sees them. They need no profiler, whose memory would be in them. */
+#ifndef LCG_RECORD_HEAP_H
+#define LCG_RECORD_HEAP_H
+
+#include "record/profiler.h"
+
+/*
+ * Collects, walks the heap and writes the file. Returns the profile, for the caller to release, and
+ * sets the path to free; or returns NULL. It runs finalizers, and raises no error. `methods` is the
+ * table of those of profile objects, which count as the profiler's own.
+ */
+const struct profile *lcg_profile_heap(lua_State *L, const struct heap_options *options,
+                                       const void *methods, char **path, struct error *error);
+
+/* The C functions that it calls, which profiles must hide. It ends in NULL. */
+extern const lua_CFunction lcg_heap_helpers[];
+
+#endif
