@@ -177,6 +177,7 @@ lua_sources = \
 	src/record/state/chunks.c \
 	src/record/state/edition.c \
 	src/record/state/host.c \
+	src/record/state/inlined.c \
 	src/record/state/jit_hold.c \
 	src/record/state/jit_log.c \
 	src/record/state/jit_watch.c \

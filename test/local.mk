@@ -1,8 +1,8 @@
 EXTRA_DIST += test/run test/cases test/long test/lib test/samples test/scenarios test/workloads .luacheckrc
 
 # The Lua module "support". Without -rpath, libtool would make a convenience library of it.
-support_sources = test/support/faults.c test/support/host.c test/support/support.c \
-    test/support/walk.c test/support/walk.h
+support_sources = test/support/faults.c test/support/host.c test/support/meter.c \
+    test/support/support.c test/support/walk.c test/support/walk.h
 support_ldflags = -module -avoid-version -shared -rpath /nowhere -pthread
 
 include test/unit/local.mk

@@ -2,11 +2,16 @@
 -- luacheck: no unused args
 
 ---@alias callgrind.Event "Instructions"|"Allocated"|"NativeTime"|"Samples"|"Waiting"
+---| "Live"
+---| "Peak"
+---| "Bytes"
+---| "Objects"
 ---@alias callgrind.Format "callgrind"|"folded"|"html"|"speedscope"|"pprof"|"samples"
 
 ---@class callgrind.MeasureOptions
----`"trace"`, the default, counts exactly. `"sample"` samples time and leaves the JIT on.
----@field mode? "trace"|"sample"
+---`"trace"`, the default, counts exactly. `"sample"` samples time, and `"memory"` follows
+---allocations; both leave the JIT on.
+---@field mode? "trace"|"sample"|"memory"
 ---What to record beside `Instructions`: bytes requested, and nanoseconds inside C functions.
 ---@field events? callgrind.Event[]
 ---Keep whole call stacks. Implied by a format that needs them.
@@ -19,6 +24,8 @@
 ---@field interval? number
 ---`"wall"` samples waiting too. The default is `"cpu"`.
 ---@field clock? "cpu"|"wall"
+---The mean bytes between two sampled allocations, or 1 for all. The default is 65536.
+---@field rate? integer
 ---The innermost frames kept of a stack. The default is 1000.
 ---@field depth? integer
 ---Put the line in the name of each sampled frame.
@@ -48,6 +55,12 @@
 ---@field overwrite? boolean
 ---@field format? callgrind.Format
 
+---@class callgrind.HeapOptions
+---@field file? string|false As for `start`.
+---@field overwrite? boolean
+---@field format? callgrind.Format
+---@field event? "Bytes"|"Objects" The one that `folded` holds.
+
 ---@class callgrind.Row
 ---@field name string
 ---@field file string
@@ -59,7 +72,7 @@
 ---@class callgrind.ReportOptions
 ---@field event? callgrind.Event
 ---@field sort? "self"|"inclusive"
----@field by? "function"|"line"|"file"|"folder"
+---@field by? "function"|"line"|"file"|"folder"|"type"
 ---@field jit? boolean Show why LuaJIT did not compile code, in place of the tables.
 ---@field threshold? number Hide rows below this percentage.
 ---@field limit? integer The number of rows, or 0 for all.
@@ -105,6 +118,8 @@ function Profile:write(file, options) end
 ---@field sample_key? string|false
 ---Traces the next frames. The default is `"shift+f9"`.
 ---@field trace_key? string|false
+---Saves a heap profile, and shows what grew since the last. The default is `"ctrl+f9"`.
+---@field heap_key? string|false
 ---Hides and shows the overlay, all but its status line. The default is `"f10"`.
 ---@field overlay_key? string|false
 ---@field frames? integer How many frames a trace holds. The default is 60.
@@ -132,6 +147,9 @@ function Love.toggle() end
 ---Traces the next frames with a steady `dt`, or ends a trace with this frame.
 ---@param frames? integer
 function Love.trace(frames) end
+
+---Saves a heap profile, and shows what has grown since the one before.
+function Love.heap() end
 
 ---Draws the overlay now, on the current canvas, instead of at the end of the frame.
 function Love.draw() end
@@ -166,6 +184,12 @@ function callgrind.resume() end
 ---@return string|true|nil path As for `stop`.
 ---@return callgrind.Profile|string profile As for `stop`.
 function callgrind.dump() end
+
+---After a full collection, writes what the state holds and who holds it. It needs no recording.
+---@param options? string|callgrind.HeapOptions A file name, or a table of options.
+---@return string|true|nil path As for `stop`.
+---@return callgrind.Profile|string profile As for `stop`.
+function callgrind.heap(options) end
 
 ---Whether a recording is under way, paused or not.
 ---@return boolean

@@ -135,6 +135,15 @@ static int count_recording(lua_State *L) {
     return 0;
 }
 
+/* allocated(counts): a count of bytes that runs from the first call with true until one with false. */
+static int allocated(lua_State *L) {
+    uint64_t bytes = 0;
+    struct profiler *profiler = lua_toboolean(L, 1) ? lcg_holder_profiler(L) : lcg_profiler_find(L);
+    bool is_known = profiler && lcg_frames_read_allocated(profiler, L, lua_toboolean(L, 1), &bytes);
+    lcg_push_count(L, bytes);
+    return is_known;
+}
+
 /* peek(): the profile of the recording under way, as `dump` gives it, but with nothing written. */
 static int peek(lua_State *L) {
     struct profiler *profiler = lcg_if_running(L);
@@ -201,6 +210,7 @@ const luaL_Reg lcg_integration_functions[] = {
     {"frame_profile", frame_profile},
     {"drop_frame", drop_frame},
     {"count_recording", count_recording},
+    {"allocated", allocated},
     {"peek", peek},
     {"is_counting", is_counting},
     {"find_sources", find_sources},

@@ -5,6 +5,7 @@
 
 #include "model/packing.h"
 #include "module/holder.h"
+#include "os/system.h"
 #include "record/results.h"
 
 #define PROFILE_TYPE "_callgrind.profile"
@@ -177,6 +178,7 @@ static void push_heap_profile_type(lua_State *L) {
 }
 
 const struct profile **lcg_push_heap_profile(lua_State *L) {
+    lcg_pin_module(); /* A closing state may run this object's finalizer last of all. */
     struct heap_profile_object *object = lua_newuserdata(L, sizeof *object);
     object->shared = NULL;
     push_heap_profile_type(L);

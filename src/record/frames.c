@@ -20,6 +20,17 @@ void lcg_frames_count_one(struct profiler *profiler) {
     }
 }
 
+bool lcg_frames_read_allocated(struct profiler *profiler, lua_State *L, bool counts, uint64_t *bytes) {
+    struct allocations **allocations = &profiler->state.frame_allocations;
+    if (!counts) {
+        lcg_state_unwrap_allocator(allocations, L);
+    } else if (lcg_state_wrap_allocator(allocations, L)) {
+        *bytes = lcg_bytes_allocated(*allocations);
+        return true;
+    }
+    return false;
+}
+
 static struct sample_log *log_of_frames(const struct profiler *profiler) {
     struct recording *recording = lcg_profiler_current(profiler);
     return recording && !recording->store.log.goes_in_profile ? &recording->store.log : NULL;

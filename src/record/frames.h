@@ -32,4 +32,10 @@ const struct profile *lcg_frames_hold_profile(struct profiler *profiler,
                                               const struct recording *recording,
                                               struct frame_span frame);
 
+/*
+ * The bytes that have been requested of the allocator, from no particular origin. They are counted
+ * from the first call with `counts`, until one without. False if they cannot be.
+ */
+bool lcg_frames_read_allocated(struct profiler *profiler, lua_State *L, bool counts, uint64_t *bytes);
+
 #endif

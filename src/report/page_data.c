@@ -104,6 +104,9 @@ static void put_header(const struct page *page) {
         lcg_json_text(json, "name", lcg_text(profile, profile->events[event].name));
         lcg_json_text(json, "unit", lcg_event_unit(profile, event));
         lcg_json_count(json, "total", profile->totals[event]);
+        if (profile->events[event].combination == COMBINE_BY_GREATEST) {
+            lcg_json_literal(json, "isPeak", "true");
+        }
         lcg_json_close(json, '}');
     }
     lcg_json_close(json, ']');

@@ -121,6 +121,9 @@ local function body_parser(profile)
     assert(not (edge and key), "a call without its cost")
     if key == "fl" then
       file = expand(file_names, value)
+    elseif key == "fi" then -- the type of a path's objects
+      assert(profile.desc.Mode[1] == "heap", "costs in another file")
+      expand(file_names, value)
     elseif key == "fn" then
       current = function_in(file, value)
     elseif key == "cfl" or key == "cfi" then

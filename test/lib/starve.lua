@@ -107,7 +107,17 @@ local RECORDINGS = {
     return (select(2, try(callgrind.measure, { events = { "Allocated" } }, run_program)))
   end,
   sampling = function() return sampled { file = "out" } end,
+  memory = tracing { mode = "memory", rate = 1 },
+  heap = function()
+    run_program()
+    local _, _, profile = try(callgrind.heap, "out")
+    run_program()
+    return profile
+  end,
 }
+
+-- These give other figures from run to run.
+local INEXACT = { sampling = true, memory = true, heap = true }
 
 -- A file is absent, or whole and with sums that agree.
 local function check_file(name)
@@ -143,14 +153,19 @@ function starve.trial(name, kind, first, count, expected)
   assert(not debug.gethook(), "the hook is still set")
   assert(not jit or jit.status(), "the JIT is still off")
 
-  local counts = failures == 0 and name ~= "sampling" and counts_of(profile) or nil
+  local counts = failures == 0 and not INEXACT[name] and counts_of(profile) or nil
   expected = expected or counts
   assert(not counts or counts == expected, ("no error, but\n%s\nis not\n%s"):format(
     tostring(counts), tostring(expected)))
   check_file(name)
 
   -- The state is as good as new.
-  if name ~= "sampling" and name ~= "accumulate" then
+  if name == "memory" or name == "heap" then
+    failures = 0
+    assert(assert(record(), "no later profile"):total(name == "heap" and "Bytes" or "Allocated") > 0)
+    assert(failures == 0 and not problem, problem or "a later profile failed")
+    os.remove "out"
+  elseif name ~= "sampling" and name ~= "accumulate" then
     failures = 0
     counts = counts_of(assert(record(), "no later recording"))
     assert(failures == 0 and not problem, problem or "a later recording failed")
@@ -186,7 +201,7 @@ function starve.recording(name, kind, count, stride)
     return tonumber(failed), counts
   end
   local _, expected = trial(1e9)
-  assert(name == "sampling" or expected:find "program.run", expected)
+  assert(INEXACT[name] or expected:find "program.run", expected)
   each_request(stride, function(first) return (trial(first, expected)) end)
 end
 

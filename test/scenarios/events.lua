@@ -2,6 +2,7 @@
 -- themselves, so that a slow machine changes both sides alike.
 local callgrind = require "callgrind"
 local support = require "support"
+local meter = require "support.meter"
 local t = require "lib.harness"
 local trace = require "lib.trace"
 
@@ -79,6 +80,39 @@ t.test("what a C function allocates is its own cost", function()
     return body]], "Allocated")
   assert(profile:own("string.rep", "Allocated") > 100000)
   t.equal(profile:own("body", "Allocated"), 0)
+end)
+
+for _, portable in ipairs { false, true } do
+  t.test("a stack's growth counts when the program needs it, and not for the hook", function()
+    local function nest(n) if n == 0 then return 0 end return 1 + nest(n - 1) end
+    local function nest_to_c(n) if n == 0 then return (os.time()) end return 1 + nest_to_c(n - 1) end
+    for _, body in ipairs { nest, nest_to_c } do
+      for _, depth in ipairs { 0, 2, 40, 100 } do
+        local function work() for _ = 1, 100 do coroutine.wrap(body)(depth) end end
+        meter.wrap()
+        local expected = trace.warmly(function() work() meter.take() work() return (meter.take()) end)
+        assert(meter.unwrap())
+        local profile = callgrind.measure({ events = { "Allocated" }, portable = portable }, work)
+        -- A hook makes Lua 5.4 ask for a few slots more in each step.
+        assert(math.abs(profile:total "Allocated" / expected - 1) < 0.02,
+          ("at a depth of %d: %d, not %d"):format(depth, profile:total "Allocated", expected))
+      end
+    end
+  end)
+end
+
+-- Two runs differ by whether the VM's table of strings doubles in them, so this takes just one.
+t.test("new strings count in full, with the growth of the table that interns them", function()
+  local requested
+  local function work()
+    meter.take()
+    for i = 1, 50000 do local _ = "a new string " .. i end
+    requested = meter.take()
+  end
+  meter.wrap()
+  local profile = trace.warmly(callgrind.measure, { events = { "Allocated" } }, work)
+  assert(meter.unwrap())
+  t.equal(profile:total "Allocated" + 0.0, requested)
 end)
 
 t.test("the profiler's own memory is never counted", function()

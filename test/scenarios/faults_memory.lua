@@ -48,7 +48,8 @@ for _, fault in ipairs {
   { "Lua's allocator fails from some point on", "lua", 1e9 },
 } do
   local name, kind, count = fault[1], fault[2], fault[3]
-  for _, use in ipairs { "tracing", "portable", "events", "accumulate", "measure", "sampling" } do
+  for _, use in ipairs { "tracing", "portable", "events", "accumulate", "measure", "sampling",
+    "memory", "heap" } do
     test(name .. ": " .. use, "recording", use, kind, count)
   end
   for _, mode in ipairs { "traced", "accumulated", "sampled" } do

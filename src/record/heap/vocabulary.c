@@ -14,7 +14,7 @@ static void note_string(struct vocabulary *vocabulary, const void *object) {
     }
 }
 
-/* LuaJIT keeps the keys of a constructor in a template table. */
+/* LuaJIT keeps the constants of a constructor in a template table. */
 static void note_constant(struct object_visitor *visitor, const void *object, enum link_kind kind,
                           const char *name) {
     struct vocabulary *vocabulary = (struct vocabulary *)visitor;
@@ -28,6 +28,7 @@ static void note_constant(struct object_visitor *visitor, const void *object, en
     for (size_t at = 0; heap->reader->kind(object) == OBJECT_TABLE &&
                         heap->reader->next_entry(heap->layout, object, &at, &entry);) {
         note_string(vocabulary, entry.key);
+        note_string(vocabulary, entry.value);
     }
 }
 

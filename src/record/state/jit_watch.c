@@ -132,6 +132,7 @@ static void follow(struct state *state, lua_State *L, const char *event) {
     } else if (strcmp(event, "flush") != 0) {
         lcg_jit_log_start(&watch->log, (struct region){0}); /* Its outcome will not be known. */
     } else {
+        lcg_inlined_clear(&watch->inlined);
         lcg_jit_log_flush(&watch->log, watch->is_program_flushing  ? REASON_FLUSH_BY_PROGRAM
                                        : watch->lacked_code_memory ? REASON_FLUSH_FOR_MEMORY
                                                                    : REASON_FLUSH_FOR_TRACES);
@@ -155,10 +156,19 @@ static bool wants_instructions(lua_State *L) {
 }
 
 static void on_instruction(lua_State *L) {
+    enum { RECORDED_FUNCTION = 2 };
     struct state *state = lcg_state_find(L);
-    if (state && state->jit_watch.follows_allocations) {
-        lcg_snapshot_after_allocation(&state->jit_watch.snapshots, &state->vm.layout,
-                                      &state->vm.builtins, L);
+    if (!state || !state->jit_watch.follows_allocations) {
+        return;
+    }
+    lcg_snapshot_after_allocation(&state->jit_watch.snapshots, &state->vm.layout,
+                                  &state->vm.builtins, L);
+    if (lua_isfunction(L, RECORDED_FUNCTION) && !lua_iscfunction(L, RECORDED_FUNCTION)) {
+        lcg_gate_enter(&state->exit_handler);
+        lua_pushvalue(L, RECORDED_FUNCTION);
+        lcg_inlined_note(&state->jit_watch.inlined, &state->catalog, L);
+        lua_pop(L, 1);
+        lcg_gate_leave(&state->exit_handler);
     }
 }
 
@@ -214,6 +224,7 @@ void lcg_jit_watch_end(struct state *state, lua_State *L, bool will_return) {
     set_checks(watch, L, false);
     restore_code_limit(watch, L);
     watch->is_on = watch->follows_allocations = false;
+    lcg_inlined_clear(&watch->inlined);
     if (watch->sets_checks) {
         lcg_jit_flush_all(&state->vm, L);
     }

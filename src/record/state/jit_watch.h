@@ -6,6 +6,7 @@
 #ifndef LCG_RECORD_STATE_JIT_WATCH_H
 #define LCG_RECORD_STATE_JIT_WATCH_H
 
+#include "record/state/inlined.h"
 #include "record/state/jit_log.h"
 
 struct state;
@@ -21,6 +22,7 @@ struct jit_watch {
 
     bool follows_allocations; /* so traces get snapshots after them */
     struct snapshot_taker snapshots;
+    struct inlined_functions inlined; /* are noted only then */
 
     bool is_program_flushing, lacked_code_memory;
     bool attempt_has_checks;

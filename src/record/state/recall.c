@@ -309,6 +309,48 @@ static bool add_held_function(struct recall *recall) {
     return true;
 }
 
+/* Makes the top frame's line that of its instruction before. None that allocates is a jump. */
+static void step_back(struct recall *recall) {
+    const struct vm *vm = &recall->state->vm;
+    lua_State *L = recall->point->L;
+    const void *closure = lua_getstack(L, 0, &recall->frame) ? closure_of(L, &recall->frame) : NULL;
+    const void *prototype = closure ? lcg_prototype(&vm->layout, closure) : NULL;
+    const uint32_t *next =
+        closure ? lcg_instruction(vm->luajit, &vm->stepping, L, &recall->frame) : NULL;
+    if (closure && next > lcg_code_of(vm->luajit, prototype).start) {
+        recall->request->line = vm->luajit ? lcg_luajit_line(prototype, next - 1)
+                                           : lcg_lua_line(L, &recall->frame, next - 1);
+    }
+}
+
+/*
+ * The function of an allocation in compiled code, which has returned. A trace has a check wherever it
+ * enters Lua again, so at most a pcall lay between that function and the top frame.
+ */
+static bool add_inlined_function(struct recall *recall) {
+    const struct glimpse *glimpse = recall->glimpse;
+    if (!glimpse->is_of_allocation || glimpse->activity != 'N' || recall->thread != recall->point->L) {
+        return false;
+    }
+    const struct inlined_function *function =
+        glimpse->place_count ? lcg_inlined_find(&recall->state->jit_watch.inlined,
+                                                glimpse->places[0] - sizeof(uint32_t))
+                             : NULL;
+    if (function) {
+        const uint32_t *prototype = function->code.start - 1;
+        const uint32_t *instruction = lcg_glimpsed_instruction(true, glimpse, prototype, NULL);
+        add(recall, function->routine, instruction ? lcg_luajit_line(prototype, instruction) : 0);
+    }
+    struct routine *native = function && (recall->instruction = find_finished_call(recall))
+                                 ? follow_call(recall, NULL, false).native
+                                 : NULL;
+    if (native && (native->role == ROLE_PCALL || native->role == ROLE_XPCALL)) {
+        add(recall, native, 0);
+    }
+    step_back(recall);
+    return true;
+}
+
 static void recall_glimpse(struct recall *recall) {
     const struct glimpse *glimpse = recall->glimpse;
     const struct safe_point *point = recall->point;
@@ -317,10 +359,10 @@ static void recall_glimpse(struct recall *recall) {
         return;
     }
     recall->request->level = point->is_call && (!recall->thread || recall->thread == point->L);
-    if (point->L && add_held_function(recall)) {
+    if (point->L && (add_held_function(recall) || add_inlined_function(recall))) {
         return;
     }
-    if (glimpse->native_count > 0) {
+    if (glimpse->native_count > 0 && !(glimpse->is_of_allocation && point->moment.is_in_finalizer)) {
         add_lone_natives(recall);
     } else if (!point->L) {
         add_stand_in(recall, NAME_DROPPED);
@@ -357,21 +399,6 @@ static void guess_native(struct recall *recall) {
     add_tail_caller(recall, callees);
 }
 
-/* With no glimpse, an allocation is taken for that of the instruction before. None that allocates
- * jumps. */
-static void guess_allocating_line(struct recall *recall) {
-    const struct vm *vm = &recall->state->vm;
-    lua_State *L = recall->point->L;
-    const void *closure = lua_getstack(L, 0, &recall->frame) ? closure_of(L, &recall->frame) : NULL;
-    const void *prototype = closure ? lcg_prototype(&vm->layout, closure) : NULL;
-    const uint32_t *next =
-        closure ? lcg_instruction(vm->luajit, &vm->stepping, L, &recall->frame) : NULL;
-    if (closure && next > lcg_code_of(vm->luajit, prototype).start) {
-        recall->request->line = vm->luajit ? lcg_luajit_line(prototype, next - 1)
-                                           : lcg_lua_line(L, &recall->frame, next - 1);
-    }
-}
-
 void lcg_recall_stack(struct stack_request *request, struct state *state,
                       const struct safe_point *point) {
     const struct moment *moment = &point->moment;
@@ -395,7 +422,7 @@ void lcg_recall_stack(struct stack_request *request, struct state *state,
         add_stand_in(&recall, NAME_DROPPED);
     } else if (moment->glimpse.is_of_allocation && point->is_at_instruction &&
                state->vm.knows_bytecode) {
-        guess_allocating_line(&recall);
+        step_back(&recall);
     } else if (state->vm.luajit && point->is_at_instruction &&
                (moment->activity == STATE_C || moment->activity == STATE_WAITING)) {
         recall.thread = point->L;

@@ -32,7 +32,9 @@ void lcg_state_register(struct state *state, lua_State *L) {
 
 void lcg_state_free(struct state *state, lua_State *L) {
     lcg_hooks_free(&state->hooks, L);
+    lcg_state_unwrap_allocator(&state->frame_allocations, L);
     lcg_block_watch_free(&state->block_watch, L);
+    lcg_inlined_clear(&state->jit_watch.inlined);
     lcg_jit_log_free(&state->jit_watch.log);
     lcg_catalog_free(&state->catalog);
     lcg_scan_free(&state->scan);
@@ -47,12 +49,12 @@ void lcg_state_scan_if_due(struct state *state) {
     }
 }
 
-bool lcg_state_wrap_allocator(struct state *state, lua_State *L) {
-    return state->allocations || (state->allocations = lcg_allocator_wrap(L));
+bool lcg_state_wrap_allocator(struct allocations **allocations, lua_State *L) {
+    return *allocations || (*allocations = lcg_allocator_wrap(L));
 }
 
-void lcg_state_unwrap_allocator(struct state *state, lua_State *L) {
-    if (state->allocations && lcg_allocator_unwrap(L, state->allocations)) {
-        state->allocations = NULL;
+void lcg_state_unwrap_allocator(struct allocations **allocations, lua_State *L) {
+    if (*allocations && lcg_allocator_unwrap(L, *allocations)) {
+        *allocations = NULL;
     }
 }

@@ -23,7 +23,8 @@ struct state {
     struct safe_points safe_points;
     struct jit_hold jit;
     struct jit_watch jit_watch;
-    struct allocations *allocations; /* while the allocator is wrapped to count bytes */
+    /* While the allocator is wrapped to count bytes: for the tracer, and for a game's overlay. */
+    struct allocations *allocations, *frame_allocations;
     struct block_watch block_watch;
     struct object_layout objects; /* studied for the first memory recording */
     bool has_studied_objects;
@@ -67,10 +68,10 @@ static inline void lcg_state_scan(struct state *state) {
 
 void lcg_state_scan_if_due(struct state *state); /* if that is cheap, or modules have changed */
 
-/* Sets `allocations`. False if too many states are counting at once. */
-bool lcg_state_wrap_allocator(struct state *state, lua_State *L);
+/* Sets one of the two `allocations`. False if too many states are counting at once. */
+bool lcg_state_wrap_allocator(struct allocations **allocations, lua_State *L);
 
 /* If someone has wrapped the allocator again, our wrapper stays, and serves the next recording. */
-void lcg_state_unwrap_allocator(struct state *state, lua_State *L);
+void lcg_state_unwrap_allocator(struct allocations **allocations, lua_State *L);
 
 #endif

@@ -6,7 +6,7 @@ enum { PARTS = 256 };
 
 bool lcg_meters_begin(struct meters *meters, struct state *state, lua_State *L, unsigned counters) {
     bool counts_bytes = counters & 1 << COUNTER_ALLOCATED;
-    if (counts_bytes && !lcg_state_wrap_allocator(state, L)) {
+    if (counts_bytes && !lcg_state_wrap_allocator(&state->allocations, L)) {
         return false;
     }
     *meters = (struct meters){.state = state,
@@ -26,7 +26,7 @@ void lcg_meters_end(struct meters *meters, lua_State *L) {
     if (meters->allocations) {
         meters->allocations->countdown = NULL;
     }
-    lcg_state_unwrap_allocator(meters->state, L);
+    lcg_state_unwrap_allocator(&meters->state->allocations, L);
     lcg_table_free(&meters->stack_debts.by_thread);
     *meters = (struct meters){.state = meters->state};
 }

@@ -1,7 +1,7 @@
 // The toolbar, and the keys that work everywhere.
 
 import { byId, isBrowserKey } from "./dom.js";
-import { countsCalls, eventNames, profile } from "./profile.js";
+import { countsCalls, eventNames, isHeap, profile } from "./profile.js";
 import { goToNextHotLine } from "./source.js";
 import { state, update } from "./state.js";
 import { stepThroughTable } from "./table.js";
@@ -59,7 +59,7 @@ export function watchAbout() {
 
 export function watchControls() {
   for (const name of eventNames) eventChoice.add(new Option(name, name));
-  byId("colour-label").hidden = Boolean(profile.old);
+  byId("colour-label").hidden = Boolean(profile.old) || isHeap;
   document.body.classList.toggle("diff", Boolean(profile.old));
   document.body.classList.toggle("no-calls", !countsCalls);
   eventChoice.addEventListener("change", chooseEvent);

@@ -3,6 +3,7 @@
 import { isDark, paletteOf, showLegend } from "./colours.js";
 import { byId, isBrowserKey, setText } from "./dom.js";
 import { formatPlural, formatShare } from "./format.js";
+import { words } from "./heap.js";
 import { memo } from "./memo.js";
 import { FRAME_HEIGHT, flameCanvas, flameScroll, nameOf, paintFlame } from "./paint.js";
 import { matchedCost } from "./stacks.js";
@@ -70,7 +71,7 @@ function showMatches({ stacks, costs }, matches) {
   const about = stacks.estimated ? "≈ " : "";
   const share = formatShare(matchedCost(stacks, matches), costs.now.total);
   const whole = costs.old ? "the new total" : "the total";
-  const found = `${formatPlural(count, "function")}, ${about}${share} of ${whole}`;
+  const found = `${formatPlural(count, words.row)}, ${about}${share} of ${whole}`;
   setText("matches", count > 0 ? found : "No match");
 }
 

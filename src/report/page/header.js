@@ -2,6 +2,7 @@
 
 import { byId, definitions, element, setText } from "./dom.js";
 import { changeClass, formatCost, formatCount, formatGrowth, formatPlural } from "./format.js";
+import { words } from "./heap.js";
 import { isTimeEvent, profile } from "./profile.js";
 import { hints, splitOf } from "./samples.js";
 
@@ -10,12 +11,23 @@ import { hints, splitOf } from "./samples.js";
 const MODE_WORDS = new Map([
   ["trace", "Traced"],
   ["sample", "Sampled"],
+  ["memory", "Allocations followed"],
+  ["heap", "Heap walked"],
+]);
+
+const EMPTY_ADVICE = new Map([
+  [
+    "sample",
+    "The recording ended before the first sample. Record for longer, or use the tracer, " +
+      "which counts even the shortest run.",
+  ],
+  ["memory", "No allocation was sampled. Record for longer, or with a lower rate."],
 ]);
 
 /** @param {Profile} run */
 function summaryOf({ mode, vm, recordings, figures, functions: listed }) {
   const parts = [`${MODE_WORDS.get(mode) ?? "Recorded"} on ${vm ?? "an unknown VM"}`];
-  parts.push(formatPlural(listed.length, "function"));
+  parts.push(formatPlural(listed.length, words.row));
   if (recordings > 1) parts.push(formatPlural(recordings, "recording"));
   const cpu = figures["CPU microseconds"];
   if (cpu > 0) parts.push(`${(cpu / 1000).toFixed(1)} ms of CPU`);
@@ -83,12 +95,10 @@ export function showTotal({ now, old, isTime, suffix }) {
 /** @param {string | null} event The one that has no cost, or null if none has. */
 export function showEmpty(event) {
   const advice =
-    profile.mode === "sample"
-      ? "The recording ended before the first sample. Record for longer, or use the tracer, " +
-        "which counts even the shortest run."
-      : "No Lua code ran during the recording. Check that the code to measure runs between " +
-        "callgrind.start() and callgrind.stop(), or profile a whole script with " +
-        "lua-callgrind run -o app.html app.lua.";
+    EMPTY_ADVICE.get(profile.mode) ??
+    "No Lua code ran during the recording. Check that the code to measure runs between " +
+      "callgrind.start() and callgrind.stop(), or profile a whole script with " +
+      "lua-callgrind run -o app.html app.lua.";
   setText("empty-title", event ? `No cost in ${event}` : "Nothing was recorded");
   setText("empty-advice", event ? "Choose another event to see the rest of the profile." : advice);
   byId("empty").hidden = false;

@@ -5,6 +5,7 @@ import { showControls, watchAbout, watchControls } from "./controls.js";
 import { byId } from "./dom.js";
 import { showFlame, watchFlame } from "./flame.js";
 import { showEmpty, showHeader, showTotal } from "./header.js";
+import { wordForHeap } from "./heap.js";
 import { memo } from "./memo.js";
 import { showNeighbours } from "./neighbours.js";
 import { costsOf, eventNames, functions, matchFunctions, profile } from "./profile.js";
@@ -46,6 +47,7 @@ function showPage() {
 
 watchTheme(showPage);
 watchAbout();
+wordForHeap();
 showHeader();
 document.body.classList.toggle("timed", timeOf(1) !== "");
 if (hasCost) {

@@ -3,6 +3,7 @@
 import { callsCell, costCell, nameCell } from "./cells.js";
 import { setText } from "./dom.js";
 import { formatCount } from "./format.js";
+import { words } from "./heap.js";
 import { RowList } from "./list.js";
 import { forEachCall } from "./profile.js";
 import { selectFunction } from "./state.js";
@@ -40,7 +41,7 @@ function neighboursOf({ now, old }, selected, wantsCallers) {
 export function showNeighbours(costs, selected) {
   for (const list of [callerList, calleeList]) {
     const entries = neighboursOf(costs, selected, list === callerList);
-    const title = list === callerList ? "Callers" : "Callees";
+    const title = list === callerList ? words.above : words.below;
     setText(`${list.grid.id}-title`, `${title} (${formatCount(entries.length)})`);
     list.show({
       count: entries.length,

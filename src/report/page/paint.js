@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 import { formatGrowth, formatShare } from "./format.js";
-import { functions, placeOf } from "./profile.js";
+import { functions, isHeap, placeOf } from "./profile.js";
 import { widthOf } from "./tree.js";
 
 /** @typedef {import("./tree.js").Frame} Frame */
@@ -30,7 +30,8 @@ const pen = /** @type {CanvasRenderingContext2D} */ (flameCanvas.getContext("2d"
 
 /** @param {Frame} frame */
 export function nameOf(frame) {
-  return frame.fn < 0 ? "all" : functions[frame.fn].name;
+  const name = frame.fn < 0 ? "all" : functions[frame.fn].name;
+  return isHeap ? name.slice(name.lastIndexOf(";") + 1) : name;
 }
 
 /**

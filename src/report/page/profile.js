@@ -14,7 +14,7 @@ import { byId } from "./dom.js";
  * @property {boolean} countsCalls
  * @property {string[][]} notes Keys and values.
  * @property {Record<string, number>} figures
- * @property {{name: string, unit: string | null, total: number}[]} events
+ * @property {{name: string, unit: string | null, total: number, isPeak?: boolean}[]} events
  * @property {{name: string, source: string[] | null, withheld?: boolean, changed?: boolean}[]} files
  * @property {boolean} sourceEmbedded
  * @property {{name: string, file: number, line: number, calls: number, self: number[],
@@ -71,6 +71,17 @@ export const functions = profile.functions.map((entry) => {
   return { name, path: profile.files[file].name, file, line, outdated, meaning, states };
 });
 
+export const isHeap = profile.mode === "heap";
+
+// A path has no file, so its commonest type stands for one, and gives it its colour.
+if (isHeap) {
+  const most = new Float64Array(functions.length);
+  for (let at = 0; at < profile.lines.length; at += 3 + profile.events.length) {
+    const [id, file, , bytes] = profile.lines.slice(at, at + 4);
+    if (bytes > most[id]) [most[id], functions[id].path] = [bytes, profile.files[file].name];
+  }
+}
+
 const newIds = functions.map((_, id) => id);
 const oldIds = profile.old ? adoptFunctions(profile.old, profile.match ?? []) : [];
 
@@ -101,7 +112,7 @@ function adoptFunctions(old, match) {
  */
 function runOf(source, ids, name) {
   const column = source.events.findIndex((event) => event.name === name);
-  const divisor = profile.perRecording ? source.recordings : 1;
+  const divisor = profile.perRecording && !source.events[column].isPeak ? source.recordings : 1;
   const [self, inclusive, calls] = [0, 1, 2].map(() => new Float64Array(functions.length));
   source.functions.forEach((entry, index) => {
     self[ids[index]] += entry.self[column] / divisor;
@@ -127,7 +138,8 @@ export function costsOf(name) {
   const old = profile.old ? runOf(profile.old, oldIds, name) : null;
   const unit = profile.events[now.column].unit || name;
   const isTime = isTimeEvent(profile.events[now.column]);
-  const suffix = (isTime ? "" : ` ${unit}`) + (profile.perRecording ? " per recording" : "");
+  const isAverage = profile.perRecording && !profile.events[now.column].isPeak;
+  const suffix = (isTime ? "" : ` ${unit}`) + (isAverage ? " per recording" : "");
   return { name, isTime, suffix, now, old };
 }
 

@@ -3,10 +3,11 @@
 import { byId, cell, element, setText } from "./dom.js";
 import { changeClass, formatChange, formatColumn, formatComparison } from "./format.js";
 import { formatCost, formatShare } from "./format.js";
+import { typesOf } from "./heap.js";
 import { changeOf, comparesLines, fileCostsOf, hotLinesOf } from "./lines.js";
 import { RowList } from "./list.js";
 import { memo } from "./memo.js";
-import { functions, placeOf, profile } from "./profile.js";
+import { functions, isHeap, placeOf, profile } from "./profile.js";
 import { remarkOn, splitOf } from "./samples.js";
 import { selectFunction, state, update } from "./state.js";
 import { highlight } from "./syntax.js";
@@ -29,6 +30,7 @@ export function goToNextHotLine() {
 function sourceNote(costs, id) {
   const { file, path, meaning } = functions[id];
   if (meaning) return meaning;
+  if (isHeap) return typesOf(costs, id);
   if (file < 0) return "Only the old run has this function.";
   if (path === "[C]") return "This is a C function, so it has no Lua source.";
   if (!profile.sourceEmbedded) return "This page was written without source.";
@@ -98,7 +100,7 @@ export function showSource(costs, id) {
   nextHotLine = { fn: id, line: hotLines[(hotLines.indexOf(line) + 1) % hotLines.length] ?? -1 };
   setText("function-name", functions[id].name);
   const { meaning, states } = functions[id];
-  setText("function-place", meaning ? "" : placeOf(id));
+  setText("function-place", meaning || isHeap ? "" : placeOf(id));
   setText("function-states", meaning ? "" : splitOf(states).join(", "));
   setText("source-note", note);
   setText("source-own", comparesLines(costs) ? "Δ Self" : "Self");

@@ -3,7 +3,7 @@
 import { byId, definitions, element } from "./dom.js";
 import { formatComparison, formatCost, formatCount, formatShare } from "./format.js";
 import { nameOf } from "./paint.js";
-import { countsCalls, functions, placeOf } from "./profile.js";
+import { countsCalls, functions, isHeap, placeOf } from "./profile.js";
 import { remarkOn, splitOf } from "./samples.js";
 
 const tooltipBox = byId("tooltip");
@@ -43,8 +43,11 @@ export function hideTooltip() {
  */
 export function showTooltip(tree, frame, { clientX, clientY }) {
   const { fn } = frame;
-  const facts = [["This frame", describeFrame(tree, frame)]];
-  if (fn >= 0) {
+  const facts = [[isHeap ? "Held" : "This frame", describeFrame(tree, frame)]];
+  if (fn >= 0 && isHeap) {
+    facts.push(["Self", describeFunction(tree.costs, fn, "self")]);
+    facts.push(["Path", functions[fn].name.slice(-400)]);
+  } else if (fn >= 0) {
     facts.push(["Self, all frames", describeFunction(tree.costs, fn, "self")]);
     facts.push(["Inclusive, all frames", describeFunction(tree.costs, fn, "inclusive")]);
     if (countsCalls) facts.push(["Calls, all frames", describeFunction(tree.costs, fn, "calls")]);
@@ -56,7 +59,7 @@ export function showTooltip(tree, frame, { clientX, clientY }) {
     element("b", "", nameOf(frame).slice(0, 400)),
     element("p", "muted", place),
     element("dl", "", ...definitions(facts)),
-    element("p", "muted", "Click for the source, double-click to zoom"),
+    element("p", "muted", `Click for the ${isHeap ? "types" : "source"}, double-click to zoom`),
   );
   tooltipBox.hidden = false;
   const { offsetWidth, offsetHeight } = tooltipBox;

@@ -1,6 +1,8 @@
 -- `callgrind.love`: joins the keys, the frames, the recordings and the overlay.
 local core = ...
 local clock = core.use "love/clock"
+local garbage = core.use "love/garbage"
+local heap = core.use "love/heap"
 local keys = core.use "love/keys"
 local options = core.use "love/options"
 local overlay = core.use "love/overlay"
@@ -62,6 +64,8 @@ local function perform(action)
     view.hidden = not view.hidden
   elseif action == "sample" then
     session.toggle_sampling(settings)
+  elseif action == "heap" then
+    session.save_heap(settings)
   else
     session.toggle_tracing(settings, settings.frames)
   end
@@ -87,6 +91,8 @@ end
 
 function api.detach()
   session.finish()
+  garbage.stop()
+  heap.forget()
   keys.forget()
   patches.undo()
   attached, view.status = false, nil
@@ -95,6 +101,11 @@ end
 function api.toggle()
   if not core.running() then watch_frames "toggle" end
   on_key "sample"
+end
+
+function api.heap()
+  watch_frames "heap"
+  on_key "heap"
 end
 
 ---@param frames? integer

@@ -42,6 +42,7 @@ end
 local KNOWN = {
   sample_key = { "f9", chord() },
   trace_key = { "shift+f9", chord() },
+  heap_key = { "ctrl+f9", chord() },
   overlay_key = { "f10", chord() },
   frames = { 60, number(1, 1000000, true) },
   dt = { 1 / 60, number(0.0001, 1) },

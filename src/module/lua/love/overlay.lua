@@ -1,10 +1,11 @@
 -- Draws the view: an opaque panel in the window's top left corner.
 local core = ...
+local garbage = core.use "love/garbage"
 local view = core.use "love/view"
 
 local overlay = {}
 
-local WIDTH, MARGIN, PADDING, FIGURES, CHART_HEIGHT = 520, 8, 8, 64, 40
+local WIDTH, MARGIN, PADDING, FIGURES, CHART_HEIGHT = 520, 8, 8, 76, 40
 local PANEL, EDGE = { 0.08, 0.08, 0.1 }, { 0.6, 0.6, 0.65 }
 local BRIGHT, DIM = { 1, 1, 1 }, { 0.7, 0.72, 0.78 }
 local GAME, WAITING, SPIKE = { 0.35, 0.7, 1 }, { 0.27, 0.28, 0.33 }, { 1, 0.45, 0.35 }
@@ -66,6 +67,29 @@ local function add_top(add, top)
   end
 end
 
+-- The end of a path says most, so a long one loses its start.
+local function add_paths(add, paths, width)
+  add { colour = DIM, text = not paths.is_growth and "Largest paths. Save again to see what grows."
+    or paths.rows[1] and "Grown most since the last heap profile" or "No path has grown" }
+  for _, row in ipairs(paths.rows) do
+    local text = printable(row.path)
+    while font:getWidth(text) > width - FIGURES and text:find ";.*;" do
+      text = text:gsub("^[^;]*;[^;]*;", "...;")
+    end
+    add {
+      colour = BRIGHT, figure = view.size(row.bytes, paths.is_growth), text = text,
+      bar = row.bytes / paths.rows[1].bytes, bar_colour = paths.is_growth and SPIKE or GAME,
+    }
+  end
+end
+
+local function add_memory(add, reading)
+  add { colour = DIM, text = ("Lua heap: %s; garbage made in each frame: %s")
+    :format(view.size(1024 * collectgarbage "count"), view.size(reading.per_frame)) }
+  add { colour = DIM, text = ("Textures: %s, which are outside Lua's heap")
+    :format(view.size(love.graphics.getStats().texturememory)) }
+end
+
 local function lay_out(width, room)
   local lines, height = {}, 0
   local function add(line)
@@ -80,6 +104,8 @@ local function lay_out(width, room)
     add { colour = STATUS_COLOURS[view.status.kind] or TROUBLE, text = text }
   end
   if not view.hidden then
+    if garbage.reading then add_memory(add, garbage.reading) end
+    if view.status.paths then add_paths(add, view.status.paths, width) end
     if view.frames and view.frames.count > 0 then add_frames(add, view.frames) end
     if view.top and view.top.total > 0 then add_top(add, view.top) end
   end
@@ -129,8 +155,9 @@ local function draw_panel(graphics)
   local border = 2 * (MARGIN + PADDING)
   local width = math.max(2 * FIGURES, math.min(WIDTH, graphics.getWidth() - border))
   if layout.status ~= view.status or layout.top ~= view.top or layout.hidden ~= view.hidden
-    or layout.room ~= width then
-    layout = { status = view.status, top = view.top, hidden = view.hidden, room = width }
+    or layout.room ~= width or layout.reading ~= garbage.reading then
+    layout = { status = view.status, top = view.top, hidden = view.hidden, room = width,
+      reading = garbage.reading }
     layout.lines, layout.height, layout.width = lay_out(width, graphics.getHeight() - border)
   end
 

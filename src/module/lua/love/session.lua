@@ -5,6 +5,8 @@ local Sampling = core.use "love/sampling"
 local Tracing = core.use "love/tracing"
 local clock = core.use "love/clock"
 local folder = core.use "love/folder"
+local garbage = core.use "love/garbage"
+local heap = core.use "love/heap"
 local patches = core.use "love/patches"
 local view = core.use "love/view"
 
@@ -113,12 +115,14 @@ end
 
 ---What runs from here to `enter_game` is neither in the profile nor in the frame's time.
 function session.leave_game()
+  garbage.leave_game()
   if not entered then return end
   core.try(core.pause)
   game_time, entered = game_time + core.clock() - entered, nil
 end
 
 function session.enter_game()
+  garbage.enter_game()
   if not current then return end
   entered = core.clock()
   if core.has_met_deadline() then return end
@@ -151,6 +155,14 @@ function session.end_frame(waited)
     queued = nil
     begin(recording)
   end
+  if view.status and not view.hidden then garbage.end_frame() else garbage.stop() end
+end
+
+---@param settings callgrind.love.Settings
+function session.save_heap(settings)
+  if not current then view.clear() end
+  local ok, problem = core.try(heap.save, settings)
+  if not ok then announce_failure(problem) end
 end
 
 ---@param settings callgrind.love.Settings

@@ -4,7 +4,8 @@ local core = ...
 local LINGER = 8 -- seconds for which an outcome stays on screen
 
 ---@class callgrind.love.View
----@field status? { kind: string, text: string, ends?: number } Without one, nothing is shown.
+---Without a status nothing is shown. That of a heap profile has its top paths.
+---@field status? { kind: string, text: string, ends?: number, paths?: table }
 ---@field top? { rows: table[], total: integer, unit: string }
 ---@field frames? callgrind.love.Frames
 ---@field hidden boolean Whether the status line is shown alone.
@@ -38,6 +39,16 @@ function view.show_top(profile, unit, rows)
   local top = profile:chains { limit = rows, chains = 2, depth = view.DEPTH }
   while top[1] and top[#top].self == 0 do top[#top] = nil end
   view.top = { rows = top, total = profile:total(), unit = unit }
+end
+
+---@param bytes number
+---@param is_change? boolean Gives it a sign.
+---@return string
+function view.size(bytes, is_change)
+  local size, sign = math.abs(bytes), bytes < 0 and "-" or is_change and "+" or ""
+  if size < 999.5 then return ("%s%.0f B"):format(sign, size) end
+  if size < 999950 then return ("%s%.1f kB"):format(sign, size / 1e3) end
+  return ("%s%.1f MB"):format(sign, size / 1e6)
 end
 
 ---A function's name, with its place if the name alone says nothing.

@@ -7,7 +7,8 @@ local text = core.use "neovim/text"
 
 local command = {}
 
-local NAMES = { "start", "stop", "report", "annotate" }
+local NAMES = { "start", "stop", "report", "annotate", "heap" }
+local DOINGS = { trace = "tracing", sample = "sampling", memory = "following allocations" }
 
 -- Splits at blanks. A backslash keeps a blank or a backslash, and nothing else is special.
 local function split(line)
@@ -33,7 +34,7 @@ function actions.start(words)
   local given = options.parse(words)
   annotate.clear()
   recording.start(given)
-  text.say((given.mode == "sample" and "sampling" or "tracing") .. " until :Callgrind stop")
+  text.say(DOINGS[given.mode] .. " until :Callgrind stop")
 end
 
 function actions.stop(words)
@@ -52,6 +53,13 @@ function actions.annotate(words)
   at_most(1, words)
   if words[1] == "off" then return annotate.clear() end
   annotate.show(recording.result(), words[1])
+end
+
+function actions.heap(words)
+  at_most(1, words)
+  local path, profile = recording.save_heap(words[1])
+  core.use("neovim/report").show_heap(profile)
+  text.say(("wrote %s (%s)"):format(path, text.amount(profile:total(), "bytes")))
 end
 
 ---Calls `action` outside the recording, and shows an error as one line with no traceback.
@@ -73,7 +81,7 @@ function command.run(line)
   local words = split(line)
   local name = table.remove(words, 1)
   if not actions[name] then
-    error(("expected start, stop, report or annotate%s; see :help callgrind")
+    error(("expected start, stop, report, annotate or heap%s; see :help callgrind")
       :format(name and ", not '" .. name .. "'" or ""), 0)
   end
   actions[name](words)
@@ -106,6 +114,8 @@ function command.complete(lead, line, cursor)
     candidates = NAMES
   elseif name == "start" then
     candidates = add_files(options.candidates(lead), lead)
+  elseif name == "heap" then
+    candidates = add_files({}, lead)
   elseif name == "report" or name == "annotate" then
     candidates = recording.events()
     if name == "annotate" then candidates[#candidates + 1] = "off" end

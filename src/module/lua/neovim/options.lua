@@ -45,7 +45,7 @@ function options.set_defaults(settings)
   defaults = chosen
 end
 
----Fills in what setup was given, except what belongs to the other mode.
+---Fills in what setup was given, except what belongs to another mode.
 ---@param given callgrind.Options
 ---@return callgrind.Options
 function options.with_defaults(given)
@@ -73,7 +73,7 @@ local function value_of(rule, text)
   return text == "true" or tonumber(text) or text
 end
 
----@param words string[] Each is `trace`, `sample`, NAME=VALUE or the file.
+---@param words string[] Each is a mode, NAME=VALUE or the file.
 ---@return callgrind.Options
 function options.parse(words)
   local given = {}

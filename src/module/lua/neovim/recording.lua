@@ -12,12 +12,18 @@ local text = core.use "neovim/text"
 
 local recording = {}
 
+local RESULTS = {
+  trace = { events = { "Instructions" }, unit = "instructions" },
+  sample = { events = { "Samples" }, unit = "samples" },
+  memory = { events = { "Live", "Allocated", "Peak" }, unit = "bytes" },
+}
+
 local current, latest
 
-local function default_file()
+local function default_file(name)
   local folder = vim.fn.stdpath "cache" .. "/callgrind"
   pcall(vim.fn.mkdir, folder, "p") -- if this fails, `start` says why
-  return folder:gsub("%%", "%%%%") .. "/callgrind.out.%n"
+  return folder:gsub("%%", "%%%%") .. "/" .. name
 end
 
 ---@return boolean
@@ -36,7 +42,7 @@ end
 function recording.start(options, startup)
   if current then error("already recording; :Callgrind stop ends it", 0) end
   if core.running() then error("other code is recording with callgrind.start", 0) end
-  if options.file == nil then options.file = default_file() end
+  if options.file == nil then options.file = default_file "callgrind.out.%n" end
   if type(options.file) == "string" then options.file = text.expand_home(options.file) end
   core.set_root(vim.fn.getcwd())
   core.start(options)
@@ -57,17 +63,25 @@ function recording.stop()
   core.reserve()
   local path, problem = core.stop()
 
-  local sampled = ended.options.mode == "sample"
+  local kind = RESULTS[ended.options.mode]
   latest = {
     profile = core.last(),
-    events = vim.list_extend({ sampled and "Samples" or "Instructions" },
-      ended.options.events or {}),
-    unit = sampled and "samples" or "instructions",
-    has_stacks = sampled or ended.options.stacks,
+    events = vim.list_extend({ unpack(kind.events) }, ended.options.events or {}),
+    unit = kind.unit,
+    has_stacks = ended.options.mode ~= "trace" or ended.options.stacks,
     requires = modules,
   }
   if not path then error(problem .. "; :Callgrind report still works", 0) end
   return path, latest
+end
+
+---@param file? string
+---@return string path
+---@return callgrind.Profile
+function recording.save_heap(file)
+  local path, profile = core.heap(file and text.expand_home(file) or default_file "heap.%n")
+  if not path then error(profile, 0) end
+  return path, profile
 end
 
 ---@return callgrind.neovim.Result

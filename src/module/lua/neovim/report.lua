@@ -104,4 +104,9 @@ function report.show(result, event)
     or ("the quickfix list has %s; see :copen"):format(text.amount(count, "hot lines")))
 end
 
+---@param profile callgrind.Profile
+function report.show_heap(profile)
+  open(vim.split(profile:report():gsub("\n$", ""), "\n"))
+end
+
 return report
