@@ -44,7 +44,7 @@ $(OUT)/$(COMMAND_NAME): $(cli) $(core)
 	$(CC) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
 
 # The tests' own Lua module.
-$(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o support.o walk.o)
+$(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o meter.o support.o walk.o)
 	$(CC) $(LIBFLAG) -o $@ $^
 
 $(OUT)/%.o: $(top)%.c $(headers) $(OUT)/page.inc $(OUT)/lua.inc

@@ -135,7 +135,8 @@ static int count_recording(lua_State *L) {
     return 0;
 }
 
-/* allocated(counts): a count of bytes that runs from the first call with true until one with false. */
+/* allocated(counts): a count of bytes that runs from the first call with true until one with false.
+ */
 static int allocated(lua_State *L) {
     uint64_t bytes = 0;
     struct profiler *profiler = lua_toboolean(L, 1) ? lcg_holder_profiler(L) : lcg_profiler_find(L);

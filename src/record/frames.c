@@ -20,7 +20,8 @@ void lcg_frames_count_one(struct profiler *profiler) {
     }
 }
 
-bool lcg_frames_read_allocated(struct profiler *profiler, lua_State *L, bool counts, uint64_t *bytes) {
+bool lcg_frames_read_allocated(struct profiler *profiler, lua_State *L, bool counts,
+                               uint64_t *bytes) {
     struct allocations **allocations = &profiler->state.frame_allocations;
     if (!counts) {
         lcg_state_unwrap_allocator(allocations, L);

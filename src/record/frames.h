@@ -36,6 +36,7 @@ const struct profile *lcg_frames_hold_profile(struct profiler *profiler,
  * The bytes that have been requested of the allocator, from no particular origin. They are counted
  * from the first call with `counts`, until one without. False if they cannot be.
  */
-bool lcg_frames_read_allocated(struct profiler *profiler, lua_State *L, bool counts, uint64_t *bytes);
+bool lcg_frames_read_allocated(struct profiler *profiler, lua_State *L, bool counts,
+                               uint64_t *bytes);
 
 #endif

@@ -48,8 +48,8 @@ void lcg_put_holder_tree(struct output *out, struct style style, const struct su
         const struct function_total *total = &summary->totals[id];
         if (!walk.leaving && lcg_reaches(total->inclusive, summary->total, threshold)) {
             char indent[2 * DEEPEST_INDENT + 1] = "";
-            for (int level = 0; level < MIN(depth, DEEPEST_INDENT); level++) {
-                memcpy(indent + (ptrdiff_t)2 * level, ". ", 2);
+            for (int at = 0; at < 2 * MIN(depth, DEEPEST_INDENT); at++) {
+                indent[at] = at % 2 ? ' ' : '.';
             }
             lcg_sheet_cell(&sheet, TONE_PLAIN, "%s", lcg_format_count(total->inclusive).text);
             lcg_sheet_cell(&sheet, TONE_FAINT, "%s",

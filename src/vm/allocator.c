@@ -67,6 +67,10 @@ ALWAYS_INLINE void note_countdown(struct allocations *allocations, size_t bytes)
     allocations->last_countdown = at;
 }
 
+void lcg_note_at_countdown(struct allocations *allocations, size_t bytes) {
+    note_countdown(allocations, bytes);
+}
+
 static NO_INLINE void *count(void *data, void *old_block, size_t old_size, size_t size,
                              struct wrapper *wrapper) {
     size_t had = old_block ? old_size : 0; /* for a new block, old_size is a type */

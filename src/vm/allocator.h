@@ -21,6 +21,9 @@ struct allocations {
     uint64_t by_countdown[MAX_COUNTDOWN + 1];
 };
 
+/* Adds to `by_countdown` alone, as if the running instruction had just asked for these bytes. */
+void lcg_note_at_countdown(struct allocations *allocations, size_t bytes);
+
 ALWAYS_INLINE uint64_t lcg_bytes_allocated(const struct allocations *allocations) {
     return atomic_load_explicit(&allocations->bytes, memory_order_relaxed);
 }

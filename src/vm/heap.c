@@ -171,11 +171,14 @@ bool lcg_heap_reach(struct heap *heap, struct address_set *reached, struct objec
 
 void lcg_heap_visit_buffers(const struct heap *heap, struct object_visitor *visitor) {
     enum { LUAJIT_BUFFER = 32, L51_BUFFER = 88, L52_BUFFER = 168 };
+    if (VM_API > 502) {
+        return;
+    }
     const char *global = lcg_global_of(&heap->vm->layout, heap->running);
     size_t offset = heap->vm->luajit ? heap->vm->layout.vm_state + LUAJIT_BUFFER
                     : VM_API == 501  ? L51_BUFFER
                                      : L52_BUFFER;
-    lcg_give_block(visitor, VM_API <= 502 ? lcg_read_pointer(global, offset) : NULL, 1, BLOCK_OWN);
+    lcg_give_block(visitor, lcg_read_pointer(global, offset), 1, BLOCK_OWN);
 }
 
 void lcg_heap_visit_locals(const struct heap *heap, const void *object,

@@ -162,7 +162,8 @@ function starve.trial(name, kind, first, count, expected)
   -- The state is as good as new.
   if name == "memory" or name == "heap" then
     failures = 0
-    assert(assert(record(), "no later profile"):total(name == "heap" and "Bytes" or "Allocated") > 0)
+    local event = name == "heap" and "Bytes" or "Allocated"
+    assert(assert(record(), "no later profile"):total(event) > 0)
     assert(failures == 0 and not problem, problem or "a later profile failed")
     os.remove "out"
   elseif name ~= "sampling" and name ~= "accumulate" then

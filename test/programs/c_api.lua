@@ -80,6 +80,14 @@ for _, vm in ipairs(t.vms) do
     profile.read(run_test_host "allocator" .. "churn")
   end)
 
+  t.test(name .. ": what the host keeps is live, and held by the registry", function()
+    local folder = run_test_host "leaks"
+    local memory = profile.read(folder .. "out.000002")
+    t.equal({ memory:own("(host)", "Live") // 1e5, memory:own("keep", "Live") // 1e5 }, { 10, 20 })
+    local function held(file) return profile.read(folder .. file):inclusive "(registry)" end
+    t.equal((held "callgrind.out.000001" - held "out.000001") // 1e5, 10)
+  end)
+
   t.test(name .. ": C and Lua share a recording, which shows nothing of the API", function()
     local folder = run_test_host "control"
     for _, file in ipairs { "from-lua", "from-c" } do

@@ -173,7 +173,7 @@ end)
 
 t.test("run refuses bad options of the sampler", function()
   for message, flags in pairs {
-    ["--mode must be trace or sample"] = { "--mode=fast" },
+    ["--mode must be trace, sample or memory"] = { "--mode=fast" },
     ["--interval needs --mode=sample"] = { "--interval=2" },
     ["--lines needs --mode=sample"] = { "--lines" },
     ["--format=samples needs --mode=sample"] = { "--format=samples" },

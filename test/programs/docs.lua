@@ -373,6 +373,26 @@ example("docs/jit.md", { "Why LuaJIT interpreted" }, function(block)
   shows(reports.output("report", "--jit", sample), block)
 end)
 
+-- docs/leaks.md
+
+example("docs/leaks.md", { "Bus = ", "--mode=memory", "Paths by change", "--by=line", "--fail" },
+  function(script, record, grown, report, gate)
+    for _, vm in ipairs(t.vms) do
+      local folder = project()
+      local function run(block)
+        return shell(folder, (block:gsub(" run ", "%0--lua=" .. vm .. " ")))
+      end
+      t.write(folder .. "/game.lua", script)
+      local diff = run(record)
+      t.equal(diff:match "Note\n[^\n]* (%S+)\n", grown:match "Note\n[^\n]* (%S+)\n", vm)
+      local top = "Function\n[^\n]* (game.lua:%d+)"
+      t.equal({ run(report):match(top .. ".*" .. top) }, { "game.lua:6", "game.lua:11" }, vm)
+      t.equal(run(gate:gsub("\n", " >/dev/null 2>&1 || echo $?")), "1\n")
+      t.write(folder .. "/game.lua", (script:gsub("draw%(frame%) end", "%0 Bus.listeners = {}")))
+      run("rm *.heap\n" .. record .. gate)
+    end
+  end)
+
 -- docs/love.md
 
 example("docs/love.md", { "attach()", "package.cpath" }, function(attach, cpath)

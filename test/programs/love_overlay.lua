@@ -175,3 +175,42 @@ t.test_by_chance("the slowest frames each get a profile, and sleeping makes no s
       "not all samples are in the frame's work:\n" .. t.read(spikes[rank]))
   end
 end)
+
+t.test("Ctrl+F9 saves heaps and shows what grew, beside the garbage of a frame", function()
+  local result = love.play(love.scripted [[
+    local player, callgrind = require "player", require "callgrind"
+    callgrind.love.attach()
+    player.install()
+    love.graphics.setBackgroundColor(1, 1, 1)
+    World = { corpses = {} }
+    local drawn, print_text = {}, love.graphics.print
+    function love.graphics.print(text, ...)
+      drawn[text] = true
+      return print_text(text, ...)
+    end
+    local function shown(pattern)
+      for text in pairs(drawn) do
+        if text:find(pattern) then return text:match(pattern) end
+      end
+    end
+    function love.draw() Sink = require("ffi").new("char[?]", 100000) end
+    player.play(function()
+      player.press "ctrl+F9"
+      player.expect("saved", "^Saved a heap of [%d.]+ [kM]B in ")
+      player.expect_on_screen("heap", "Saved a heap")
+      for i = 1, 100 do World.corpses[i] = { skin = i .. ("x"):rep(10000) } end
+      World.picture = love.graphics.newImage(love.image.newImageData(1000, 500))
+      player.press "ctrl+F9"
+      player.expect("saved", "%(%+1%.%d MB; textures %+2%.%d MB%)")
+      player.wait_until(function() return shown "^_G;World;corpses;%[%*%];skin$" end)
+      player.wait_until(function() return shown "garbage made in each frame: 10%d%.%d kB" end)
+      assert(shown "^Textures: 2%.%d MB, which are outside Lua's heap")
+      assert(jit.status() and not callgrind.running())
+    end)
+  ]])
+  t.matches(result.stdout, "grew most:\n[^\n]*%+1%.0 MB  _G;World;corpses;%[%*%];skin\n")
+  t.equal(t.list(result.folder),
+    { "heap.000001", "heap.000001.html", "heap.000002", "heap.000002.html" })
+  t.matches(t.succeed({ t.build_dir .. "/lua-callgrind", "diff", "heap.000001", "heap.000002" },
+    { cwd = result.folder }), "Note\n[^\n]* _G;World;corpses;%[%*%];skin\n")
+end)

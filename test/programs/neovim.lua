@@ -239,7 +239,7 @@ end)
 
 test("mistakes get one clear line, and leave the command working", function(session)
   local cases = {
-    { "", "expected start, stop, report or annotate" },
+    { "", "expected start, stop, report, annotate or heap" },
     { "stop", "not recording" },
     { "report", "nothing has been recorded" },
     { "start speed=3", "there is no option 'speed'" },
@@ -286,7 +286,7 @@ test("completion offers commands, options, files and events", function(session)
     end]]
   t.equal(seen.st, { "start", "stop" })
   t.equal(seen["start sa"], { "sample" })
-  t.equal(seen["start mode="], { "mode=trace", "mode=sample" })
+  t.equal(seen["start mode="], { "mode=trace", "mode=sample", "mode=memory" })
   t.equal(seen["start ./conf"], { "./config/" })
   t.equal(seen["annotate "], { "Instructions", "Allocated", "off" })
 end)
@@ -296,4 +296,26 @@ test(":help works, even if 'runtimepath' is reset or the cache is not writable",
     .. 'put("line", vim.fn.getline ".")'
   t.contains(session(script, SETUP .. "vim.cmd 'set runtimepath&'").line, "*:Callgrind-stop*")
   t.contains(session(script, nil, { ["cache/nvim/callgrind"] = "" }).line, "*:Callgrind-stop*")
+end)
+
+test("a plugin's leak is found by line and by holder", function(session)
+  local seen = session([[
+    local leaky = require "leaky"
+    run "start memory rate=1000" leaky.run() run "stop"
+    run "report" put("page", page()) put("quickfix", quickfix())
+    run "report Allocated" put("garbage", quickfix())
+    run "heap" put("heap", page())]], nil, {
+    ["config/nvim/pack/p/start/leaky/lua/leaky.lua"] = [[
+      local history = {}
+      return { run = function()
+        for i = 1, 100 do
+          history[i] = vim.fn["repeat"]("k" .. i, 10000)
+          local _ = vim.fn["repeat"]("g" .. i, 50000)
+        end
+      end }]],
+  })
+  t.equal({ seen.quickfix[1][1], seen.quickfix[1][2], seen.garbage[1][2] }, { "leaky.lua", 4, 5 })
+  t.matches(seen.page, "Plugin\n[^\n]* leaky\n")
+  t.matches(seen.heap, "Path\n[^\n]* package.loaded;leaky;run;history;%[%*%]\n")
+  t.equal(profiles.read(seen.home .. "/cache/nvim/callgrind/heap.000001").desc.Mode, { "heap" })
 end)

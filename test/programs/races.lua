@@ -91,7 +91,24 @@ for _, vm in ipairs(VMS) do
     t.equal(wins, 80)
   end)
 
+  t.test(vm .. ": each thread follows its own allocations, and walks its own heap", function()
+    local read = play("join", [[
+      for round = 1, 5 do
+        meet()
+        callgrind.start { mode = "memory", rate = 100 ^ (round % 2), file = file, overwrite = true }
+        Kept = {}
+        coroutine.wrap(function()
+          for i = 1, 10 * number do Kept[i] = i .. ("x"):rep(1e4 + round) end
+        end)()
+        assert(callgrind.heap { file = false } and callgrind.stop())
+      end]])
+    for number = 1, 4 do t.equal(read(number).totals.Live // 1e5, number) end
+  end)
+
   for name, script in pairs {
+    ["follow allocations"] = "function work() Kept = { {}, {} } end"
+      .. " callgrind.start { file = file, mode = 'memory', rate = 1 } work() work()"
+      .. " announce() while true do work() end",
     trace = "callgrind.start { file = file, portable = number > 2, stacks = number % 2 == 0 }"
       .. " work(10) announce() while true do coroutine.wrap(work)(10) end",
     ["start and stop"] = "for round = 1, math.huge do"
@@ -109,7 +126,7 @@ for _, vm in ipairs(VMS) do
         for number = 1, 4 do
           local p = read(number)
           if p.events[1] == "Instructions" then p:check() end
-          assert(p:inclusive "work" > 0)
+          assert(p:inclusive("work", p.totals.Live and "Allocated" or nil) > 0)
         end
       end
     end)

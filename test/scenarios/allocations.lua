@@ -42,7 +42,7 @@ local KEEPS_ALL = [[
 
 test("with a rate of 1, the totals are those of an independent wrapper", function()
   with_meter(function()
-    local work, taken = trace.define(KEEPS_ALL), nil
+    local work, taken = trace.define(KEEPS_ALL), { 0, 0, 0 }
     if jit then jit.off() end
     -- The profiler first meets these functions here, which may take memory of its own.
     local function run()
@@ -50,7 +50,6 @@ test("with a rate of 1, the totals are those of an independent wrapper", functio
       work()
       taken[1], taken[2], taken[3] = meter.take()
     end
-    taken = { 0, 0, 0 }
     allocations.of(run, { rate = 1 })
     local profile = trace.warmly(allocations.of, run, { rate = 1 })
     if jit then jit.on() end
@@ -79,6 +78,7 @@ test("Live and Peak are exact where no older block is freed", function()
     local totals = trace.warmly(allocations.of, run, { rate = 1 }).totals
     if jit then jit.on() end
     t.equal({ totals.Allocated + 0.0, totals.Live + 0.0, totals.Peak + 0.0 }, taken)
+    t.equal(#slots[2], 5000)
   end)
 end)
 
@@ -97,13 +97,14 @@ local STATEMENTS = {
 }
 
 -- LuaJIT inlines each of these, and may have returned from it by its next check.
+local serial = 1e8 -- It keeps strings new, since an interned one allocates nothing.
 local CALLS = { "make(i)", "select(2, pcall(make, i))", "operand + i" }
 
 for _, statement in ipairs(STATEMENTS) do
   test("the line of: " .. statement:sub(1, 40), function()
     for _, call in ipairs(CALLS) do
       local source = ([[
-        local Class, keep, serial = {}, { false }, 1e8
+        local Class, keep, serial = {}, { false }, ...
         local function pass(x) return x end
         local function make(i, other)
           local value
@@ -117,7 +118,8 @@ for _, statement in ipairs(STATEMENTS) do
           serial = serial + 1e6
           for i = 1, 2000 do keep[1] = %s end
         end]]):format(statement, call)
-      local work = trace.define(source)
+      serial = serial + 1e7
+      local work = trace.define(source, serial)
       local line = allocations.marked(trace.file, source, "here")
       local profile, total = trace.warmly(allocations.of, work, { rate = 1 }), 0
       for _, cost in pairs(profile:lines("Allocated")[trace.file]) do total = total + cost end
@@ -151,8 +153,8 @@ test("sampled totals and lines are unbiased, with the compiler on", function()
       work(1000, size)
       local expected = metered(work, 1000, size)[1] * count / 1000
       -- Each line has over 4,000 samples, so this is more than five standard deviations.
-      near(allocations.on_line(profile, allocations.marked(trace.file, THREE_SIZES, size), "Allocated"),
-        expected, 0.08, size)
+      local line = allocations.marked(trace.file, THREE_SIZES, size)
+      near(allocations.on_line(profile, line, "Allocated"), expected, 0.08, size)
     end
   end)
 end)
@@ -195,11 +197,32 @@ for _, maker in ipairs { "{}", "{ 1, 2, 3 }", "ffi.new 'double[8]'" } do
     local profile = allocations.of(work, { rate = 1024 })
     jit.attach(count)
     local line = trace.file .. ":4"
-    assert(traces > 0 and allocations.on_line(profile, line, "Allocated") > 5e6)
-    near(allocations.on_line(profile, line, "Live"), allocations.on_line(profile, line, "Allocated"),
-      0.005, "Live")
+    local allocated = allocations.on_line(profile, line, "Allocated")
+    assert(traces > 0 and allocated > 5e6)
+    near(allocations.on_line(profile, line, "Live"), allocated, 0.005, "Live")
   end)
 end
+
+test("the compiler's blocks are no line's, unlike those of the code that it records", function()
+  if not t.luajit then t.skip "needs LuaJIT" end
+  local function by_lines(prelude)
+    return host.in_new_state(prelude .. [[
+      local keep, floor = { false }, math.floor
+      local function work()
+        for i = 1, 300 do
+          keep[1] = { floor(i / 2) ]] .. (", floor(i / 3) + i"):rep(40) .. [[ }
+          if i > 200 then keep[1] = { i } end
+        end
+      end
+      require "callgrind".measure({ mode = "memory", rate = 1 }, function() end)
+      local profile, bytes = require "callgrind".measure({ mode = "memory", rate = 1 }, work), {}
+      for _, row in ipairs(profile:functions "Allocated") do bytes[row.name] = row.self end
+      return bytes.work .. " " .. (bytes["(compiler)"] or 0)]]):match "(%d+) (%d+)"
+  end
+  local work, compiler = by_lines ""
+  t.equal({ work, "0" }, { by_lines "jit.off() " })
+  assert(tonumber(compiler) > 1000)
+end)
 
 test("stacks go through coroutines, those that C resumes too, and through pcall", function()
   local source = [[
@@ -282,7 +305,8 @@ test("recursion from two lines keeps the totals of each event", function()
     return function() Forest = tree(10) end]]
   local profile = trace.warmly(allocations.of, trace.define(source), { rate = 1, depth = 6 })
   local leaves = allocations.marked(trace.file, source, "leaves")
-  t.equal(allocations.on_line(profile, leaves, "Live"), allocations.on_line(profile, leaves, "Allocated"))
+  t.equal(allocations.on_line(profile, leaves, "Live"),
+    allocations.on_line(profile, leaves, "Allocated"))
   assert(allocations.on_line(profile, leaves, "Live") >= 1024 * 48)
   t.equal(profile:inclusive("tree", "Live"), profile:own("tree", "Live"))
 end)

@@ -66,7 +66,11 @@ test("no finalizer runs, and a stopped collector stays so", function()
   collectgarbage "stop"
   local function on_gc() finalized = true end
   callgrind.start { mode = "memory", file = false }
-  if newproxy then getmetatable(newproxy(true)).__gc = on_gc else setmetatable({}, { __gc = on_gc }) end
+  if newproxy then
+    getmetatable(newproxy(true)).__gc = on_gc
+  else
+    setmetatable({}, { __gc = on_gc })
+  end
   for _ = 1, 5 do megabyte() end
   t.equal(megabytes(live(callgrind.stop())), 0)
   for _ = 1, 20 do megabyte() end
@@ -74,7 +78,7 @@ test("no finalizer runs, and a stopped collector stays so", function()
   collectgarbage "restart"
 end)
 
-test("a host may wrap the allocator before or during a recording, and unwrap it at any time", function()
+test("a host may wrap and unwrap the allocator before or during a recording", function()
   local child = t.script [[
     local callgrind, meter = require "callgrind", require "support.meter"
     local kept = {}
@@ -102,7 +106,7 @@ test("errno outlasts a sampled allocation", function()
     for i = 1, 500 do
       ffi.errno(7)
       kept[i] = ("x"):rep(i)
-      assert(ffi.errno() == 7)
+      assert(ffi.errno() == 7 and kept[i])
     end
   end))
 end)
@@ -112,12 +116,13 @@ test("the program's own hook gets its usual events", function()
     local seen = {}
     local function work() for i = 1, 300 do seen.last = { i } end end
     local count = 0
+    collectgarbage() -- An earlier test's finalizer would use up some of the count.
     wrap(function()
       debug.sethook(function() count = count + 1 seen.garbage = {} end, "lcr", 7)
       work()
       debug.sethook()
     end)
-    return count
+    return { count, seen.last }
   end
   t.equal(lines(function(fn) callgrind.measure({ mode = "memory", rate = 1 }, fn) end),
     lines(function(fn) fn() end))
@@ -172,10 +177,14 @@ for name, ending in pairs {
   ["an error"] = "error 'on purpose'",
   ["a stop in a finalizer"] = [[
     local function stop() callgrind.stop() end
-    if newproxy then getmetatable(newproxy(true)).__gc = stop else setmetatable({}, { __gc = stop }) end
+    if newproxy then
+      getmetatable(newproxy(true)).__gc = stop
+    else
+      setmetatable({}, { __gc = stop })
+    end
     collectgarbage() collectgarbage()]],
 } do
-  test("at the end of a script by " .. name .. ", its locals are live and its garbage is not", function()
+  test("a script's locals are live, and its garbage is not, after " .. name, function()
     local child = t.script(PRELUDE .. [[
       collectgarbage "stop"
       callgrind.start { mode = "memory", file = "out" }

@@ -85,12 +85,18 @@ end)
 for _, portable in ipairs { false, true } do
   t.test("a stack's growth counts when the program needs it, and not for the hook", function()
     local function nest(n) if n == 0 then return 0 end return 1 + nest(n - 1) end
-    local function nest_to_c(n) if n == 0 then return (os.time()) end return 1 + nest_to_c(n - 1) end
+    local function nest_to_c(n)
+      if n == 0 then return (os.time()) end
+      return 1 + nest_to_c(n - 1)
+    end
     for _, body in ipairs { nest, nest_to_c } do
       for _, depth in ipairs { 0, 2, 40, 100 } do
         local function work() for _ = 1, 100 do coroutine.wrap(body)(depth) end end
         meter.wrap()
-        local expected = trace.warmly(function() work() meter.take() work() return (meter.take()) end)
+        local expected = trace.warmly(function()
+          work() meter.take() work()
+          return (meter.take())
+        end)
         assert(meter.unwrap())
         local profile = callgrind.measure({ events = { "Allocated" }, portable = portable }, work)
         -- A hook makes Lua 5.4 ask for a few slots more in each step.

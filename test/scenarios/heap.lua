@@ -143,10 +143,13 @@ t.test("the user's data stays out of every format", function()
     return function() return Users.carol_17, Users["dave@example.com"], Users.token end]]
   local paths, profile = allocations.paths()
   debug.getregistry()["session 1234567"] = nil
-  assert(program and paths["_G;Users;[*];token"] and paths["_G;Words;[*]"] and paths["_G;Handlers;[*]"])
+  assert(program and paths["_G;Users;[*];token"])
+  assert(paths["_G;Words;[*]"] and paths["_G;Handlers;[*]"])
   for _, format in ipairs { "callgrind", "folded", "html", "speedscope", "pprof" } do
     local text = profile:format(format)
-    for _, word in ipairs { "secret", "carol", "dave", "www[a-z][a-z]", "Words;token", "1234567" } do
+    for _, word in ipairs {
+      "secret", "carol", "dave", "www[a-z][a-z]", "Words;token", "1234567",
+    } do
       t.equal(text:find(word), nil, word .. " in " .. format)
     end
   end
@@ -173,7 +176,7 @@ end)
 t.test("it runs no metamethod, and no C stack grows with a deep structure", function()
   local program = trace.define [[
     local trap = {}
-    for _, event in ipairs { "index", "newindex", "len", "pairs", "tostring", "eq", "lt", "call" } do
+    for event in ("index newindex len pairs tostring eq lt call"):gmatch "%a+" do
       trap["__" .. event] = function() Touched = true end
     end
     Trapped = setmetatable({ [setmetatable({}, trap)] = setmetatable({}, trap) }, trap)
@@ -240,7 +243,9 @@ end)
 t.test("it works in a coroutine, a hook and a finalizer, and as the state closes", function()
   local child = t.script [[
     local callgrind = require "callgrind"
-    local function heap() io.write(tostring(select(2, assert(callgrind.heap { file = false })):total() > 1e4)) end
+    local function heap()
+      io.write(tostring(select(2, assert(callgrind.heap { file = false })):total() > 1e4))
+    end
     local function finalizable()
       if not newproxy then return setmetatable({}, { __gc = heap }) end
       local proxy = newproxy(true)

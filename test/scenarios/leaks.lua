@@ -36,7 +36,7 @@ local LEAKS = {
       if i % 2 == 0 then return end
       local task = coroutine.create(serve)
       coroutine.resume(task, i)
-      Scheduler.waiting[task] = task
+      Scheduler.waiting[i] = task
     end]] },
   { "a value kept in the registry by C", "(registry);[*];pixels", [[
     local keep = require("support.meter").keep

@@ -95,8 +95,10 @@ static int call_on_thread(lua_State *L) {
 __attribute__((visibility("default"))) int luaopen_support_meter(lua_State *L);
 
 int luaopen_support_meter(lua_State *L) {
-    static const luaL_Reg functions[] = {{"box", box}, {"call_on_thread", call_on_thread},   {"enclose", enclose}, {"keep", keep},
-                                         {"take", take}, {"unwrap", unwrap},   {"wrap", wrap}};
+    static const luaL_Reg functions[] = {{"box", box},         {"call_on_thread", call_on_thread},
+                                         {"enclose", enclose}, {"keep", keep},
+                                         {"take", take},       {"unwrap", unwrap},
+                                         {"wrap", wrap}};
     lua_newtable(L);
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
         lua_pushcfunction(L, functions[i].func);

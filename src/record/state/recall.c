@@ -324,12 +324,13 @@ static void step_back(struct recall *recall) {
 }
 
 /*
- * The function of an allocation in compiled code, which has returned. A trace has a check wherever it
- * enters Lua again, so at most a pcall lay between that function and the top frame.
+ * The function of an allocation in compiled code, which has returned. A trace has a check wherever
+ * it enters Lua again, so at most a pcall lay between that function and the top frame.
  */
 static bool add_inlined_function(struct recall *recall) {
     const struct glimpse *glimpse = recall->glimpse;
-    if (!glimpse->is_of_allocation || glimpse->activity != 'N' || recall->thread != recall->point->L) {
+    if (!glimpse->is_of_allocation || glimpse->activity != 'N' ||
+        recall->thread != recall->point->L) {
         return false;
     }
     const struct inlined_function *function =
@@ -362,7 +363,8 @@ static void recall_glimpse(struct recall *recall) {
     if (point->L && (add_held_function(recall) || add_inlined_function(recall))) {
         return;
     }
-    if (glimpse->native_count > 0 && !(glimpse->is_of_allocation && point->moment.is_in_finalizer)) {
+    if (glimpse->native_count > 0 &&
+        !(glimpse->is_of_allocation && point->moment.is_in_finalizer)) {
         add_lone_natives(recall);
     } else if (!point->L) {
         add_stand_in(recall, NAME_DROPPED);

@@ -153,7 +153,8 @@ bool lcg_safe_points_ask_after(struct state *state, const struct moment *moment,
         lua_replace(state->catalog.helper, ANCHOR_ALLOCATING);
     }
     lcg_requests_add(&points->of_ticks, &(struct moment){0}, !points->is_requested);
-    return points->is_requested = true;
+    points->is_requested = true;
+    return true;
 }
 
 void lcg_safe_points_catch_up(struct state *state, lua_State *L) {

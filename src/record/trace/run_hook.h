@@ -99,7 +99,8 @@ ALWAYS_INLINE void on_known_thread(struct tracer *tracer, lua_State *L, lua_Debu
         }
         uint64_t due = lcg_meters_stack_due(&tracer->meters, STEPS_LUAJIT, L, event);
         if (UNLIKELY(due)) {
-            charge_bytes(&tracer->stack, tracer->stack.top->line, due);
+            lcg_note_at_countdown(tracer->meters.allocations, due);
+            place_allocations(tracer, L, NULL, state_of_top(tracer, event));
         }
         lcg_dispatch_watch_deadline(tracer);
     }

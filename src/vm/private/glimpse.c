@@ -127,23 +127,30 @@ static void glimpse_luajit(struct look *look) {
 
 /*
  * An allocation may fail, so LuaJIT's interpreter has stored its frame and its place by then. A
- * trace that is being left allocates the objects that it had optimised away.
+ * trace that is being left allocates the objects that it had optimised away. While a trace is
+ * recorded, compiler and interpreter take turns and the VM does not say whose turn it is. But the
+ * compiler runs in a C frame of its own, which has the thread in place of an instruction.
  */
 static void glimpse_luajit_allocation(struct look *look) {
     struct glimpse *glimpse = look->glimpse;
+    const struct glimpser *glimpser = look->glimpser;
     if (glimpse->activity == 'N') {
         lcg_place_in_trace(look);
         return;
+    }
+    uintptr_t c_frame = lcg_word_at(look, (uintptr_t)glimpse->thread + LJ_THREAD_C_FRAME);
+    uintptr_t place = lcg_word_at(look, c_frame - (c_frame & 3) + glimpser->layout->saved_pc);
+    if (glimpse->activity != 'G' && glimpser->compiler &&
+        lcg_byte_at(look, look->global + glimpser->compiler)) {
+        glimpse->activity = place == (uintptr_t)glimpse->thread ? 'J' : 'I';
     }
     if (glimpse->activity == 'G' || glimpse->activity == 'J') {
         return;
     }
     read_frames(look);
     if (glimpse->frame && glimpse->native_count == 0) {
-        uintptr_t c_frame = lcg_word_at(look, (uintptr_t)glimpse->thread + LJ_THREAD_C_FRAME);
         glimpse->place_count = 0;
-        add_place(glimpse,
-                  lcg_word_at(look, c_frame - (c_frame & 3) + look->glimpser->layout->saved_pc));
+        add_place(glimpse, place);
     }
 }
 

@@ -61,6 +61,7 @@ struct glimpser {
     unsigned entry;        /* in a thread: an address on the C stack, while it runs or waits */
     unsigned allows_hooks; /* Lua 5.1 to 5.5: in a thread */
     unsigned traces;       /* LuaJIT: in the global state, once a trace has been met */
+    unsigned compiler;     /* LuaJIT: in the global state, a byte that is 0 while that is idle */
     struct unwinder unwinder;
     struct landmarks interpreter, collector;
 };

@@ -135,6 +135,32 @@ static bool sees_status(lua_State *scratch) {
            ((const uint8_t *)scratch)[THREAD_STATUS] == 0;
 }
 
+/* As a trace begins, the compiler's fields have its thread and function, and say "recording". */
+static int on_trace_start(lua_State *L) {
+    enum { FUNCTION_ARGUMENT = 3, FUNCTION = 16, STATE = 108, RECORDING = 0x11, LAST = 4096 };
+    struct glimpser *glimpser = lua_touserdata(L, lua_upvalueindex(1));
+    const char *global = lcg_read_pointer(L, LJ_THREAD_GLOBAL);
+    for (unsigned at = 0; !glimpser->compiler && at < LAST; at += LJ_SLOT) {
+        if (lcg_read_pointer(global, at) == lua_touserdata(L, lua_upvalueindex(2)) &&
+            lcg_read_pointer(global, at + FUNCTION) == lua_topointer(L, FUNCTION_ARGUMENT) &&
+            global[at + STATE] == RECORDING) {
+            glimpser->compiler = at + STATE;
+        }
+    }
+    return 0;
+}
+
+/* The loop ends while it is being recorded, so no machine code is made. */
+static void find_compiler(struct glimpser *glimpser, lua_State *scratch) {
+    lcg_probe_load(scratch, "if not jit.status() then return end jit.opt.start 'hotloop=1'"
+                            " jit.attach(..., 'trace') for _ = 1, 2 do end"
+                            " jit.attach((...)) jit.off()");
+    lua_pushlightuserdata(scratch, glimpser);
+    lua_pushlightuserdata(scratch, scratch);
+    lua_pushcclosure(scratch, on_trace_start, 2);
+    lua_call(scratch, 1, 0);
+}
+
 NO_INLINE void lcg_glimpser_probe(struct glimpser *glimpser, lua_State *scratch) {
     enum { STACK_IN_USE = 1 << 20 };
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
@@ -144,6 +170,7 @@ NO_INLINE void lcg_glimpser_probe(struct glimpser *glimpser, lua_State *scratch)
     call(&trial, scratch, "local f = ... f()", note_interpreter, NULL);
     if (glimpser->luajit) {
         glimpser->entry = lcg_luajit_running_thread_offset() ? LJ_THREAD_C_FRAME : 0;
+        find_compiler(glimpser, scratch);
     } else {
         lua_State *thread = lcg_layout_new_thread(scratch, &(struct thread_block){0});
         call(&trial, thread, "local f = ... f()", find_fields, copy_thread);

@@ -188,7 +188,7 @@ static const void *metatable_of(const struct object_layout *layout, const void *
 /* Prototypes and functions */
 
 enum { PROTOTYPE_SIZE = BY_VERSION(120, 128, 120, 128) };
-enum { PROTOTYPE_COUNTS = BY_VERSION(72, 80, 16, 16) };
+enum { PROTOTYPE_COUNTS = VM_API == 501 ? 72 : VM_API == 502 ? 80 : 16 };
 enum { PROTOTYPE_SOURCE = BY_VERSION(64, 72, 104, 112) };
 
 /* A prototype's arrays, in the order of their counts. */
@@ -379,12 +379,12 @@ static struct slot_range last_locals(lua_State *L, lua_Debug *frame, const void 
 static void visit_old_slots(lua_State *L, struct slot_range slots, struct object_visitor *visitor) {
     const char *global = lcg_usual_global_of(L), *stack = lcg_read_pointer(L, THREAD_STACK);
     size_t end = MIN((size_t)slots.first + slots.count, stack_slots(L));
-    for (size_t at = slots.first; VM_API > 501 && at < end; at++) {
-        lcg_give_link(visitor, object_in(stack + at * VALUE_SIZE), LINK_SLOT, NULL);
-    }
-    for (size_t at = slots.first; VM_API == 501 && at < end; at++) {
-        if (byte_at(stack + at * VALUE_SIZE, TAG_IN_VALUE) == LUA_TSTRING) {
-            lcg_give_block(visitor, object_in(stack + at * VALUE_SIZE), STRING_TEXT, BLOCK_OWN);
+    for (size_t at = slots.first; at < end; at++) {
+        const char *slot = stack + at * VALUE_SIZE;
+        if (VM_API > 501) {
+            lcg_give_link(visitor, object_in(slot), LINK_SLOT, NULL);
+        } else if (byte_at(slot, TAG_IN_VALUE) == LUA_TSTRING) {
+            lcg_give_block(visitor, object_in(slot), STRING_TEXT, BLOCK_OWN);
         }
     }
     for (const char *object = VM_API == 501 ? lcg_read_pointer(global, GLOBAL_OBJECTS) : NULL;

@@ -220,10 +220,11 @@ enum { THREAD_STACK_END = 48, THREAD_GLOBALS = 72, THREAD_SLOTS = 88 };
 /* The links between frames lie among the values, and read as numbers. */
 static void visit_thread(const struct object_layout *layout, const void *thread,
                          struct object_visitor *visitor) {
-    const char *slot = lcg_read_pointer(thread, LJ_THREAD_STACK);
     lcg_give_block(visitor, thread, layout->thread.size, BLOCK_OWN);
-    lcg_give_block(visitor, slot, (size_t)lcg_read_int(thread, THREAD_SLOTS) * LJ_SLOT, BLOCK_OWN);
-    while ((slot += LJ_SLOT) < lcg_read_pointer(thread, LJ_THREAD_TOP)) {
+    lcg_give_block(visitor, lcg_read_pointer(thread, LJ_THREAD_STACK),
+                   (size_t)lcg_read_int(thread, THREAD_SLOTS) * LJ_SLOT, BLOCK_OWN);
+    for (const char *slot = lcg_read_pointer(thread, LJ_THREAD_STACK) + LJ_SLOT;
+         slot < lcg_read_pointer(thread, LJ_THREAD_TOP); slot += LJ_SLOT) {
         lcg_give_link(visitor, object_in(slot), LINK_SLOT, NULL);
     }
     lcg_give_link(visitor, lcg_read_pointer(thread, THREAD_GLOBALS), LINK_ENVIRONMENT, NULL);
