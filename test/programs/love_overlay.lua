@@ -212,5 +212,5 @@ t.test("Ctrl+F9 saves heaps and shows what grew, beside the garbage of a frame",
   t.equal(t.list(result.folder),
     { "heap.000001", "heap.000001.html", "heap.000002", "heap.000002.html" })
   t.matches(t.succeed({ t.build_dir .. "/lua-callgrind", "diff", "heap.000001", "heap.000002" },
-    { cwd = result.folder }), "Note\n[^\n]* _G;World;corpses;%[%*%];skin\n")
+    { cwd = result.folder }), "Note\n[^\n]* _G;World;corpses;%[%*%];skin +new\n")
 end)

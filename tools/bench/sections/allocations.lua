@@ -15,11 +15,11 @@ local function followed(work)
   bench.stop()
 end
 
--- Loading the profiler is not timed.
+-- Both sides load the profiler, untimed: that alone moves blocks in malloc's heap, and with them the
+-- speed of a program that makes much garbage.
 function section.time(way, ...)
-  if way == "plain" then return overhead.time(nil, ...) end
   callgrind.measure({ mode = "memory" }, os.time)
-  return overhead.time(followed, ...)
+  return overhead.time(way ~= "plain" and followed or nil, ...)
 end
 
 function section.run()
