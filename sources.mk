@@ -46,6 +46,7 @@ core_sources = \
 	src/model/diff_profile.c \
 	src/model/events.c \
 	src/model/header.c \
+	src/model/heap_paths.c \
 	src/model/jit_reasons.c \
 	src/model/labels.c \
 	src/model/match.c \

@@ -40,4 +40,7 @@ static inline const char *lcg_last_step(const char *path) {
     return separator ? separator + 1 : path;
 }
 
+/* Takes the profiler's own row out of a heap profile, as its growth is none of the program's. */
+void lcg_leave_out_profiler(struct profile *profile);
+
 #endif

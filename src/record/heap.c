@@ -25,7 +25,7 @@ static int read_command(lua_State *L) {
     return 0;
 }
 
-const lua_CFunction lcg_heap_helpers[] = {read_command, lcg_collect_twice, NULL};
+const lua_CFunction lcg_heap_helpers[] = {read_command, lcg_collect_fully, NULL};
 
 /* All that may allocate or run a finalizer comes here, before the walk. */
 static bool prepare(struct snapshot *snapshot, lua_State *L, struct error *error) {

@@ -7,9 +7,19 @@ bool lcg_may_collect(const struct vm *vm, lua_State *L) {
                            : lcg_hooks_are_allowed(L);
 }
 
-int lcg_collect_twice(lua_State *L) {
+/*
+ * What a finalizer has had is freed by the second collection. Each one also halves the VM's table
+ * of strings and its buffers if they are too large, which a later profile would show as shrinkage.
+ */
+int lcg_collect_fully(lua_State *L) {
+    enum { MOST_ROUNDS = 32, SETTLED_PART = 256 };
     lua_gc(L, LUA_GCCOLLECT, 0);
-    lua_gc(L, LUA_GCCOLLECT, 0);
+    uint64_t before = UINT64_MAX, size = lcg_heap_size(L);
+    for (int round = 0; round < MOST_ROUNDS && size + size / SETTLED_PART < before; round++) {
+        lua_gc(L, LUA_GCCOLLECT, 0);
+        before = size;
+        size = lcg_heap_size(L);
+    }
     return 0;
 }
 
@@ -23,7 +33,7 @@ static bool would_restart(const struct vm *vm, lua_State *L) {
 
 int lcg_collect(const struct vm *vm, lua_State *L) {
     bool was_stopped = would_restart(vm, L);
-    int status = lcg_protected_call(L, lcg_collect_twice, NULL);
+    int status = lcg_protected_call(L, lcg_collect_fully, NULL);
     if (was_stopped) {
         lua_gc(L, LUA_GCSTOP, 0);
     }

@@ -16,7 +16,7 @@ bool lcg_may_collect(const struct vm *vm, lua_State *L);
 int lcg_collect(const struct vm *vm, lua_State *L);
 
 /* The C function that it runs in, which profiles must hide. */
-int lcg_collect_twice(lua_State *L);
+int lcg_collect_fully(lua_State *L);
 
 /* What `collectgarbage "count"` gives, in bytes. 0 where the VM will not tell. */
 uint64_t lcg_heap_size(lua_State *L);

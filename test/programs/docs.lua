@@ -389,7 +389,7 @@ example("docs/leaks.md", { "Bus = ", "--mode=memory", "Paths by change", "--by=l
       t.equal({ run(report):match(top .. ".*" .. top) }, { "game.lua:6", "game.lua:11" }, vm)
       t.equal(run(gate:gsub("\n", " >/dev/null 2>&1 || echo $?")), "1\n")
       t.write(folder .. "/game.lua", (script:gsub("draw%(frame%) end", "%0 Bus.listeners = {}")))
-      run("rm *.heap\n" .. record .. gate)
+      run(record .. gate)
     end
   end)
 

@@ -46,7 +46,7 @@ t.test("each kind of reference leads to what it holds", function()
     debug.setmetatable(0, { shared = big() })
     return function(it)
       return it.field, it.list, it.tag, it.shared, it.closure, it.box, it.pixels, it.task, it.code,
-        it.sandboxed, it.secret, it.state
+        it.sandboxed, it.secret, it.state, it.native
     end]]
   package.loaded["a.module"], debug.getregistry()["library.cache"] = nil, nil
   debug.setmetatable(0, nil)
@@ -268,4 +268,16 @@ t.test("a recording goes on through it, and has nothing of it", function()
     return profile:total()
   end
   t.equal(counts(callgrind.heap), counts(callgrind.running))
+end)
+
+t.test("a key is no name just because its value is a closure of C", function()
+  local waiting = {}
+  for _, user in ipairs { "nimda", "tseug" } do
+    waiting[user:reverse()] = user == "nimda" and coroutine.wrap(function() end) or user:gmatch "."
+  end
+  rawset(_G, "Waiting", waiting)
+  local paths = allocations.paths()
+  rawset(_G, "Waiting", nil)
+  assert(paths["_G;Waiting;[*]"])
+  for path in pairs(paths) do t.equal(path:match "^_G;Waiting;%a.*", nil) end
 end)

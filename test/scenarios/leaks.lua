@@ -103,3 +103,27 @@ allocations.test("from Lua 5.2 on, a weak table's entry that only it holds is no
   collectgarbage "restart"
   assert(profile.totals.Allocated > 1e7 and profile.totals.Live < 2e5, profile.totals.Live)
 end)
+
+t.test("a gate sees a small leak after a large load, and not the profiler's growth", function()
+  local child = t.script [[
+    local callgrind = require "callgrind"
+    local function load_level()
+      local texts = {}
+      for i = 1, 300000 do texts[i] = "s" .. i end
+      return #table.concat(texts)
+    end
+    Leak = { load_level() }
+    callgrind.heap "first"
+    callgrind.measure({ mode = "memory" }, os.time)
+    callgrind.heap "same"
+    for i = 1, 1000 do Leak[i] = { i } end
+    callgrind.heap "grown"]]
+  t.equal({ child.status, child.stderr }, { 0, "" })
+  local function gate(file)
+    return t.run({ t.build_dir .. "/lua-callgrind", "diff", "--fail-above=25%", "first", file },
+      { cwd = child.cwd })
+  end
+  t.equal(gate("same").status, 0, gate("same").stdout)
+  t.equal(gate("grown").status, 1)
+  t.matches(gate("grown").stdout, "Note\n[^\n]* _G;Leak;%[%*%] ")
+end)

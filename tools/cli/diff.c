@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "gate.h"
+#include "model/heap_paths.h"
 #include "report/page.h"
 
 enum { DEFAULT_ROWS = 20 };
@@ -102,8 +103,10 @@ static int run(const struct arguments *arguments) {
         cli_misuse(arguments, "--per-recording and --totals exclude each other");
     }
     cli_protect(arguments);
-    cli_load(&profiles[OLD], changes.paths[OLD]);
-    cli_load(&profiles[NEW], changes.paths[NEW]);
+    for (enum side side = OLD; side < SIDES; side++) {
+        cli_load(&profiles[side], changes.paths[side]);
+        lcg_leave_out_profiler(&profiles[side]);
+    }
     uint32_t events[SIDES];
     choose_events(arguments, profiles, events);
     bool counts_differ = lcg_event_recordings(&profiles[OLD], events[OLD]) !=

@@ -53,8 +53,14 @@ static void arm(struct state *state, lua_State *thread, bool may_be_bare) {
     uint32_t settings = lcg_relays_settings();
     if (is_plain(state, thread) ? !(lua_gethookmask(thread) & LUA_MASKCOUNT)
                                 : may_be_bare && is_bare(thread)) {
-        lua_sethook(thread, state->hooks.user.alone.function,
-                    LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+        struct hook hook = {state->hooks.user.alone.function,
+                            LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1};
+        /* A deep recursion allocates as it goes, and cannot rest as the sampler does. */
+        if (state->safe_points.user.follows_allocator && state->safe_points.glimpser.proved) {
+            lcg_set_hook_near_top(thread, hook);
+        } else {
+            lua_sethook(thread, hook.function, hook.mask, hook.count);
+        }
         lcg_relays_repeat_setting(thread, settings);
     } else {
         lcg_hooks_ask_for_returns(&state->hooks, thread);

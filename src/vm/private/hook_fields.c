@@ -3,6 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "vm/private/stepping.h"
+
 enum { EVENT_BITS = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT };
 
 /* In LuaJIT's hook mask, and in the dispatch mode, which is the byte after it. */
@@ -83,6 +85,21 @@ void lcg_write_hook(lua_State *thread, struct hook hook, int countdown) {
     *int_at(owner, FIELD(countdown)) = countdown;
     __atomic_store_n(mask, (uint8_t)((read_mask(thread) & ~EVENT_BITS) | hook.mask),
                      __ATOMIC_RELAXED);
+}
+
+/* They walk the list of frames to its end, so it is cut short for that moment. */
+void lcg_set_hook_near_top(lua_State *thread, struct hook hook) {
+    enum { FRAMES = 16 };
+    lua_Debug frame;
+    void *volatile unused = NULL, *volatile *link = &unused;
+    if (VM_API >= 504 && lcg_hook_fields_proved() && lua_getstack(thread, FRAMES, &frame)) {
+        link = (void **)((char *)lcg_lua_call_record(thread, lcg_event_key(false, &frame)) +
+                         CALL_PREVIOUS);
+    }
+    void *rest = *link;
+    *link = NULL;
+    lua_sethook(thread, hook.function, hook.mask, hook.count);
+    *link = rest;
 }
 
 void lcg_add_return_events(lua_State *thread) {

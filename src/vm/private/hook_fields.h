@@ -41,6 +41,12 @@ void lcg_set_hook(lua_State *thread, struct hook hook, int countdown);
  */
 void lcg_write_hook(lua_State *thread, struct hook hook, int countdown);
 
+/*
+ * lua_sethook for a hook that is due at once, so that Lua 5.4 and 5.5 need tell only the innermost
+ * frames. It must be called on the system's thread that runs this one, and not by a signal handler.
+ */
+void lcg_set_hook_near_top(lua_State *thread, struct hook hook);
+
 /* For Lua 5.1 to 5.5, whose thread must be counting. Without a proof it does nothing. */
 void lcg_add_return_events(lua_State *thread);
 

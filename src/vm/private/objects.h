@@ -49,7 +49,7 @@ struct object_visitor {
 /* An entry of a table. Each part is NULL where it is no object, such as a number. */
 struct table_entry {
     const void *key, *value;
-    bool is_native; /* the value is a C function */
+    bool is_native; /* the value is a C function with no upvalues, unlike one from `wrap` */
 };
 
 struct text_span {

@@ -99,8 +99,9 @@ static const void *item_of(const char *array, size_t index) {
 
 static bool is_native(const char *slot) {
     uint8_t tag = byte_at(slot, TAG_IN_VALUE);
-    return VM_API == 501 ? tag == LUA_TFUNCTION && byte_at(object_in(slot), L51_CLOSURE_IS_C)
-                         : tag == LIGHT_FUNCTION_TAG || tag == C_CLOSURE_TAG;
+    return VM_API == 501 ? tag == LUA_TFUNCTION && byte_at(object_in(slot), L51_CLOSURE_IS_C) &&
+                               !byte_at(object_in(slot), L51_CLOSURE_IS_C + 1)
+                         : tag == LIGHT_FUNCTION_TAG;
 }
 
 static bool next_entry(const struct object_layout *layout, const void *table, size_t *at,

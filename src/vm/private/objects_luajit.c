@@ -56,6 +56,8 @@ static size_t hash_size(const struct object_layout *layout, const void *table) {
     return mask ? mask + 1 : 0;
 }
 
+enum { UPVALUE_COUNT = 11 };
+
 static bool next_entry(const struct object_layout *layout, const void *table, size_t *at,
                        struct table_entry *entry) {
     size_t array_size = lcg_read_int(table, TABLE_ARRAY_SIZE);
@@ -71,7 +73,8 @@ static bool next_entry(const struct object_layout *layout, const void *table, si
         if (type_in(node) != 0) { /* The key of a nil may have been freed. */
             *entry = (struct table_entry){object_in(node + LJ_SLOT), object_in(node),
                                           type_in(node) == FUNCTION &&
-                                              byte_at(object_in(node), LJ_FUNCTION_NUMBER)};
+                                              byte_at(object_in(node), LJ_FUNCTION_NUMBER) &&
+                                              !byte_at(object_in(node), UPVALUE_COUNT)};
         }
         if (entry->key || entry->value) {
             return true;
@@ -146,11 +149,11 @@ static const char *chunk_name(const void *function) {
 }
 
 static void visit_function(const char *function, struct object_visitor *visitor) {
-    enum { COUNT = 11, ENVIRONMENT = 16, CELLS = 40, C_VALUES = 48, UPVALUE_NAMES = 88 };
+    enum { ENVIRONMENT = 16, CELLS = 40, C_VALUES = 48, UPVALUE_NAMES = 88 };
     enum { CELL_SIZE = 48, CELL_VALUE = 32 };
     const char *prototype = prototype_of(function);
     const char *name = prototype ? lcg_read_pointer(prototype, UPVALUE_NAMES) : NULL;
-    size_t count = byte_at(function, COUNT);
+    size_t count = byte_at(function, UPVALUE_COUNT);
     lcg_give_block(visitor, function, (prototype ? CELLS : C_VALUES) + count * LJ_SLOT, BLOCK_OWN);
     lcg_give_link(visitor, prototype, LINK_CODE, NULL);
     lcg_give_link(visitor, lcg_read_pointer(function, ENVIRONMENT), LINK_ENVIRONMENT, NULL);
