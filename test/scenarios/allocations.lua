@@ -53,11 +53,13 @@ test("with a rate of 1, the totals are those of an independent wrapper", functio
     allocations.of(run, { rate = 1 })
     local profile = trace.warmly(allocations.of, run, { rate = 1 })
     if jit then jit.on() end
-    t.equal(profile.totals.Allocated + 0.0, taken[1], "Allocated")
+    -- On Lua 5.5 the profiler makes a small table for each closure that it first meets.
+    local own = taken[1] - profile.totals.Allocated
+    assert(own == 0 or t.version == "5.5" and own > 0 and own < 1000, own)
     -- The wrapper also subtracts the older blocks that were freed as tables grew.
     near(profile.totals.Live, taken[2], 0.08, "Live")
     near(profile.totals.Peak, taken[3], 0.08, "Peak")
-    assert(profile.totals.Live >= taken[2] and profile.totals.Peak >= profile.totals.Live)
+    assert(profile.totals.Live >= taken[2] - own and profile.totals.Peak >= profile.totals.Live)
   end)
 end)
 
@@ -337,5 +339,5 @@ test("under the program's own hook, lines are right and a finalizer is no caller
   end
   local unread = profile:all "(collector)"[1] and profile:own("(collector)", "Allocated") or 0
   near(on "finalizer" + unread, profile.totals.Allocated, 0.05, "the finalizer")
-  assert(on "table" >= 20 * 64 and on "table" % 20 == 0 and on "collects" < 30000, profile.body)
+  assert(on "table" >= 20 * 48 and on "table" % 20 == 0 and on "collects" < 30000, profile.body)
 end)

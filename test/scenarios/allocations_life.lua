@@ -9,10 +9,13 @@ local test, near = allocations.test, allocations.near
 local MB = 1e6
 
 local serial = 0
+-- On Lua 5.5 a long `rep` steps even a stopped collector.
+local FILLING = ("x"):rep(MB / 10)
+
 local function megabyte()
   serial = serial + 1
   local list = {}
-  for i = 1, 10 do list[i] = ("%09d"):format(serial * 10 + i) .. ("x"):rep(MB / 10) end
+  for i = 1, 10 do list[i] = ("%09d"):format(serial * 10 + i) .. FILLING end
   return list
 end
 

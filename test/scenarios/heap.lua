@@ -234,8 +234,9 @@ t.test("it collects first, and leaves a stopped collector stopped", function()
   collectgarbage "stop"
   assert(callgrind.heap { file = false })
   t.equal(next(weak), nil)
+  local filling = ("x"):rep(1e5) -- On Lua 5.5 this steps even a stopped collector.
   weak[1] = {}
-  for i = 1, 200 do weak.garbage = { ("x"):rep(1e5) .. i } end
+  for i = 1, 200 do weak.garbage = { filling .. i } end
   assert(weak[1])
   collectgarbage "restart"
 end)

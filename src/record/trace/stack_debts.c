@@ -27,8 +27,9 @@ int64_t lcg_defer_stack_growth(struct stack_debts *debts, const struct allocatio
     if (!debt) {
         return (int64_t)growth;
     }
-    /* A stack doubles, and has a few slots to spare. */
-    size_t old_size = (allocations->last_size - lcg_spare_slots(vm->luajit) * slot_size(vm)) / 2;
+    /* A stack has a few slots to spare. It doubles, except on Lua 5.5. */
+    size_t old_size = allocations->last_size - lcg_spare_slots(vm->luajit) * slot_size(vm);
+    old_size = VM_API >= 505 && growth < old_size ? old_size - growth : old_size / 2;
     /* A call asks for a little more than a hook sees in use: its arguments, and on LuaJIT a link.
      */
     old_size -= (vm->luajit ? 3 : VM_API <= 503) * slot_size(vm);
