@@ -53,7 +53,7 @@ test("with a rate of 1, the totals are those of an independent wrapper", functio
     allocations.of(run, { rate = 1 })
     local profile = trace.warmly(allocations.of, run, { rate = 1 })
     if jit then jit.on() end
-    -- On Lua 5.5 the profiler makes a small table for each closure that it first meets.
+    -- On Lua 5.5 the dump by which the profiler knows a new function makes a small table.
     local own = taken[1] - profile.totals.Allocated
     assert(own == 0 or t.version == "5.5" and own > 0 and own < 1000, own)
     -- The wrapper also subtracts the older blocks that were freed as tables grew.

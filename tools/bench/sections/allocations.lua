@@ -15,8 +15,8 @@ local function followed(work)
   bench.stop()
 end
 
--- Both sides load the profiler, untimed: that alone moves blocks in malloc's heap, and with them the
--- speed of a program that makes much garbage.
+-- Both sides load the profiler, untimed. That alone moves blocks in malloc's heap, which changes
+-- the speed of a program that makes much garbage.
 function section.time(way, ...)
   callgrind.measure({ mode = "memory" }, os.time)
   return overhead.time(way ~= "plain" and followed or nil, ...)

@@ -30,6 +30,7 @@ local SHAPES = {
 
 -- The collector is stopped, so that the process is at its peak size before the call.
 function section.cost(shape, count)
+  collectgarbage() -- Stopped in mid-cycle, Lua 5.1 would never enlarge its table of strings.
   collectgarbage "stop"
   section.held = SHAPES[shape](tonumber(count))
   local before = probe.peak_kilobytes()
