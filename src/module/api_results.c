@@ -58,11 +58,11 @@ lua_callgrind_status lua_callgrind_heap(lua_State *L, const lua_callgrind_option
     if (status || !lcg_check_heap_options(&chosen, &error)) {
         return status ? status : lcg_api_fail_with(LUA_CALLGRIND_BAD_ARGUMENT, error.message);
     }
-    char *written;
-    const struct profile *profile = lcg_profile_heap(L, &chosen, NULL, &written, &error);
-    status =
-        profile ? give_path(written, path) : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
-    free(written);
+    struct heap_outcome outcome;
+    const struct profile *profile = lcg_profile_heap(L, &chosen, NULL, &outcome, &error);
+    status = profile ? give_path(outcome.path, path)
+                     : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
+    free(outcome.path);
     lcg_shared_profile_release(profile);
     lcg_profiler_skip_own_work(lcg_profiler_find(L), L);
     return status;

@@ -111,14 +111,18 @@ static int dump(lua_State *L) {
 
 static int heap(lua_State *L) {
     struct error error;
-    char path[PATH_SIZE], *written;
+    char path[PATH_SIZE];
+    struct heap_outcome outcome;
     struct heap_options options = lcg_read_heap_options(L, 1);
     const struct profile **profile = lcg_push_heap_profile(L);
-    if (!(*profile = lcg_profile_heap(L, &options, lcg_profile_class(L), &written, &error))) {
+    if (!(*profile = lcg_profile_heap(L, &options, lcg_profile_class(L), &outcome, &error))) {
         return return_failure(L, &error);
     }
-    snprintf(path, sizeof path, "%s", written ? written : "");
-    free(written);
+    snprintf(path, sizeof path, "%s", outcome.path ? outcome.path : "");
+    free(outcome.path);
+    if (!outcome.has_collected) {
+        lcg_pack_heap_profile(L);
+    }
     return return_with_path(L, path);
 }
 

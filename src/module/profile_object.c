@@ -186,6 +186,16 @@ const struct profile **lcg_push_heap_profile(lua_State *L) {
     return &object->shared;
 }
 
+void lcg_pack_heap_profile(lua_State *L) {
+    struct heap_profile_object *object = lua_touserdata(L, -1);
+    struct work work = {.perform = push_packed};
+    prepare(L, &work);
+    work.held = object->shared;
+    object->shared = NULL;
+    run(L, &work);
+    lua_remove(L, -2);
+}
+
 /* NULL if the first argument is something else. */
 static const struct heap_profile_object *to_heap_profile(lua_State *L) {
     int top = lua_gettop(L);

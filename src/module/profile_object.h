@@ -25,6 +25,12 @@ void lcg_push_owners_profile(lua_State *L, const struct options *asked);
 /* Pushes the object of a heap profile, and returns the place for a hold on that profile. */
 const struct profile **lcg_push_heap_profile(lua_State *L);
 
+/*
+ * Puts a packed object in the place of that one, on top of the stack. An object that is made as the
+ * state closes is never finalized, and a finalizer cannot tell whether that is so.
+ */
+void lcg_pack_heap_profile(lua_State *L);
+
 /* Its finalizer, which profiles must hide. */
 int lcg_drop_heap_profile(lua_State *L);
 

@@ -73,7 +73,8 @@ static const struct profile *walk(struct snapshot *snapshot, lua_State *L, const
     return profile;
 }
 
-static const struct profile *take_snapshot(lua_State *L, const void *methods, struct error *error) {
+static const struct profile *take_snapshot(lua_State *L, const void *methods, bool *has_collected,
+                                           struct error *error) {
     struct snapshot *snapshot = calloc(1, sizeof *snapshot);
     if (!snapshot) {
         lcg_fail(error, OUT_OF_MEMORY);
@@ -81,6 +82,7 @@ static const struct profile *take_snapshot(lua_State *L, const void *methods, st
     }
     const struct profile *profile =
         prepare(snapshot, L, error) ? walk(snapshot, L, methods, error) : NULL;
+    *has_collected = snapshot->size > 0;
     lcg_vm_free(&snapshot->vm);
     free(snapshot->command);
     free(snapshot);
@@ -88,21 +90,22 @@ static const struct profile *take_snapshot(lua_State *L, const void *methods, st
 }
 
 const struct profile *lcg_profile_heap(lua_State *L, const struct heap_options *options,
-                                       const void *methods, char **path, struct error *error) {
+                                       const void *methods, struct heap_outcome *outcome,
+                                       struct error *error) {
     const struct format *format = options->export.format;
     struct destination destination = {0};
-    *path = NULL;
+    *outcome = (struct heap_outcome){0};
     if (options->file &&
         !lcg_destination_open(&destination, options->file, lcg_ending_length(format, options->file),
                               options->export.overwrite, error)) {
         return NULL;
     }
-    const struct profile *profile = take_snapshot(L, methods, error);
+    const struct profile *profile = take_snapshot(L, methods, &outcome->has_collected, error);
     struct export export;
     if (profile && options->file &&
         !(lcg_choose_export(&export, profile, &options->export, error) &&
-          (*path = lcg_destination_write(&destination, &(struct naming_memory){0}, format->write,
-                                         &export, error)))) {
+          (outcome->path = lcg_destination_write(&destination, &(struct naming_memory){0},
+                                                 format->write, &export, error)))) {
         lcg_shared_profile_release(profile);
         profile = NULL;
     }

@@ -4,13 +4,19 @@
 
 #include "record/profiler.h"
 
+struct heap_outcome {
+    char *path;         /* to free, or NULL */
+    bool has_collected; /* which it cannot in a finalizer */
+};
+
 /*
- * Collects, walks the heap and writes the file. Returns the profile, for the caller to release, and
- * sets the path to free; or returns NULL. It runs finalizers, and raises no error. `methods` is the
+ * Collects, walks the heap and writes the file. Returns the profile, for the caller to release, or
+ * NULL. It runs finalizers, and raises no error. `methods` is the
  * table of those of profile objects, which count as the profiler's own.
  */
 const struct profile *lcg_profile_heap(lua_State *L, const struct heap_options *options,
-                                       const void *methods, char **path, struct error *error);
+                                       const void *methods, struct heap_outcome *outcome,
+                                       struct error *error);
 
 /* The C functions that it calls, which profiles must hide. It ends in NULL. */
 extern const lua_CFunction lcg_heap_helpers[];
