@@ -90,7 +90,10 @@ sample.test("watching the clock on a shared core gives a warning just if time is
     local microseconds = tonumber(text:match "CPU microseconds: (%d+)")
     assert(microseconds >= 2e5 and microseconds <= used * 1e6, text)
     local due = math.floor(microseconds / 2000)
-    t.equal(text:find "Warning: [^\n]*ticks were missed" ~= nil, stacks.total < 0.75 * due, text)
+    -- The sampler's own time is due no samples, and the file does not give it. Allow it 4%.
+    local has_warning = text:find "Warning: [^\n]*ticks were missed" ~= nil
+    assert(not has_warning or stacks.total < 0.75 * due, text)
+    t.by_chance(has_warning or stacks.total >= 0.72 * due, "no warning in\n" .. text)
     t.by_chance(stacks.total <= 1.25 * due, "too many samples in\n" .. text)]]
 end)
 
