@@ -53,10 +53,12 @@ core_sources = \
 	src/model/match_files.c \
 	src/model/merge.c \
 	src/model/packing.c \
+	src/model/part.c \
 	src/model/profile.c \
 	src/model/redaction.c \
 	src/model/stacks.c \
 	src/model/summary.c \
+	src/model/timeline.c \
 	src/model/warnings.c \
 	src/source/definitions.c \
 	src/source/kind.c \
@@ -67,7 +69,10 @@ core_sources = \
 	src/format/callgrind_header.c \
 	src/format/callgrind_names.c \
 	src/format/callgrind_read.c \
+	src/format/callgrind_timeline_read.c \
+	src/format/callgrind_timeline_write.c \
 	src/format/callgrind_write.c \
+	src/format/chrome.c \
 	src/format/folded_read.c \
 	src/format/folded_write.c \
 	src/format/lines.c \
@@ -85,6 +90,7 @@ core_sources = \
 	src/report/changes_warnings.c \
 	src/report/figures.c \
 	src/report/formats.c \
+	src/report/frames.c \
 	src/report/heading.c \
 	src/report/hints.c \
 	src/report/holder_tree.c \
@@ -93,6 +99,7 @@ core_sources = \
 	src/report/page_data.c \
 	src/report/page_graph.c \
 	src/report/page_source.c \
+	src/report/page_timeline.c \
 	src/report/places.c \
 	src/report/privacy.c \
 	src/report/rows.c \
@@ -147,11 +154,13 @@ lua_sources = \
 	src/record/frames.c \
 	src/record/heap.c \
 	src/record/life_cycle.c \
+	src/record/notes.c \
 	src/record/profiler.c \
 	src/record/recorders.c \
 	src/record/recording.c \
 	src/record/results.c \
 	src/record/shared_profile.c \
+	src/record/workers.c \
 	src/record/heap/heap_profile.c \
 	src/record/heap/holders.c \
 	src/record/heap/path_tree.c \
@@ -192,10 +201,12 @@ lua_sources = \
 	src/record/state/safe_points_luajit.c \
 	src/record/state/scan.c \
 	src/record/state/state.c \
+	src/record/state/thread_labels.c \
 	src/record/store/charges.c \
 	src/record/store/graph.c \
 	src/record/store/snapshot.c \
 	src/record/store/store.c \
+	src/record/store/timeline_log.c \
 	src/record/store/tree.c \
 	src/record/trace/count_lines.c \
 	src/record/trace/count_runs_lua.c \
@@ -210,6 +221,7 @@ lua_sources = \
 	src/record/trace/tracer.c \
 	src/module/api.c \
 	src/module/api_message.c \
+	src/module/api_notes.c \
 	src/module/api_options.c \
 	src/module/api_results.c \
 	src/module/api_state.c \
@@ -220,11 +232,13 @@ lua_sources = \
 	src/module/lua_options.c \
 	src/module/measure.c \
 	src/module/module.c \
+	src/module/note_functions.c \
 	src/module/owner.c \
 	src/module/profile_methods.c \
 	src/module/profile_object.c \
 	src/module/steering.c \
-	src/module/whole_run.c
+	src/module/whole_run.c \
+	src/module/worker_functions.c
 
 # The command.
 cli_sources = \
@@ -239,6 +253,7 @@ cli_sources = \
 	tools/cli/main.c \
 	tools/cli/merge.c \
 	tools/cli/output.c \
+	tools/cli/part.c \
 	tools/cli/process.c \
 	tools/cli/process_windows.c \
 	tools/cli/protect.c \

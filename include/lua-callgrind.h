@@ -82,6 +82,15 @@ lua_callgrind_status lua_callgrind_dump(struct lua_State *L, char **path);
 lua_callgrind_status lua_callgrind_heap(struct lua_State *L, const lua_callgrind_options *options,
                                         char **path);
 
+/*
+ * As the Lua functions of these names. They do nothing, and succeed, while no recording needs them.
+ * A NULL label ends the one that L has.
+ */
+lua_callgrind_status lua_callgrind_frame(struct lua_State *L);
+lua_callgrind_status lua_callgrind_mark(struct lua_State *L, const char *text);
+lua_callgrind_status lua_callgrind_counter(struct lua_State *L, const char *name, double value);
+lua_callgrind_status lua_callgrind_label(struct lua_State *L, const char *text);
+
 /* These two read the recording that is under way, or else the latest one. */
 
 /* The options are "format", "event", "source" and "overwrite". */

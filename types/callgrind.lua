@@ -6,7 +6,7 @@
 ---| "Peak"
 ---| "Bytes"
 ---| "Objects"
----@alias callgrind.Format "callgrind"|"folded"|"html"|"speedscope"|"pprof"|"samples"
+---@alias callgrind.Format "callgrind"|"folded"|"html"|"speedscope"|"pprof"|"chrome"|"samples"
 
 ---@class callgrind.MeasureOptions
 ---`"trace"`, the default, counts exactly. `"sample"` samples time, and `"memory"` follows
@@ -24,6 +24,8 @@
 ---@field interval? number
 ---`"wall"` samples waiting too. The default is `"cpu"`.
 ---@field clock? "cpu"|"wall"
+---Keep when each sample was taken, with frames, marks and counters: all, or the latest seconds.
+---@field timeline? boolean|number
 ---The mean bytes between two sampled allocations, or 1 for all. The default is 65536.
 ---@field rate? integer
 ---The innermost frames kept of a stack. The default is 1000.
@@ -72,7 +74,7 @@
 ---@class callgrind.ReportOptions
 ---@field event? callgrind.Event
 ---@field sort? "self"|"inclusive"
----@field by? "function"|"line"|"file"|"folder"|"type"
+---@field by? "function"|"line"|"file"|"folder"|"label"|"type"
 ---@field jit? boolean Show why LuaJIT did not compile code, in place of the tables.
 ---@field threshold? number Hide rows below this percentage.
 ---@field limit? integer The number of rows, or 0 for all.
@@ -93,6 +95,18 @@ function Profile:total(event) end
 ---@return callgrind.Row[]
 ---@nodiscard
 function Profile:functions(event) end
+
+---Every line with a cost of its own, highest first.
+---@param event? callgrind.Event
+---@return { file: string, line: integer, self: integer }[]
+---@nodiscard
+function Profile:lines(event) end
+
+---Every stack with a cost of its own, highest first. `frames` has names, the outermost first.
+---@param event? callgrind.Event
+---@return { frames: string[], self: integer }[]
+---@nodiscard
+function Profile:stacks(event) end
 
 ---The text of `lua-callgrind report`.
 ---@param options? callgrind.ReportOptions
@@ -120,14 +134,17 @@ function Profile:write(file, options) end
 ---@field trace_key? string|false
 ---Saves a heap profile, and shows what grew since the last. The default is `"ctrl+f9"`.
 ---@field heap_key? string|false
+---Saves what the flight recorder holds. The default is `"f8"`.
+---@field save_key? string|false
 ---Hides and shows the overlay, all but its status line. The default is `"f10"`.
 ---@field overlay_key? string|false
 ---@field frames? integer How many frames a trace holds. The default is 60.
 ---@field dt? number Seconds that a traced frame takes on `love.timer`. The default is 1/60.
 ---@field time_limit? number Seconds of real time after which a trace ends. The default is 10.
----@field interval? number Milliseconds of CPU time per sample. The default is 1.
----@field budget? number Milliseconds. The slowest frames above it each get a profile.
----@field spikes? integer How many of those to keep. The default is 5.
+---@field interval? number Milliseconds per sample. The default is 1.
+---@field timeline? number Turns the flight recorder on, which keeps that many seconds.
+---@field budget? number Milliseconds. A frame above it is slow.
+---@field spikes? integer How many slow frames to list. The default is 5.
 ---@field rows? integer How many functions the overlay lists. The default is 6.
 ---@field overlay? boolean `false` begins with the overlay hidden.
 
@@ -150,6 +167,13 @@ function Love.trace(frames) end
 
 ---Saves a heap profile, and shows what has grown since the one before.
 function Love.heap() end
+
+---Saves what the flight recorder holds.
+function Love.save() end
+
+---In a worker that `attach` did not see being made: lets it join sampled recordings.
+---@param name? string The name of its track.
+function Love.thread(name) end
 
 ---Draws the overlay now, on the current canvas, instead of at the end of the frame.
 function Love.draw() end
@@ -190,6 +214,23 @@ function callgrind.dump() end
 ---@return string|true|nil path As for `stop`.
 ---@return callgrind.Profile|string profile As for `stop`.
 function callgrind.heap(options) end
+
+---Ends a frame of the timeline, and begins the next.
+function callgrind.frame() end
+
+---Notes a moment on the timeline.
+---@param text string|number
+function callgrind.mark(text) end
+
+---Adds a point to a curve on the timeline.
+---@param name string|number
+---@param value number
+function callgrind.counter(name, value) end
+
+---Gives the running coroutine's costs a label, until the next call or the end of the recording.
+---@param text? string|number `nil` ends it.
+---@return string? previous
+function callgrind.label(text) end
 
 ---Whether a recording is under way, paused or not.
 ---@return boolean

@@ -73,3 +73,8 @@ void lcg_json_literal(struct json *json, const char *key, const char *literal) {
 void lcg_json_item(void *json, const char *text) {
     lcg_json_text(json, NULL, text);
 }
+
+void lcg_json_real(struct json *json, const char *key, double finite_number) {
+    lcg_json_literal(json, key, "");
+    lcg_put_real(json->out, finite_number);
+}

@@ -18,6 +18,8 @@ void lcg_json_close(struct json *json, char bracket);
 void lcg_json_text(struct json *json, const char *key, const char *text);
 void lcg_json_count(struct json *json, const char *key, uint64_t count);
 
+void lcg_json_real(struct json *json, const char *key, double finite_number);
+
 /* Writes `plus` less `minus`, which may be negative. */
 void lcg_json_difference(struct json *json, const char *key, uint64_t plus, uint64_t minus);
 

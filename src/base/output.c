@@ -119,3 +119,15 @@ int lcg_output_close(struct output *out) {
     *out = (struct output){.error = out->error};
     return out->error;
 }
+
+void lcg_put_real(struct output *out, double number) {
+    char text[48];
+    snprintf(text, sizeof text, "%.15g", number);
+    if (strtod(text, NULL) != number) {
+        snprintf(text, sizeof text, "%.17g", number);
+    }
+    size_t whole = strspn(text, "0123456789e+-");
+    lcg_put_bytes(out, text, whole);
+    lcg_put(out, text[whole] ? "." : "");
+    lcg_put(out, text + whole + strcspn(text + whole, "0123456789"));
+}

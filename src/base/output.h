@@ -20,6 +20,9 @@ void lcg_put(struct output *out, const char *text);
 void lcg_put_char(struct output *out, int byte);
 void lcg_put_number(struct output *out, uint64_t number);
 
+/* A finite number, as C and JSON spell it whatever the host's locale. It reads back the same. */
+void lcg_put_real(struct output *out, double number);
+
 /* Not for floating point, which would follow the host's locale. */
 void lcg_printf(struct output *out, const char *format, ...) PRINTF_LIKE(2, 3);
 void lcg_vprintf(struct output *out, const char *format, va_list arguments) PRINTF_LIKE(2, 0);

@@ -20,6 +20,10 @@ struct body {
     struct table aliases; /* number, name space */
     ARRAY(uint32_t) stacks;
     uint64_t stack_totals[MAX_EVENTS]; /* if these fit, so does any sum that is made of stacks */
+    ARRAY(uint32_t) labels;
+    uint64_t labelled_totals[MAX_EVENTS]; /* likewise */
+    uint32_t parts, timelines;            /* in the file, which may join several profiles */
+    uint32_t last_frame;
     uint64_t positions[MAX_POSITIONS];
     struct place place;
     uint32_t object, function_file, unknown;

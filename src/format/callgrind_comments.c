@@ -1,6 +1,7 @@
 /* Reads the `#lcg` comments of our own files. */
 #include "format/callgrind_body.h"
 #include "format/callgrind_costs.h"
+#include "format/callgrind_timeline.h"
 
 static bool read_small_numbers(struct body *body, char **text, uint32_t *values, int count) {
     for (int at = 0; at < count; at++) {
@@ -22,7 +23,8 @@ static bool read_our_version(struct body *body, char *text) {
     body->reader.ours = true;
     body->reader.ending = ENDS_WITH_TOTALS;
     lcg_table_free(&body->aliases);
-    body->stacks.count = 0;
+    body->stacks.count = body->labels.count = 0;
+    body->parts++;
     return read_small_numbers(body, &text, &version, 1) &&
            (version <= CALLGRIND_EXTENSION_VERSION ||
             lcg_reject_line(body->reader.lines, "format version %u needs a newer lua-callgrind",
@@ -228,5 +230,5 @@ bool lcg_read_comment(struct body *body, char *line) {
             return ours[at].read(body, lcg_skip_spaces(line + strlen(ours[at].start)));
         }
     }
-    return true;
+    return !body->reader.ours || lcg_read_timeline_comment(body, line);
 }

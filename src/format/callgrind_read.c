@@ -3,6 +3,7 @@
 
 #include "format/callgrind_body.h"
 #include "format/callgrind_costs.h"
+#include "model/header.h"
 #include "model/stacks.h"
 
 ALWAYS_INLINE bool read_positions(struct body *body, char **text) {
@@ -136,7 +137,12 @@ bool lcg_read_callgrind(struct lines *lines, struct profile *profile, bool *prov
     if (profile->has_stacks && body->reader.some_part_lacks_stacks) {
         lcg_drop_partial_stacks(profile);
     }
+    if (body->timelines > 0 && (body->parts > 1 || profile->periods.count != 1)) {
+        lcg_profile_warn(profile, WARNING_TIMELINES_APART);
+        lcg_timeline_free(&profile->timeline);
+    }
     lcg_table_free(&body->aliases);
+    free(body->labels.items);
     free(body->stacks.items);
     free(body);
     return !lines->failed;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "format/callgrind_timeline.h"
 #include "format/notes.h"
 #include "model/labels.h"
 #include "model/stacks.h"
@@ -115,7 +116,8 @@ static void put_note(void *out, const char *key, const char *value) {
 static int version_needed(const struct profile *profile) {
     bool needs_latest =
         profile->corrections.count + profile->states.count + profile->jit_causes.count > 0 ||
-        profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP;
+        profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP || profile->labelled.count > 0 ||
+        lcg_has_timeline(&profile->timeline);
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         needs_latest |=
             profile->functions.items[id].level || lcg_has_origin(&profile->functions.items[id]);
@@ -401,7 +403,9 @@ static void put_stacks(struct writer *writer) {
     if (!links || !numbers) {
         lcg_output_fail(writer->out);
     }
-    lcg_put(writer->out, profile->stacks_by_line ? "\n#lcg stacks lines\n" : "\n#lcg stacks\n");
+    lcg_put(writer->out, !profile->has_stacks      ? "\n"
+                         : profile->stacks_by_line ? "\n#lcg stacks lines\n"
+                                                   : "\n#lcg stacks\n");
     for (struct stack_walk walk = {profile, links, NONE, false};
          links && numbers && lcg_walk_stacks(&walk);) {
         struct stack_node frame = lcg_stack_at(profile, walk.node);
@@ -415,6 +419,9 @@ static void put_stacks(struct writer *writer) {
     }
     if (profile->has_samples && numbers) {
         put_samples(writer, numbers);
+    }
+    if (numbers) {
+        lcg_put_labels_and_timeline(writer->out, profile, numbers);
     }
     free(links);
     free(numbers);
@@ -441,7 +448,7 @@ void lcg_write_callgrind(struct output *out, const struct profile *profile) {
         put_corrections(&writer);
         put_states(&writer);
         put_jit_causes(out, profile);
-        if (profile->has_stacks) {
+        if (profile->has_stacks || profile->labelled.count > 0) {
             put_stacks(&writer);
         }
         lcg_put(out, "\ntotals:");

@@ -34,6 +34,7 @@ struct format {
     void (*write)(struct output *out, const void *export);
     bool estimates_stacks; /* from calls, where it must, and says so */
     const char *signature; /* what its files begin with, where ? is any byte; or NULL */
+    bool needs_timeline;
 };
 
 /* An index that is added to a file's name goes before this many bytes. */

@@ -22,7 +22,8 @@ enum {
     DEFAULT_TYPE
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE };
+enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT };
 enum { MAPPING_ID = 1, MAPPING_FILE = 5, HAS_FUNCTIONS = 7, HAS_FILES, HAS_LINES };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
@@ -116,9 +117,9 @@ static void put_types(struct writer *writer, uint32_t chosen) {
     }
 }
 
-static void put_sample(struct writer *writer, uint32_t node) {
+static void put_sample(struct writer *writer, uint32_t node, uint32_t label,
+                       const uint64_t *costs) {
     const struct profile *profile = writer->profile;
-    const uint64_t *costs = lcg_table_row(&profile->stacks, node);
     uint64_t any = 0;
     for (uint32_t event = 0; event < profile->event_count; event++) {
         any |= costs[event];
@@ -141,7 +142,40 @@ static void put_sample(struct writer *writer, uint32_t node) {
         put_varint(&writer->inner, MIN(costs[event], INT64_MAX));
     }
     put_nested(&writer->message, SAMPLE_VALUE, &writer->inner);
+    if (label) {
+        put_integer(&writer->inner, LABEL_KEY, string_number(writer, "label"));
+        put_integer(&writer->inner, LABEL_TEXT, string_number(writer, lcg_text(profile, label)));
+        put_nested(&writer->message, SAMPLE_LABEL, &writer->inner);
+    }
     put_nested(writer->out, SAMPLE, &writer->message);
+}
+
+/* A stack has one sample for each of its labels, and one for the rest. */
+static void put_samples(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    uint32_t events = profile->event_count;
+    uint64_t *rest = lcg_array_new(profile->stacks.count, events * sizeof *rest);
+    if (!rest) {
+        lcg_output_fail(writer->out);
+        return;
+    }
+    for (uint32_t node = 0; node < profile->stacks.count; node++) {
+        memcpy(rest + (size_t)node * events, lcg_table_row(&profile->stacks, node),
+               events * sizeof *rest);
+    }
+    for (uint32_t row = 0; row < profile->labelled.count; row++) {
+        struct labelled place = lcg_labelled_at(profile, row);
+        const uint64_t *costs = lcg_table_row(&profile->labelled, row);
+        put_sample(writer, place.stack, place.label, costs);
+        for (uint32_t event = 0; event < events; event++) {
+            uint64_t *left = &rest[(size_t)place.stack * events + event];
+            *left -= MIN(*left, costs[event]);
+        }
+    }
+    for (uint32_t node = 0; node < profile->stacks.count; node++) {
+        put_sample(writer, node, 0, rest + (size_t)node * events);
+    }
+    free(rest);
 }
 
 /* The mapping tells pprof that there is no binary to look for symbols in. */
@@ -195,9 +229,7 @@ void lcg_write_pprof(struct output *out, const struct export *export) {
         string_number(&writer, "");
         put_types(&writer, export->event);
         put_period(&writer);
-        for (uint32_t node = 0; node < writer.profile->stacks.count; node++) {
-            put_sample(&writer, node);
-        }
+        put_samples(&writer);
         put_locations(&writer);
         put_functions(&writer, &labels);
         lcg_list_notes(writer.profile, put_comment, &writer);

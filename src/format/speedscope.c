@@ -40,48 +40,107 @@ static void put_frames(struct writer *writer) {
     lcg_json_close(json, '}');
 }
 
+static void put_stack(struct writer *writer, uint32_t node) {
+    const struct profile *profile = writer->profile;
+    uint32_t depth = 0;
+    for (; node != NONE; node = lcg_stack_at(profile, node).parent) {
+        writer->path[depth++] =
+            profile->functions.items[lcg_stack_at(profile, node).function].plain;
+    }
+    lcg_json_open(&writer->json, NULL, '[');
+    while (depth > 0) {
+        lcg_json_count(&writer->json, NULL, writer->frames[writer->path[--depth]]);
+    }
+    lcg_json_close(&writer->json, ']');
+}
+
 /* The stacks that have a cost, or else those costs, in the same order. */
 static void put_list(struct writer *writer, uint32_t event, bool of_weights) {
     struct json *json = &writer->json;
     const struct profile *profile = writer->profile;
-    uint32_t depth = 0;
     lcg_json_open(json, of_weights ? "weights" : "samples", '[');
     for (struct stack_walk walk = {profile, writer->links, NONE, false}; lcg_walk_stacks(&walk);) {
-        uint64_t cost = lcg_table_row(&profile->stacks, walk.node)[event];
-        if (walk.leaving) {
-            depth--;
-            continue;
-        }
-        writer->path[depth++] =
-            writer
-                ->frames[profile->functions.items[lcg_stack_at(profile, walk.node).function].plain];
+        uint64_t cost = walk.leaving ? 0 : lcg_table_row(&profile->stacks, walk.node)[event];
         if (cost > 0 && of_weights) {
             lcg_json_count(json, NULL, cost);
         } else if (cost > 0) {
-            lcg_json_open(json, NULL, '[');
-            for (uint32_t at = 0; at < depth; at++) {
-                lcg_json_count(json, NULL, writer->path[at]);
-            }
-            lcg_json_close(json, ']');
+            put_stack(writer, walk.node);
         }
     }
     lcg_json_close(json, ']');
 }
 
-static void put_event(struct writer *writer, uint32_t event) {
+/* The same for one track of the timeline. Returns the sum of the costs. */
+static uint64_t put_list_in_time(struct writer *writer, uint32_t event, uint32_t track,
+                                 bool of_weights) {
+    struct json *json = &writer->json;
+    const struct profile *profile = writer->profile;
+    uint64_t costs[MAX_EVENTS], sum = 0;
+    lcg_json_open(json, of_weights ? "weights" : "samples", '[');
+    for (uint32_t at = 0; at < profile->timeline.entries.count; at++) {
+        const struct entry *entry = &profile->timeline.entries.items[at];
+        if (entry->kind != ENTRY_TICKS || entry->track != track) {
+            continue;
+        }
+        lcg_costs_of_ticks(profile, entry, costs);
+        sum += costs[event];
+        if (costs[event] > 0 && of_weights) {
+            lcg_json_count(json, NULL, costs[event]);
+        } else if (costs[event] > 0) {
+            put_stack(writer, entry->subject);
+        }
+    }
+    lcg_json_close(json, ']');
+    return sum;
+}
+
+/* `track` is NONE for the stacks of the whole profile. Returns the sum of the costs. */
+static uint64_t put_event(struct writer *writer, uint32_t event, uint32_t track) {
     struct json *json = &writer->json;
     const struct profile *profile = writer->profile;
     enum unit unit = profile->events[event].unit;
+    uint64_t sum = profile->totals[event];
+    struct output name = {0};
+    lcg_put(&name, lcg_text(profile, profile->events[event].name));
+    if (lcg_has_timeline(&profile->timeline)) {
+        lcg_printf(&name, " (%s)",
+                   track == NONE ? "the whole recording, unordered"
+                                 : lcg_text(profile, profile->timeline.tracks.items[track]));
+    }
     lcg_json_open(json, NULL, '{');
     lcg_json_text(json, "type", "sampled");
-    lcg_json_text(json, "name", lcg_text(profile, profile->events[event].name));
+    lcg_json_text(json, "name", lcg_output_text(&name));
     lcg_json_text(json, "unit",
                   unit == UNIT_BYTES || unit == UNIT_NANOSECONDS ? lcg_unit_name(unit) : "none");
+    for (int of_weights = 0; of_weights < 2; of_weights++) {
+        if (track == NONE) {
+            put_list(writer, event, of_weights);
+        } else {
+            sum = put_list_in_time(writer, event, track, of_weights);
+        }
+    }
     lcg_json_count(json, "startValue", 0);
-    lcg_json_count(json, "endValue", profile->totals[event]);
-    put_list(writer, event, false);
-    put_list(writer, event, true);
+    lcg_json_count(json, "endValue", sum);
     lcg_json_close(json, '}');
+    if (lcg_output_close(&name) != 0) {
+        lcg_output_fail(json->out);
+    }
+    return sum;
+}
+
+/* The totals follow the tracks only if those lack a part. */
+static void put_events(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    uint64_t in_time = 0;
+    for (uint32_t track = 0; track < profile->timeline.tracks.count; track++) {
+        for (uint32_t event = 0; event < profile->event_count; event++) {
+            in_time += put_event(writer, event, track) * (event == 0);
+        }
+    }
+    bool lacks_part = !lcg_has_timeline(&profile->timeline) || in_time < profile->totals[0];
+    for (uint32_t event = 0; lacks_part && event < profile->event_count; event++) {
+        put_event(writer, event, NONE);
+    }
 }
 
 void lcg_write_speedscope(struct output *out, const struct export *export) {
@@ -99,9 +158,7 @@ void lcg_write_speedscope(struct output *out, const struct export *export) {
         lcg_json_count(json, "activeProfileIndex", export->event);
         put_frames(&writer);
         lcg_json_open(json, "profiles", '[');
-        for (uint32_t event = 0; event < profile->event_count; event++) {
-            put_event(&writer, event);
-        }
+        put_events(&writer);
         lcg_json_close(json, ']');
         lcg_json_close(json, '}');
         lcg_put_char(out, '\n');

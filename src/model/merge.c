@@ -43,7 +43,7 @@ static bool check(struct profile *sum, const struct profile *part, struct error 
     return true; /* lcg_profile_add_clock warns of two clocks, here as for joined files. */
 }
 
-static void copy_events(struct profile *sum, const struct profile *part) {
+void lcg_copy_events(struct profile *sum, const struct profile *part) {
     for (uint32_t at = 0; at < part->event_count; at++) {
         const struct event *event = &part->events[at];
         lcg_profile_add_event(sum, lcg_text(part, event->name), lcg_text(part, event->description));
@@ -73,6 +73,7 @@ static void match_events(struct merge *merge) {
             clear_column(&sum->nested, event);
             clear_column(&sum->corrections, event);
             clear_column(&sum->stacks, event);
+            clear_column(&sum->labelled, event);
         }
     }
 }
@@ -84,7 +85,7 @@ static const uint64_t *reorder(struct merge *merge, const uint64_t *costs) {
     return merge->costs;
 }
 
-static void merge_header(struct profile *sum, const struct profile *part) {
+void lcg_merge_header(struct profile *sum, const struct profile *part) {
     sum->command =
         sum->command ? sum->command : lcg_profile_string(sum, lcg_text(part, part->command));
     sum->mode = sum->mode ? sum->mode : part->mode;
@@ -167,6 +168,7 @@ static void merge_graph(struct merge *merge) {
 }
 
 static void merge_stacks(struct merge *merge, bool is_first) {
+    static const uint64_t nothing[MAX_EVENTS];
     struct profile *sum = merge->sum;
     const struct profile *part = merge->part;
     if (!is_first && sum->has_stacks != part->has_stacks) {
@@ -174,12 +176,85 @@ static void merge_stacks(struct merge *merge, bool is_first) {
     }
     sum->stacks_by_line |= part->stacks_by_line;
     sum->has_stacks = part->has_stacks && (is_first || sum->has_stacks);
-    for (uint32_t node = 0; sum->has_stacks && node < part->stacks.count; node++) {
+    bool are_needed = sum->has_stacks || part->labelled.count > 0;
+    for (uint32_t node = 0; are_needed && node < part->stacks.count; node++) {
         struct stack_node frame = lcg_stack_at(part, node);
-        merge->stacks[node] =
-            lcg_profile_add_stack(sum, frame.parent == NONE ? NONE : merge->stacks[frame.parent],
-                                  merge->functions[frame.function], frame.line,
-                                  reorder(merge, lcg_table_row(&part->stacks, node)));
+        merge->stacks[node] = lcg_profile_add_stack(
+            sum, frame.parent == NONE ? NONE : merge->stacks[frame.parent],
+            merge->functions[frame.function], frame.line,
+            sum->has_stacks ? reorder(merge, lcg_table_row(&part->stacks, node)) : nothing);
+    }
+    for (uint32_t row = 0; row < part->labelled.count; row++) {
+        struct labelled own = lcg_labelled_at(part, row);
+        lcg_profile_add_labelled(
+            sum, (struct labelled){merge->strings[own.label], merge->stacks[own.stack]},
+            reorder(merge, lcg_table_row(&part->labelled, row)));
+    }
+}
+
+/* Timelines that ran side by side become tracks of one. Others have no common order. */
+static bool timelines_fit(const struct profile *sum, const struct profile *part) {
+    const struct timeline *ours = &sum->timeline, *theirs = &part->timeline;
+    return lcg_has_timeline(ours) && lcg_has_timeline(theirs) && sum->periods.count == 1 &&
+           ours->origin <= theirs->to && theirs->origin <= ours->to &&
+           ours->tracks.count + theirs->tracks.count <= MAX_TRACKS;
+}
+
+static struct entry entry_of(const struct merge *merge, struct entry entry, uint32_t first_track) {
+    entry.track += first_track;
+    if (entry.kind == ENTRY_TICKS) {
+        entry.subject = merge->stacks[entry.subject];
+        entry.label = merge->strings[entry.label];
+    } else if (entry.kind != ENTRY_FRAME) {
+        entry.subject = merge->strings[entry.subject];
+    }
+    return entry;
+}
+
+/* From the latest entry back, so that it needs no second array. */
+static void interleave_entries(struct merge *merge, uint32_t first_track) {
+    struct timeline *ours = &merge->sum->timeline;
+    const struct timeline *theirs = &merge->part->timeline;
+    uint32_t own = ours->entries.count;
+    size_t all = own;
+    for (uint32_t at = 0; at < theirs->entries.count; at++) {
+        all += first_track == 0 || theirs->entries.items[at].kind != ENTRY_FRAME;
+    }
+    if (!ARRAY_RESERVE(ours->entries, all)) {
+        lcg_profile_fail(merge->sum, OUT_OF_MEMORY);
+        return;
+    }
+    ours->entries.count = (uint32_t)all;
+    for (uint32_t at = theirs->entries.count; at-- > 0;) {
+        struct entry entry = entry_of(merge, theirs->entries.items[at], first_track);
+        while (own > 0 && ours->entries.items[own - 1].time > entry.time) {
+            ours->entries.items[--all] = ours->entries.items[--own];
+        }
+        if (first_track == 0 || entry.kind != ENTRY_FRAME) {
+            ours->entries.items[--all] = entry;
+        }
+    }
+}
+
+static void merge_timelines(struct merge *merge, bool is_first) {
+    struct timeline *ours = &merge->sum->timeline;
+    const struct timeline *theirs = &merge->part->timeline;
+    if (merge->sum->failure || !(lcg_has_timeline(ours) || lcg_has_timeline(theirs))) {
+        return;
+    }
+    if (is_first) {
+        *ours = (struct timeline){.origin = theirs->origin, .from = theirs->from};
+    } else if (!timelines_fit(merge->sum, merge->part)) {
+        lcg_profile_warn(merge->sum, WARNING_TIMELINES_APART);
+        lcg_timeline_free(ours);
+        return;
+    }
+    ours->from = ours->from > ours->origin ? ours->from : MIN(ours->from, theirs->from);
+    ours->origin = MIN(ours->origin, theirs->origin);
+    ours->to = MAX(ours->to, theirs->to);
+    interleave_entries(merge, ours->tracks.count);
+    for (uint32_t at = 0; at < theirs->tracks.count; at++) {
+        lcg_profile_add_track(merge->sum, merge->strings[theirs->tracks.items[at]]);
     }
 }
 
@@ -221,24 +296,23 @@ static void merge_states_and_causes(struct merge *merge) {
     }
 }
 
-bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct error *error) {
+void lcg_merge_unchecked(struct profile *sum, const struct profile *part) {
     struct merge merge = {.sum = sum, .part = part};
     bool is_first = sum->event_count == 0;
     if (is_first) {
-        copy_events(sum, part);
-    } else if (!check(sum, part, error)) {
-        return false;
+        lcg_copy_events(sum, part);
     }
     merge.strings = lcg_array_new(part->strings.all.count, sizeof(uint32_t));
     merge.functions = lcg_array_new(part->functions.count, sizeof(uint32_t));
     merge.stacks = lcg_array_new(part->stacks.count, sizeof(uint32_t));
     if (merge.strings && merge.functions && merge.stacks && !sum->failure) {
         match_events(&merge);
-        merge_header(sum, part);
+        lcg_merge_header(sum, part);
         merge_functions(&merge);
         merge_graph(&merge);
         merge_stacks(&merge, is_first);
         merge_samples(&merge);
+        merge_timelines(&merge, is_first);
         merge_states_and_causes(&merge);
     } else {
         lcg_profile_fail(sum, OUT_OF_MEMORY);
@@ -246,5 +320,12 @@ bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct e
     free(merge.strings);
     free(merge.functions);
     free(merge.stacks);
+}
+
+bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct error *error) {
+    if (sum->event_count > 0 && !check(sum, part, error)) {
+        return false;
+    }
+    lcg_merge_unchecked(sum, part);
     return !sum->failure || lcg_fail(error, "%s", sum->failure);
 }

@@ -44,6 +44,9 @@ static const struct profile *put_profile(struct packer *packer, struct profile p
     PUT_ARRAY(packer, profile.warnings);
     PUT_ARRAY(packer, profile.functions);
     PUT_ARRAY(packer, profile.samples);
+    PUT_ARRAY(packer, profile.timeline.entries);
+    PUT_ARRAY(packer, profile.timeline.tracks);
+    put_table(packer, &profile.labelled);
     put_table(packer, &profile.lines);
     put_table(packer, &profile.edges);
     put_table(packer, &profile.nested);

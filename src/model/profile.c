@@ -49,6 +49,8 @@ void lcg_profile_free(struct profile *profile) {
     lcg_table_free(&profile->nested);
     lcg_table_free(&profile->corrections);
     lcg_table_free(&profile->stacks);
+    lcg_table_free(&profile->labelled);
+    lcg_timeline_free(&profile->timeline);
     lcg_table_free(&profile->states);
     lcg_table_free(&profile->jit_causes);
     *profile = (struct profile){0};
@@ -246,6 +248,33 @@ static void add_values(struct profile *profile, struct table *table, struct key 
         lcg_profile_sum(profile, sums, values, table->width);
     } else {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+}
+
+void lcg_profile_add_labelled(struct profile *profile, struct labelled labelled,
+                              const uint64_t *costs) {
+    profile->labelled.width = profile->event_count;
+    if (!profile->failure) {
+        add_values(profile, &profile->labelled, NAMED_KEY(labelled), costs);
+    }
+}
+
+void lcg_profile_add_track(struct profile *profile, uint32_t name) {
+    if (!profile->failure && !ARRAY_PUSH(profile->timeline.tracks, name)) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+}
+
+void lcg_profile_add_entry(struct profile *profile, struct entry entry) {
+    if (!profile->failure && !ARRAY_PUSH(profile->timeline.entries, entry)) {
+        lcg_profile_fail(profile, OUT_OF_MEMORY);
+    }
+}
+
+void lcg_costs_of_ticks(const struct profile *profile, const struct entry *ticks, uint64_t *costs) {
+    for (uint32_t event = 0; event < profile->event_count; event++) {
+        bool is_waiting = lcg_equal(lcg_text(profile, profile->events[event].name), EVENT_WAITING);
+        costs[event] = !is_waiting || ticks->state == STATE_WAITING ? ticks->weight : 0;
     }
 }
 

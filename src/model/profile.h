@@ -9,6 +9,7 @@
 
 #include "base/strings.h"
 #include "model/events.h"
+#include "model/timeline.h"
 
 enum { MAX_EVENTS = 32 };
 
@@ -35,6 +36,7 @@ enum { MAX_LEVELS = 4 };
 #define NOTE_JIT "JIT"                 /* "on" or "off", in a sampled profile of LuaJIT */
 #define NOTE_EXIT_STATUS "Exit status" /* only where it is not 0 */
 #define NOTE_RATE "Rate" /* the mean number of bytes between two sampled allocations */
+#define NOTE_PART "Part" /* what was selected from a larger profile */
 #define NOTE_ROOT "Root" /* the folder that paths are relative to */
 
 /* How a profile was made. Those before MODE_HEAP are recordings. */
@@ -143,6 +145,12 @@ struct stack_node {
     uint32_t line; /* the one that the frame was at, or 0 */
 };
 
+/* The part of a stack's own costs that was spent under a label of the program's. */
+struct labelled {
+    uint32_t label; /* a text */
+    uint32_t stack;
+};
+
 /* One reading of the stack. */
 struct sample {
     uint32_t stack; /* its innermost node */
@@ -189,8 +197,11 @@ struct profile {
     struct table corrections; /* by struct correction: costs */
 
     struct table stacks; /* by struct stack_node: own costs. A node comes after its parent. */
-    bool has_stacks;
+    bool has_stacks;     /* without it, `stacks` has no costs, and only what `labelled` needs */
     bool stacks_by_line; /* the names of frames should show their lines */
+
+    struct table labelled; /* by struct labelled: costs */
+    struct timeline timeline;
 
     ARRAY(struct sample) samples; /* in the order of time */
     bool has_samples;
@@ -221,6 +232,14 @@ static inline uint32_t lcg_nested_at(const struct profile *profile, uint32_t row
 
 static inline struct correction lcg_correction_at(const struct profile *profile, uint32_t row) {
     return KEY_AT(struct correction, &profile->corrections, row);
+}
+
+static inline struct labelled lcg_labelled_at(const struct profile *profile, uint32_t row) {
+    return KEY_AT(struct labelled, &profile->labelled, row);
+}
+
+static inline struct track_clock lcg_track_clock(const struct profile *profile) {
+    return (struct track_clock){.period = profile->periods.count ? profile->periods.items[0] : 0};
 }
 
 static inline struct jit_cause lcg_jit_cause_at(const struct profile *profile, uint32_t row) {
@@ -292,6 +311,14 @@ void lcg_profile_add_correction(struct profile *profile, struct correction corre
 /* Returns the node. This adds nothing to the lines or the totals. */
 uint32_t lcg_profile_add_stack(struct profile *profile, uint32_t parent, uint32_t function,
                                uint32_t line, const uint64_t *costs);
+
+void lcg_profile_add_labelled(struct profile *profile, struct labelled labelled,
+                              const uint64_t *costs);
+void lcg_profile_add_track(struct profile *profile, uint32_t name);
+void lcg_profile_add_entry(struct profile *profile, struct entry entry);
+
+/* What ticks cost in each event. */
+void lcg_costs_of_ticks(const struct profile *profile, const struct entry *ticks, uint64_t *costs);
 
 void lcg_profile_add_sample(struct profile *profile, struct sample sample);
 

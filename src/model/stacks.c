@@ -51,9 +51,48 @@ bool lcg_walk_stacks(struct stack_walk *walk) {
     return walk->node != NONE;
 }
 
+static int compare_ranked(const void *a, const void *b) {
+    const struct ranked_stack *x = a, *y = b;
+    return x->cost != y->cost ? COMPARE(y->cost, x->cost) : COMPARE(x->node, y->node);
+}
+
+bool lcg_rank_stacks(struct ranked_stacks *ranked, const struct profile *profile, uint32_t event) {
+    enum { NODE, COST };
+    struct table merged = {.width = 2}; /* by the parent's row and the plain function */
+    uint32_t *rows = lcg_array_new(profile->stacks.count, sizeof *rows);
+    bool ok = rows != NULL;
+    for (uint32_t node = 0; ok && node < profile->stacks.count; node++) {
+        struct stack_node frame = lcg_stack_at(profile, node);
+        rows[node] = lcg_table_add(&merged, KEY(frame.parent == NONE ? NONE : rows[frame.parent],
+                                                profile->functions.items[frame.function].plain));
+        if ((ok = rows[node] != NONE)) {
+            lcg_table_row(&merged, rows[node])[NODE] = node;
+            lcg_table_row(&merged, rows[node])[COST] +=
+                lcg_table_row(&profile->stacks, node)[event];
+        }
+    }
+    for (uint32_t row = 0; ok && row < merged.count; row++) {
+        const uint64_t *values = lcg_table_row(&merged, row);
+        ok = values[COST] == 0 ||
+             ARRAY_PUSH(ranked->all, (struct ranked_stack){(uint32_t)values[NODE], values[COST]});
+    }
+    if (ranked->all.count > 0) {
+        qsort(ranked->all.items, ranked->all.count, sizeof *ranked->all.items, compare_ranked);
+    }
+    free(rows);
+    lcg_table_free(&merged);
+    return ok;
+}
+
 void lcg_drop_partial_stacks(struct profile *profile) {
     lcg_profile_warn(profile, WARNING_PARTIAL_STACKS);
-    lcg_table_free(&profile->stacks);
+    if (profile->labelled.count == 0) {
+        lcg_table_free(&profile->stacks);
+    } else {
+        memset(profile->stacks.values, 0,
+               (size_t)profile->stacks.count * profile->stacks.width * sizeof(uint64_t));
+    }
+    lcg_timeline_free(&profile->timeline);
     profile->samples.count = 0;
     profile->has_stacks = profile->has_samples = false;
 }

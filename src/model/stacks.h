@@ -25,6 +25,18 @@ struct stack_walk {
 
 bool lcg_walk_stacks(struct stack_walk *walk);
 
+/* The stacks that have a cost, dearest first. Those that differ only in lines count as one. */
+struct ranked_stacks {
+    ARRAY(struct ranked_stack {
+        uint32_t node;
+        uint64_t cost;
+    })
+    all;
+};
+
+/* It starts as zeroes. False when memory runs out. Free its items either way. */
+bool lcg_rank_stacks(struct ranked_stacks *ranked, const struct profile *profile, uint32_t event);
+
 /* For a sum of parts of which only some had stacks: those would draw a false picture. */
 void lcg_drop_partial_stacks(struct profile *profile);
 

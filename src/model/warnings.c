@@ -45,6 +45,15 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
     [WARNING_PATHS_TOO_MANY] = {"there were too many distinct paths; in some, (dropped) stands for "
                                 "the rest of the way",
                                 false},
+    [WARNING_TIMELINE_FULL] =
+        {"the timeline was full, so its oldest part was dropped; the totals still have it", false},
+    [WARNING_NOTES_DROPPED] =
+        {"there were too many labels or counters; the later ones are left out", false},
+    [WARNING_WORKERS_DROPPED] = {"too many threads had ended; the work of the earliest is missing",
+                                 true},
+    [WARNING_TIMELINES_APART] = {"the timeline was dropped, as the parts were not all recorded "
+                                 "with one, at one time and interval",
+                                 false},
     [WARNING_OUT_OF_MEMORY] = {"the profiler ran out of memory" REST_IS_MISSING, true},
     [WARNING_SCRIPT_DIED] = {"the script ended in an error, so the rest of its work is missing",
                              true},

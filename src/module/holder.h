@@ -12,6 +12,8 @@ struct holder {
     function_hider *hide;
     void (*meet_host)(lua_State *L); /* called once the profiler is there */
     bool is_closed;
+    bool host_ends_frames; /* so the program's own calls of `frame` do not */
+    unsigned round;        /* of workers.h: the last that was seen */
 
     /* For owner.h. */
     const char *owner; /* who records in the program's place, or NULL */

@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "module/functions.h"
 #include "module/lua_options.h"
+#include "module/note_functions.h"
 #include "module/owner.h"
 #include "module/profile_object.h"
 #include "module/steering.h"
+#include "module/worker_functions.h"
 #include "os/system.h"
 #include "vm/builtins.h"
 
@@ -59,7 +61,7 @@ static int use(lua_State *L) {
 /* reserve(host), or reserve(): makes the program's own start and stop do nothing, or not. */
 static int reserve(lua_State *L) {
     static const char *const hosts[] = {"nobody", "love", "neovim", NULL};
-    static const char *const owners[] = {NULL, "a key in LÖVE", ":Callgrind"};
+    static const char *const owners[] = {NULL, OWNER_IN_LOVE, ":Callgrind"};
     lcg_set_owner(L, owners[luaL_checkoption(L, 1, "nobody", hosts)]);
     return 0;
 }
@@ -94,39 +96,49 @@ static int watch_compiler(lua_State *L) {
     return 0;
 }
 
-/* end_frame(keep): ends a frame's samples. Returns two numbers, which stand for a frame that is
- * kept. */
-static int end_frame(lua_State *L) {
-    struct frame_span frame;
-    if (!lcg_frames_end(lcg_profiler_find(L), lua_toboolean(L, 1), &frame)) {
-        return 0;
+/* Of the recording under way, or else of the last. */
+static int push_excerpt(lua_State *L, struct excerpt excerpt) {
+    struct profiler *profiler = lcg_profiler_find(L);
+    if (lcg_if_running(L)) {
+        lcg_profiler_flush(profiler, L);
     }
-    lua_pushinteger(L, frame.first);
-    lua_pushinteger(L, frame.end);
-    return 2;
-}
-
-static struct frame_span check_frame(lua_State *L) {
-    return (struct frame_span){(uint32_t)luaL_checkinteger(L, 1),
-                               (uint32_t)luaL_checkinteger(L, 2)};
-}
-
-/* frame_profile(first, end): of the recording under way, or else of the last. */
-static int frame_profile(lua_State *L) {
-    const struct profiler *profiler = lcg_profiler_find(L);
-    const struct recording *current = lcg_profiler_current(profiler);
-    const struct recording *whole = current ? current : lcg_profiler_last(profiler);
+    struct recording *current = lcg_profiler_current(profiler);
+    struct recording *whole = current ? current : lcg_profiler_last(profiler);
     if (!whole) {
         return luaL_error(L, "nothing has been recorded");
     }
-    lcg_push_frame_profile(L, whole, check_frame(L));
+    lcg_push_excerpt(L, whole, excerpt);
     return 1;
 }
 
-/* drop_frame(first, end): forgets a kept frame. Those after it move down by its length. */
-static int drop_frame(lua_State *L) {
-    lcg_frames_drop(lcg_profiler_find(L), check_frame(L));
+/* peek(): the profile so far, without its timeline. */
+static int peek(lua_State *L) {
+    return push_excerpt(L, (struct excerpt){.kind = EXCERPT_TOTALS});
+}
+
+/* frame_profile(number): that of one frame. */
+static int frame_profile(lua_State *L) {
+    uint32_t number = (uint32_t)luaL_checkinteger(L, 1);
+    return push_excerpt(L, (struct excerpt){EXCERPT_FRAMES, {number, number}});
+}
+
+/* recent_profile(): that of the part which the timeline still has. */
+static int recent_profile(lua_State *L) {
+    return push_excerpt(L, (struct excerpt){.kind = EXCERPT_TIMELINE});
+}
+
+/* take_frames(takes): whether the integration ends the frames, so that the program's do not count.
+ */
+static int take_frames(lua_State *L) {
+    lcg_holder(L)->host_ends_frames = lua_toboolean(L, 1);
     return 0;
+}
+
+/* caller(): the function that has called the running one. Unlike debug.getinfo, it makes no
+ * garbage. */
+static int caller(lua_State *L) {
+    lua_Debug frame;
+    return lua_getstack(L, 2, &frame) && lua_getinfo(L, "f", &frame);
 }
 
 /* count_recording(): what follows counts as one more recording, so reports give the cost of one. */
@@ -143,17 +155,6 @@ static int allocated(lua_State *L) {
     bool is_known = profiler && lcg_frames_read_allocated(profiler, L, lua_toboolean(L, 1), &bytes);
     lcg_push_count(L, bytes);
     return is_known;
-}
-
-/* peek(): the profile of the recording under way, as `dump` gives it, but with nothing written. */
-static int peek(lua_State *L) {
-    struct profiler *profiler = lcg_if_running(L);
-    if (!profiler) {
-        return 0;
-    }
-    lcg_profiler_flush(profiler, L);
-    lcg_push_profile(L, lcg_profiler_current(profiler));
-    return 1;
 }
 
 /* is_counting(): whether a recording is under way and not paused. */
@@ -207,9 +208,10 @@ const luaL_Reg lcg_integration_functions[] = {
     {"has_met_deadline", has_met_deadline},
     {"set_root", set_root},
     {"watch_compiler", watch_compiler},
-    {"end_frame", end_frame},
     {"frame_profile", frame_profile},
-    {"drop_frame", drop_frame},
+    {"recent_profile", recent_profile},
+    {"take_frames", take_frames},
+    {"caller", caller},
     {"count_recording", count_recording},
     {"allocated", allocated},
     {"peek", peek},
@@ -233,6 +235,8 @@ static void add_functions(lua_State *L, const luaL_Reg *functions) {
 static void push_use(lua_State *L) {
     lua_newtable(L);
     add_functions(L, lcg_module_functions);
+    add_functions(L, lcg_note_functions);
+    add_functions(L, lcg_worker_functions);
     add_functions(L, lcg_integration_functions);
     lua_getfield(L, -1, "use");
 }

@@ -130,17 +130,12 @@ struct options lcg_read_measure_options(lua_State *L, int index) {
 
 static void push_rule(lua_State *L, const struct option_rule *rule) {
     static const char *const kinds[] = {
-        [OPTION_SWITCH] = "boolean",
-        [OPTION_OPT_OUT] = "boolean",
-        [OPTION_COUNT] = "number",
-        [OPTION_AMOUNT] = "number",
-        [OPTION_NAME] = "text",
-        [OPTION_PATH] = "text",
-        [OPTION_CHOICE] = "text",
-        [OPTION_LIST] = "list",
-        [OPTION_MODE] = "text",
-        [OPTION_FORMAT] = "text",
-        [OPTION_FORMATTERS] = "formatters",
+        [OPTION_SWITCH] = "boolean", [OPTION_OPT_OUT] = "boolean",
+        [OPTION_COUNT] = "number",   [OPTION_AMOUNT] = "number",
+        [OPTION_SPAN] = "number",    [OPTION_NAME] = "text",
+        [OPTION_PATH] = "text",      [OPTION_CHOICE] = "text",
+        [OPTION_LIST] = "list",      [OPTION_MODE] = "text",
+        [OPTION_FORMAT] = "text",    [OPTION_FORMATTERS] = "formatters",
     };
     lua_newtable(L);
     lua_pushstring(L, kinds[rule->kind]);

@@ -5,7 +5,9 @@
 #include "module/holder.h"
 #include "module/integrations.h"
 #include "module/interpreter.h"
+#include "module/note_functions.h"
 #include "module/profile_methods.h"
+#include "module/worker_functions.h"
 #include "record/heap.h"
 
 static bool hide_all(struct profiler *profiler, const luaL_Reg *functions) {
@@ -23,7 +25,8 @@ static bool hide_own_functions(struct profiler *profiler) {
             return false;
         }
     }
-    return hide_all(profiler, lcg_module_functions) &&
+    return hide_all(profiler, lcg_module_functions) && hide_all(profiler, lcg_note_functions) &&
+           hide_all(profiler, lcg_worker_functions) &&
            hide_all(profiler, lcg_integration_functions) &&
            hide_all(profiler, lcg_profile_methods) &&
            lcg_profiler_hide(profiler, luaopen_callgrind) &&
@@ -43,15 +46,20 @@ void lcg_module_attach(lua_State *L) {
     lcg_holder_make(L, (struct holder){.hide = hide_own_functions, .meet_host = meet_host});
 }
 
+static void set_functions(lua_State *L, const luaL_Reg *functions) {
+    for (; functions->name; functions++) {
+        lua_pushcfunction(L, functions->func);
+        lua_setfield(L, -2, functions->name);
+    }
+}
+
 int luaopen_callgrind(lua_State *L) {
     /* Made now, the profiler outlives the finalizers of whatever the program makes later. */
     lcg_module_attach(L);
     lcg_watch_interpreter(L); /* The first start may be in a coroutine, which cannot see it. */
     lua_newtable(L);
-    for (const luaL_Reg *function = lcg_module_functions; function->name; function++) {
-        lua_pushcfunction(L, function->func);
-        lua_setfield(L, -2, function->name);
-    }
+    set_functions(L, lcg_module_functions);
+    set_functions(L, lcg_note_functions);
     lua_newtable(L);
     lua_pushcfunction(L, lcg_load_integration);
     lua_setfield(L, -2, "__index");

@@ -7,6 +7,8 @@
 
 #include "module/holder.h"
 
+#define OWNER_IN_LOVE "a key in LÖVE"
+
 /* `owner` is for one notice, and must be a constant. A recording under way is its own. NULL ends
  * it. */
 void lcg_set_owner(lua_State *L, const char *owner);

@@ -1,6 +1,7 @@
 /* Each method reads its arguments, and then pushes its result from inside lcg_work_on_self. */
 #include "module/profile_methods.h"
 
+#include "model/heap_paths.h"
 #include "module/holder.h"
 #include "module/lua_options.h"
 #include "record/results.h"
@@ -65,6 +66,68 @@ static int functions(lua_State *L) {
         L, &(struct work){push_functions, .options.event = luaL_optstring(L, 2, NULL)});
 }
 
+static void push_lines(lua_State *L, struct work *work) {
+    struct top *top = &work->gathered;
+    work->top =
+        (struct top_options){.event = chosen_export(L, work).event, .by = BY_LINE, .brief = true};
+    lcg_check_work(L, lcg_top_settle(&work->top, work->profile));
+    lcg_check_work(L, lcg_top_gather(top, work->profile, &work->top) ? NULL : OUT_OF_MEMORY);
+    lua_createtable(L, (int)top->shown, 0);
+    for (uint32_t at = 0; at < top->shown; at++) {
+        const struct row *row = &top->rows.all.items[at];
+        lua_createtable(L, 0, 4);
+        lua_pushstring(L,
+                       lcg_text(work->profile, work->profile->functions.items[row->function].name));
+        lua_setfield(L, -2, "name");
+        lua_pushstring(L, row->file);
+        lua_setfield(L, -2, "file");
+        set_count(L, "line", row->line);
+        set_count(L, "self", row->cost);
+        lua_rawseti(L, -2, (int)at + 1);
+    }
+}
+
+static int lines(lua_State *L) {
+    return lcg_work_on_self(
+        L, &(struct work){push_lines, .options.event = luaL_optstring(L, 2, NULL)});
+}
+
+static void push_frames(lua_State *L, const struct work *work, uint32_t node) {
+    const struct profile *profile = work->profile;
+    int depth = 0;
+    for (uint32_t at = node; at != NONE; at = lcg_stack_at(profile, at).parent) {
+        depth++;
+    }
+    lua_createtable(L, depth, 0);
+    for (; node != NONE; node = lcg_stack_at(profile, node).parent) {
+        const char *name =
+            lcg_text(profile, lcg_plain(profile, lcg_stack_at(profile, node).function)->name);
+        lua_pushstring(L, lcg_is_heap(profile) ? lcg_last_step(name) : name);
+        lua_rawseti(L, -2, depth--);
+    }
+}
+
+static void push_stacks(lua_State *L, struct work *work) {
+    uint32_t event = chosen_export(L, work).event;
+    lcg_check_work(L, work->profile->has_stacks
+                          ? NULL
+                          : "the profile has no stacks: record it with stacks = true");
+    lcg_check_work(L, lcg_rank_stacks(&work->stacks, work->profile, event) ? NULL : OUT_OF_MEMORY);
+    lua_createtable(L, (int)work->stacks.all.count, 0);
+    for (uint32_t at = 0; at < work->stacks.all.count; at++) {
+        lua_createtable(L, 0, 2);
+        push_frames(L, work, work->stacks.all.items[at].node);
+        lua_setfield(L, -2, "frames");
+        set_count(L, "self", work->stacks.all.items[at].cost);
+        lua_rawseti(L, -2, (int)at + 1);
+    }
+}
+
+static int stacks(lua_State *L) {
+    return lcg_work_on_self(
+        L, &(struct work){push_stacks, .options.event = luaL_optstring(L, 2, NULL)});
+}
+
 static void push_report(lua_State *L, struct work *work) {
     work->top.event = chosen_export(L, work).event;
     lcg_check_work(L, lcg_top_settle(&work->top, work->profile));
@@ -92,8 +155,8 @@ enum { RULES_FOR_REPORT_ALONE = 4 };
     }
 
 static const struct option_rule report_rules[] = {
-    {"by", OPTION_CHOICE, FIELD(by), "function, line, file, folder or type",
-     CHOICES("function", "line", "file", "folder", "type")},
+    {"by", OPTION_CHOICE, FIELD(by), "function, line, file, folder, type or label",
+     CHOICES("function", "line", "file", "folder", "type", "label")},
     {"function", OPTION_NAME, .offset = FIELD(top.function)},
     {"jit", OPTION_SWITCH, .offset = FIELD(top.jit)},
     {"format", OPTION_CHOICE, FIELD(notation), "text, markdown or json",
@@ -227,6 +290,8 @@ static int to_string(lua_State *L) {
 }
 
 const luaL_Reg lcg_profile_methods[] = {
-    {"total", total},   {"functions", functions}, {"chains", chains},        {"report", report},
-    {"format", format}, {"write", write_file},    {"__tostring", to_string}, {NULL, NULL},
+    {"total", total},   {"functions", functions}, {"chains", chains},
+    {"lines", lines},   {"stacks", stacks},       {"report", report},
+    {"format", format}, {"write", write_file},    {"__tostring", to_string},
+    {NULL, NULL},
 };

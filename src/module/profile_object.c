@@ -85,6 +85,7 @@ static void run(lua_State *L, struct work *work) {
     int status = lua_pcall(L, 1, 1, 0);
     lcg_summary_free(&work->summary);
     lcg_top_free(&work->gathered);
+    free(work->stacks.all.items);
     lcg_source_finder_free(&work->finder);
     lcg_source_search_free(&work->search);
     lcg_shared_profile_release(work->held);
@@ -130,11 +131,10 @@ void lcg_push_profile(lua_State *L, struct recording *recording) {
     run(L, &work);
 }
 
-void lcg_push_frame_profile(lua_State *L, const struct recording *recording,
-                            struct frame_span frame) {
+void lcg_push_excerpt(lua_State *L, struct recording *recording, struct excerpt excerpt) {
     struct work work = {.perform = push_packed};
     prepare(L, &work);
-    work.held = lcg_frames_hold_profile(lcg_profiler_find(L), recording, frame);
+    work.held = lcg_frames_hold_excerpt(lcg_profiler_find(L), recording, excerpt);
     run(L, &work);
 }
 

@@ -5,6 +5,7 @@
 #ifndef LCG_MODULE_PROFILE_OBJECT_H
 #define LCG_MODULE_PROFILE_OBJECT_H
 
+#include "model/stacks.h"
 #include "record/frames.h"
 #include "report/source_search.h"
 #include "report/top_layout.h"
@@ -16,8 +17,7 @@ void lcg_open_profiles(lua_State *L, const luaL_Reg *methods);
 
 /* Finalizers, which may free the recording, run only once these two have no more use for it. */
 void lcg_push_profile(lua_State *L, struct recording *recording);
-void lcg_push_frame_profile(lua_State *L, const struct recording *recording,
-                            struct frame_span frame);
+void lcg_push_excerpt(lua_State *L, struct recording *recording, struct excerpt excerpt);
 
 /* For a recording of the program's that was ignored: see lcg_hold_owned_profile. */
 void lcg_push_owners_profile(lua_State *L, const struct options *asked);
@@ -48,6 +48,7 @@ struct work {
     const struct profile *held;
     struct summary summary;
     struct top gathered;
+    struct ranked_stacks stacks;
     struct source_finder finder;
     struct source_search search;
     struct output text;

@@ -37,6 +37,9 @@ const struct option_rule lcg_start_rules[] = {
     {"clock", OPTION_CHOICE, FIELD(clock), "cpu or wall", .choices = clocks, .mode = MODE_SAMPLE,
      .is_fixed = true, .placeholder = "CLOCK",
      .help = "cpu (default), or wall to sample waiting too"},
+    {"timeline", OPTION_SPAN, FIELD(timeline), "true, or seconds from 0.001 to 1000000", 0.001, 1e6,
+     .mode = MODE_SAMPLE, .is_fixed = true, .placeholder = "[=SECONDS]",
+     .help = "keep when samples were taken: all, or the latest"},
     {"rate", OPTION_COUNT, FIELD(rate), "a whole number of bytes from 1 to " SPELT(MOST_RATE), 1,
      MOST_RATE, .mode = MODE_MEMORY, .is_fixed = true, .placeholder = "BYTES",
      .help = "bytes between sampled allocations (default: " SPELT(DEFAULT_RATE) ")"},
@@ -59,12 +62,16 @@ const struct option_rule lcg_start_rules[] = {
     {0},
 };
 
+static bool needs_sampler(const struct format *format) {
+    return format->needs_samples || format->needs_timeline;
+}
+
 struct stray_option lcg_settle_options(struct options *options) {
     static const struct options nothing_given;
     options->mode = options->mode ? options->mode : MODE_TRACE;
     options->format = options->format ? options->format : lcg_format_of_path(options->file);
     for (const struct option_rule *rule = lcg_start_rules; rule->name; rule++) {
-        enum mode needed = rule->kind == OPTION_FORMAT && options->format->needs_samples
+        enum mode needed = rule->kind == OPTION_FORMAT && needs_sampler(options->format)
                                ? MODE_SAMPLE
                                : rule->mode;
         if (needed && needed != options->mode &&
@@ -73,6 +80,9 @@ struct stray_option lcg_settle_options(struct options *options) {
         }
     }
     options->stacks |= options->format->needs_stacks || options->mode != MODE_TRACE;
+    if (options->format->needs_timeline && options->timeline == 0) {
+        options->timeline = ENDLESS_SPAN;
+    }
     options->rate = options->rate ? options->rate : DEFAULT_RATE;
     options->depth = options->depth ? options->depth : DEFAULT_DEPTH;
     options->interval = options->interval > 0 ? options->interval : DEFAULT_INTERVAL;
@@ -116,7 +126,7 @@ const struct option_rule lcg_heap_rules[] = {
 bool lcg_check_heap_options(struct heap_options *options, struct error *error) {
     struct export_options *export = &options->export;
     export->format = export->format ? export->format : lcg_format_of_path(options->file);
-    return !export->format->needs_samples ||
+    return !needs_sampler(export->format) ||
            lcg_fail(error, "callgrind option 'format' cannot be '%s' for a heap profile",
                     export->format->name);
 }

@@ -27,12 +27,14 @@ struct options {
     double interval; /* milliseconds */
     unsigned clock;  /* enum clock_choice */
     bool lines, capture;
+    double timeline; /* the latest seconds to keep of it, or 0 for none */
 
     uint32_t rate; /* bytes */
 
     /* No user gives these. */
     uint64_t deadline;  /* by lcg_clock, or 0; only the portable way of counting heeds it */
     bool alone;         /* leave out the frames that are open at the start */
+    bool skips_waits;   /* a worker's, whose waiting is idleness; it keeps its leader's events */
     bool watches_names; /* the program may end where no name can be looked up */
 };
 

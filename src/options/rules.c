@@ -14,6 +14,7 @@ static const struct {
     [OPTION_OPT_OUT] = {sizeof(bool), "a boolean"},
     [OPTION_COUNT] = {sizeof(uint32_t), "a whole number"},
     [OPTION_AMOUNT] = {sizeof(double), "a number from 0 up"},
+    [OPTION_SPAN] = {sizeof(double), NULL},
     [OPTION_NAME] = {sizeof(char *), "a name"},
     [OPTION_PATH] = {sizeof(char *), "a path or false"},
     [OPTION_CHOICE] = {sizeof(unsigned), NULL},
@@ -74,6 +75,9 @@ bool lcg_set_option(const struct option_rule *rule, void *fields, struct option_
     case OPTION_AMOUNT:
         *(double *)field = value.number;
         return is_in_range(rule, value);
+    case OPTION_SPAN:
+        *(double *)field = value.number * (value.type == VALUE_BOOLEAN ? ENDLESS_SPAN : 1);
+        return value.type == VALUE_BOOLEAN || is_in_range(rule, value);
     case OPTION_NAME:
     case OPTION_PATH:
         *(const char **)field = text;
@@ -115,9 +119,11 @@ bool lcg_parse_option(const struct option_rule *rule, void *fields, const char *
     if (rule->kind == OPTION_LIST) {
         return parse_list(rule, fields, text, error);
     }
-    if (rule->kind == OPTION_SWITCH || rule->kind == OPTION_OPT_OUT) {
+    if (rule->kind == OPTION_SWITCH || rule->kind == OPTION_OPT_OUT ||
+        (rule->kind == OPTION_SPAN && (lcg_equal(text, "true") || lcg_equal(text, "false")))) {
         value = (struct option_value){VALUE_BOOLEAN, lcg_equal(text, "true"), NULL};
-    } else if (rule->kind == OPTION_COUNT || rule->kind == OPTION_AMOUNT) {
+    } else if (rule->kind == OPTION_COUNT || rule->kind == OPTION_AMOUNT ||
+               rule->kind == OPTION_SPAN) {
         char *end;
         value.number = strtod(text, &end);
         bool is_plain =

@@ -14,6 +14,7 @@ enum option_kind {
     OPTION_OPT_OUT,    /* bool, which is true if the option is false; its flag begins with "no-" */
     OPTION_COUNT,      /* uint32_t */
     OPTION_AMOUNT,     /* double */
+    OPTION_SPAN,       /* double: seconds, or ENDLESS_SPAN for true and 0 for false */
     OPTION_NAME,       /* const char * */
     OPTION_PATH,       /* the same, or NULL for false */
     OPTION_CHOICE,     /* unsigned: an index in `choices`, matched in any letter case */
@@ -22,6 +23,8 @@ enum option_kind {
     OPTION_FORMAT,     /* const struct format * */
     OPTION_FORMATTERS, /* bool: whether a table of them was given, as only Lua can */
 };
+
+#define ENDLESS_SPAN 1e12
 
 struct option_rule {
     const char *name; /* NULL ends a table */

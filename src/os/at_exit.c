@@ -61,6 +61,22 @@ static void perform_all(bool is_exit) {
     unlock();
 }
 
+void lcg_visit_other_threads(void (*visit)(void *data, void *context), void *context) {
+    lock();
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        if (is_of_this_process(handler) && handler->thread != lcg_thread_id()) {
+            pthread_mutex_lock(&handler->gate);
+            handler->depth++;
+            if (await_hook(handler->events)) {
+                visit(handler->data, context);
+            }
+            handler->events->wanted = false;
+            lcg_gate_leave(handler);
+        }
+    }
+    unlock();
+}
+
 static void on_exit_of_process(void) {
     perform_all(true);
 }

@@ -73,6 +73,12 @@ static inline void lcg_gate_wait(struct exit_handler *handler) {
     lcg_gate_leave(handler);
 }
 
+/*
+ * Calls `visit` with the data of each handler of another thread, as `perform` would be. The caller
+ * may be inside no gate. On Windows, whose gates only ever shut for good, it does nothing.
+ */
+void lcg_visit_other_threads(void (*visit)(void *data, void *context), void *context);
+
 /* The rest are for a signal that ends the process. A signal handler may call the first two. */
 
 /* Sends every hook's next event through lcg_gate_wait. */

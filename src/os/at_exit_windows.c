@@ -83,6 +83,11 @@ bool lcg_exit_handlers_prepare(enum exit_point point, bool is_outside_hooks) {
     return true;
 }
 
+void lcg_visit_other_threads(void (*visit)(void *data, void *context), void *context) {
+    (void)visit;
+    (void)context;
+}
+
 /* Other threads stop for good at their gates, since the process is about to end. */
 void lcg_exit_handlers_perform(void) {
     enum { PATIENCE_MILLISECONDS = 2000 };

@@ -1,6 +1,7 @@
-/* The frames of a game, as spans of the store's log of samples. */
+/* A game's deadline, its count of bytes, and the parts that it takes of a recording. */
 #include "record/frames.h"
 
+#include "model/part.h"
 #include "record/life_cycle.h"
 
 void lcg_frames_set_deadline(struct profiler *profiler, uint64_t deadline) {
@@ -32,49 +33,26 @@ bool lcg_frames_read_allocated(struct profiler *profiler, lua_State *L, bool cou
     return false;
 }
 
-static struct sample_log *log_of_frames(const struct profiler *profiler) {
-    struct recording *recording = lcg_profiler_current(profiler);
-    return recording && !recording->store.log.goes_in_profile ? &recording->store.log : NULL;
+/* Takes over the hold on `whole`. */
+static const struct profile *narrow(const struct profile *whole, const struct part *part) {
+    struct profile *made = whole->failure ? NULL : lcg_shared_profile_new();
+    if (made && !lcg_select_part(made, whole, part, &(struct error){0})) {
+        lcg_profile_fail(made, "the timeline no longer has that part");
+    }
+    lcg_shared_profile_release(whole);
+    return made ? made : &lcg_no_profile;
 }
 
-bool lcg_frames_end(struct profiler *profiler, bool keep, struct frame_span *kept) {
-    struct sample_log *log = log_of_frames(profiler);
-    if (log) {
-        log->is_by_frame = true;
-        log->records.count = keep ? log->records.count : log->frame_start;
-        *kept = (struct frame_span){log->frame_start, log->records.count};
-        log->frame_start = kept->end;
-    }
-    return log != NULL;
-}
-
-void lcg_frames_drop(struct profiler *profiler, struct frame_span frame) {
-    struct sample_log *log = log_of_frames(profiler);
-    if (log && frame.first < frame.end && frame.end <= log->frame_start) {
-        memmove(log->records.items + frame.first, log->records.items + frame.end,
-                (size_t)(log->records.count - frame.end) * sizeof *log->records.items);
-        log->records.count -= frame.end - frame.first;
-        log->frame_start -= frame.end - frame.first;
-    }
-}
-
-const struct profile *lcg_frames_hold_profile(struct profiler *profiler,
-                                              const struct recording *recording,
-                                              struct frame_span frame) {
-    struct state *state = &profiler->state;
-    struct options options = recording->options;
-    options.file = NULL;
-    lcg_gate_enter(&state->exit_handler);
-    struct recording *part = lcg_recording_new(state, &options, &(struct error){0});
-    bool ok = part && lcg_store_replay(&part->store, &recording->store, frame.first, frame.end,
-                                       &state->catalog);
-    if (ok) {
-        part->store.figures[FIGURE_RECORDINGS] = 1;
-        part->store.jit_was_on = recording->store.jit_was_on;
-        lcg_recording_changed(part, true);
-    }
-    const struct profile *profile = lcg_recording_hold_profile(ok ? part : NULL);
-    lcg_recording_free(part);
-    lcg_gate_leave(&state->exit_handler);
-    return profile;
+const struct profile *lcg_frames_hold_excerpt(struct profiler *profiler,
+                                              struct recording *recording, struct excerpt excerpt) {
+    lcg_gate_enter(&profiler->state.exit_handler);
+    const struct profile *whole = lcg_recording_make_profile(
+        recording, excerpt.kind == EXCERPT_TOTALS ? NO_ENTRIES
+                   : excerpt.kind == EXCERPT_FRAMES
+                       ? lcg_span_of_frames(&recording->store.timeline, excerpt.frames)
+                       : ALL_ENTRIES);
+    lcg_gate_leave(&profiler->state.exit_handler);
+    struct part part = {excerpt.frames, .has_time = excerpt.kind == EXCERPT_TIMELINE,
+                        .to = UINT64_MAX};
+    return excerpt.kind == EXCERPT_TOTALS ? whole : narrow(whole, &part);
 }

@@ -12,6 +12,7 @@
 #include "os/system.h"
 #include "record/hook/interrupt.h"
 #include "record/recorders.h"
+#include "record/state/thread_labels.h"
 
 /* How often an accumulating file is refreshed. */
 enum { REFRESH_NANOSECONDS = 1000000000 };
@@ -359,6 +360,9 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
     tell_of_last_write(profiler, recording);
     if (L) {
         lcg_catalog_sweep(&profiler->state.catalog);
+    }
+    if (L && !profiler->top) {
+        lcg_labels_forget(&profiler->state);
     }
     return ok;
 }

@@ -1,7 +1,7 @@
 /* Makes and closes a profiler, and is its exit handler. */
 #include <stdlib.h>
 
-#include "record/life_cycle.h"
+#include "record/worker_parts.h"
 
 static void prepare_for_exit(void *data, enum exit_point point) {
     struct profiler *profiler = data;
@@ -54,6 +54,7 @@ void lcg_profiler_close(struct profiler *profiler, lua_State *L) {
     if (profiler->state.exit_handler.added) {
         profiler->state.is_closing = true;
         lcg_life_cycle_finish(profiler, L);
+        lcg_worker_leave_part(profiler->last);
         lcg_at_exit_remove(&profiler->state.exit_handler);
     }
     lcg_gate_enter(&profiler->state.exit_handler); /* The allocator may run on other threads. */

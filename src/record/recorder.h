@@ -46,6 +46,10 @@ struct recorder_ops {
 
     /* The rest may be NULL. */
 
+    /* Takes in what has been spent so far, as the program is about to note a frame or a label. */
+    void (*catch_up)(struct recorder *recorder, lua_State *L);
+    /* The running coroutine has a new label. */
+    void (*relabel)(struct recorder *recorder);
     /* The process is ending: adds what only the state's own thread can. */
     void (*before_exit)(struct recorder *recorder, enum exit_point point);
     /*

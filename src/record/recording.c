@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/header.h"
+#include "model/merge.h"
 #include "os/system.h"
 #include "record/recorders.h"
 #include "record/state/naming.h"
@@ -36,12 +37,20 @@ struct recording *lcg_recording_new(struct state *state, const struct options *o
     return recording;
 }
 
+void lcg_guests_free(struct guests *guests) {
+    for (uint32_t at = 0; at < guests->all.count; at++) {
+        lcg_shared_profile_release(guests->all.items[at]);
+    }
+    free((void *)guests->all.items);
+}
+
 void lcg_recording_free(struct recording *recording) {
     if (recording) {
         if (recording->ops && recording->ops->forget) {
             recording->ops->forget(&recording->store, NULL);
         }
         lcg_store_free(&recording->store);
+        lcg_guests_free(&recording->guests);
         lcg_shared_profile_release(recording->profile);
         lcg_destination_free(&recording->destination);
         free(recording->path);
@@ -113,7 +122,25 @@ void lcg_recording_settle(struct recording *recording, lua_State *L) {
     }
 }
 
-static void fill_profile(struct profile *profile, struct recording *recording) {
+/* The figures of time stay the leader's, as a running worker has not added its own up. */
+static void add_guests(struct profile *profile, const struct guests *guests) {
+    uint64_t own[FIGURE_STATES];
+    memcpy(own, profile->figures, sizeof own);
+    for (uint32_t at = 0; at < guests->all.count; at++) {
+        const struct profile *guest = guests->all.items[at];
+        if (profile->timeline.tracks.count == MAX_TRACKS) {
+            lcg_profile_warn(profile, WARNING_WORKERS_DROPPED);
+        } else if (guest->failure) {
+            lcg_profile_fail(profile, OUT_OF_MEMORY);
+        } else {
+            lcg_merge_unchecked(profile, guest);
+        }
+    }
+    memcpy(profile->figures, own, sizeof own);
+}
+
+static void fill_profile(struct profile *profile, struct recording *recording,
+                         struct entry_span entries) {
     const struct state *state = recording->state;
     lcg_profile_set_mode(profile, recording->options.mode);
     profile->command = lcg_profile_string(profile, state->command ? state->command : "");
@@ -132,20 +159,28 @@ static void fill_profile(struct profile *profile, struct recording *recording) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }
     if (!profile->failure) {
-        lcg_snapshot(profile, &recording->store, state);
+        lcg_snapshot(profile, &recording->store, state, entries);
     }
+    if (!profile->failure && entries.end == NONE) {
+        add_guests(profile, &recording->guests);
+    }
+}
+
+const struct profile *lcg_recording_make_profile(struct recording *recording,
+                                                 struct entry_span entries) {
+    struct profile *profile = recording ? lcg_shared_profile_new() : NULL;
+    if (profile) {
+        fill_profile(profile, recording, entries);
+    }
+    return profile ? profile : &lcg_no_profile;
 }
 
 const struct profile *lcg_recording_hold_profile(struct recording *recording) {
     if (recording && recording->profile) {
         return lcg_shared_profile_hold(recording->profile);
     }
-    struct profile *profile = recording ? lcg_shared_profile_new() : NULL;
-    if (!profile) {
-        return &lcg_no_profile;
-    }
-    fill_profile(profile, recording);
-    if (!profile->failure) { /* A failed one is made again next time. */
+    const struct profile *profile = lcg_recording_make_profile(recording, ALL_ENTRIES);
+    if (recording && !profile->failure) { /* A failed one is made again next time. */
         recording->profile = lcg_shared_profile_hold(profile);
     }
     return profile;

@@ -5,6 +5,13 @@
 #include "record/recorder.h"
 #include "record/shared_profile.h"
 
+/* The profiles of workers, each held, which are added to that of their leader. */
+struct guests {
+    ARRAY(const struct profile *) all;
+};
+
+void lcg_guests_free(struct guests *guests);
+
 struct recording {
     struct state *state;
     struct options options; /* its file is the destination's pattern */
@@ -30,6 +37,9 @@ struct recording {
     char *path;          /* from that try; NULL if it failed, and then `failure` says why */
     struct error failure;
 
+    unsigned round; /* that it is a worker's part of, or 0 */
+    struct guests guests;
+
     struct recording *next_accumulating;
 };
 
@@ -51,6 +61,10 @@ void lcg_recording_settle(struct recording *recording, lua_State *L);
  * Check its `failure` first. For a NULL recording, that is a lack of memory.
  */
 const struct profile *lcg_recording_hold_profile(struct recording *recording);
+
+/* The same, but made anew, and with only that much of the timeline. Guests need all of it. */
+const struct profile *lcg_recording_make_profile(struct recording *recording,
+                                                 struct entry_span entries);
 
 /* Does nothing if it has no file. */
 void lcg_recording_write(struct recording *recording);

@@ -31,7 +31,7 @@ const struct profile *lcg_hold_profile(struct profiler *profiler, lua_State *L,
 static bool serves(const struct recording *recording, const struct options *asked) {
     const struct options *own = &recording->options;
     return own->mode == asked->mode && !(asked->events & ~own->events) &&
-           (own->stacks || !asked->stacks) &&
+           (own->stacks || !asked->stacks) && (own->timeline > 0 || asked->timeline == 0) &&
            (recording->store.log.goes_in_profile ||
             !(asked->capture || asked->format->needs_samples));
 }

@@ -275,7 +275,9 @@ static void put_files(struct output *out, const struct annotation *self) {
     }
     for (uint32_t at = 0; !is_heap && at < self->files.count && !out->error; at++) {
         const struct annotated_file *file = &self->files.items[order[at]];
-        if (options->sources.count > 0 ? !file->named : file->cost == 0) {
+        /* A file with no cost of its own may still hold the line that calls costly C code. */
+        uint64_t cost = lcg_names_a_file(file->path) ? file->dearest_mark : file->cost;
+        if (options->sources.count > 0 ? !file->named : cost == 0) {
             continue;
         }
         if (file->named ||

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "format/callgrind.h"
+#include "format/chrome.h"
 #include "format/folded.h"
 #include "format/pprof.h"
 #include "format/samples.h"
@@ -63,14 +64,22 @@ static void write_pprof(struct output *out, const void *export) {
     write_with(lcg_write_pprof, out, export);
 }
 
+static void write_chrome(struct output *out, const void *export) {
+    write_with(lcg_write_chrome, out, export);
+}
+
 static const struct format formats[] = {
-    {"callgrind", "", false, false, write_callgrind, false, "# callgrind format\n"},
-    {"folded", ".folded", true, false, write_folded, false, NULL},
-    {"samples", "", true, true, write_samples, false, "# lua-callgrind samples\n"},
-    {"html", ".html", true, false, write_page, true, "<!doctype html>\n<html lang=\"en\">\n"},
-    {"speedscope", ".speedscope.json", true, false, write_speedscope, false,
-     "{\"$schema\":\"https://www.speedscope.app/"},
-    {"pprof", ".pprof", true, false, write_pprof, false, "\n?\b"},
+    {"callgrind", "", .write = write_callgrind, .signature = "# callgrind format\n"},
+    {"folded", ".folded", .needs_stacks = true, .write = write_folded},
+    {"samples", "", .needs_stacks = true, .needs_samples = true, .write = write_samples,
+     .signature = "# lua-callgrind samples\n"},
+    {"html", ".html", .needs_stacks = true, .write = write_page, .estimates_stacks = true,
+     .signature = "<!doctype html>\n<html lang=\"en\">\n"},
+    {"speedscope", ".speedscope.json", .needs_stacks = true, .write = write_speedscope,
+     .signature = "{\"$schema\":\"https://www.speedscope.app/"},
+    {"pprof", ".pprof", .needs_stacks = true, .write = write_pprof, .signature = "\n?\b"},
+    {"chrome", ".trace.json", .needs_stacks = true, .needs_timeline = true, .write = write_chrome,
+     .signature = "{\"displayTimeUnit\":\"ms\",\"traceEvents\":"},
 };
 
 bool lcg_has_signature(const char *text) {
@@ -115,6 +124,11 @@ bool lcg_format_accepts(const struct format *format, const struct profile *profi
             "the format %s needs a record of each sample, and this profile has none. "
             "Record it with start{ mode = \"sample\" } and format = \"samples\" or capture, "
             "or with run --mode=sample --format=samples",
+            format->name);
+    }
+    if (format->needs_timeline && !lcg_has_timeline(&profile->timeline)) {
+        return lcg_fail(
+            error, "the format %s needs a timeline, and this profile has none. " TIMELINE_ADVICE,
             format->name);
     }
     return !format->needs_stacks || format->estimates_stacks || profile->has_stacks ||

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "format/format.h"
 
-#define FORMAT_NAMES "callgrind, folded, samples, html, speedscope or pprof"
+#define FORMAT_NAMES "callgrind, folded, samples, html, speedscope, pprof or chrome"
 
 #define NO_SOURCE_HELP "leave out source, string chunks' text and the home folder"
 

@@ -2,6 +2,7 @@
 #include "report/heading.h"
 
 #include "format/notes.h"
+#include "report/frames.h"
 #include "report/hints.h"
 #include "report/places.h"
 #include "report/sampling.h"
@@ -12,7 +13,10 @@ static void put_sampling(struct output *out, struct style style, const struct pr
     if (lcg_clock_text(profile)) {
         lcg_put_remark(out, style, TONE_PLAIN, "Clock: %s", lcg_clock_text(profile));
     }
-    if (profile->periods.count > 0) {
+    if (profile->periods.count > 0 && lcg_profile_note(profile, NOTE_PART)) {
+        lcg_put_remark(out, style, TONE_PLAIN, "Interval asked: %s",
+                       lcg_interval_text(profile).text);
+    } else if (profile->periods.count > 0) {
         lcg_put_remark(
             out, style, TONE_PLAIN,
             "CPU time: %s ms; interval asked: %s; reached: %s stack reads per CPU second",
@@ -123,7 +127,13 @@ void lcg_put_profile_heading(struct output *out, struct style style,
     lcg_put_remark(out, style, TONE_PLAIN, "Event: %s; mode: %s; VM: %s",
                    lcg_text(profile, profile->events[summary->event].name),
                    lcg_mode_name(profile->mode), vm ? vm : "unknown");
+    if (lcg_profile_note(profile, NOTE_PART)) {
+        lcg_put_remark(out, style, TONE_PLAIN, "Part: %s", lcg_profile_note(profile, NOTE_PART));
+    }
     put_sampling(out, style, profile);
+    if (lcg_has_timeline(&profile->timeline)) {
+        lcg_put_timeline_heading(out, style, &profile->timeline);
+    }
     put_states(out, style, summary);
     if (profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP) {
         put_memory(out, style, profile);
@@ -144,6 +154,9 @@ void lcg_json_profile_heading(struct json *json, const struct summary *summary) 
     lcg_json_count(json, "recordings", MAX(profile->figures[FIGURE_RECORDINGS], 1));
     if (profile->periods.count > 0) {
         json_sampling(json, profile);
+    }
+    if (lcg_has_timeline(&profile->timeline)) {
+        lcg_json_timeline_heading(json, &profile->timeline);
     }
     if (profile->mode == MODE_MEMORY) {
         lcg_json_count(json, "rate", lcg_profile_rate(profile));

@@ -8,6 +8,7 @@
 #include "report/changes_warnings.h"
 #include "report/page_data.h"
 #include "report/page_graph.h"
+#include "report/page_timeline.h"
 #include "report/privacy.h"
 
 #define DATA_MARK "/* DATA */"
@@ -88,6 +89,9 @@ static void put_page(struct output *out, const struct export *export, const stru
     if (!mark || !lcg_put_page_data(&json, export, &numbers) ||
         (diff && !put_old(&json, diff, &numbers))) {
         lcg_output_fail(out);
+    }
+    if (!diff) {
+        lcg_put_page_timeline(&json, export->profile);
     }
     lcg_json_close(&json, '}');
     lcg_put(out, mark ? mark + strlen(DATA_MARK) : "");

@@ -12,6 +12,7 @@
 enum { MAX_FOLDER_DEPTH = 64 };
 
 #define NO_FOLDER "(no folder)"
+#define NO_LABEL "(no label)"
 
 struct maker {
     struct rows *rows;
@@ -155,6 +156,29 @@ static void add_own_costs(struct maker *maker) {
     free(file_costs);
 }
 
+static void add_labels(struct maker *maker) {
+    const struct summary *summary = maker->summary;
+    const struct profile *profile = summary->profile;
+    uint64_t rest = 0;
+    for (uint32_t at = 0; at < summary->count; at++) {
+        uint32_t id = summary->order[at];
+        rest += maker->request.selected[id] ? summary->totals[id].self : 0;
+    }
+    for (uint32_t row = 0; row < profile->labelled.count; row++) {
+        struct labelled place = lcg_labelled_at(profile, row);
+        uint32_t id = profile->functions.items[lcg_stack_at(profile, place.stack).function].plain;
+        uint64_t cost = lcg_table_row(&profile->labelled, row)[summary->event];
+        if (cost > 0 && maker->request.selected[id]) {
+            add_path(maker, lcg_text(profile, place.label),
+                     profile->strings.all.items[place.label].length, cost);
+            rest -= MIN(rest, cost);
+        }
+    }
+    if (rest > 0) {
+        add_path(maker, NO_LABEL, strlen(NO_LABEL), rest);
+    }
+}
+
 static void add_calls(struct maker *maker) {
     struct table totals = {0};
     bool wants_callers = maker->request.kind == ROWS_CALLERS;
@@ -208,6 +232,8 @@ bool lcg_rows_make(struct rows *rows, const struct summary *summary, struct row_
         add_functions(&maker);
     } else if (request.kind == ROWS_CALLERS || request.kind == ROWS_CALLEES) {
         add_calls(&maker);
+    } else if (request.kind == ROWS_LABELS) {
+        add_labels(&maker);
     } else {
         add_own_costs(&maker);
     }

@@ -10,13 +10,14 @@ enum row_kind {
     ROWS_FILES,
     ROWS_FOLDERS,
     ROWS_TYPES,
+    ROWS_LABELS,
     ROWS_CALLERS,
     ROWS_CALLEES
 };
 
 struct row {
     uint32_t owner;    /* in a list for each function, that function; else 0 */
-    uint32_t function; /* NONE for a file, a folder or a type */
+    uint32_t function; /* NONE for a file, a folder, a type or a label */
     const char *file;
     uint32_t line;
     uint64_t cost; /* what the rows are sorted by */

@@ -36,6 +36,9 @@ const char *lcg_top_settle(struct top_options *options, const struct profile *pr
     if (options->by == BY_TYPE) {
         return "only a heap profile has types. Take one with callgrind.heap()";
     }
+    if (options->jit && lcg_profile_note(profile, NOTE_PART)) {
+        return "LuaJIT's causes are known only for a whole recording, and this is a part of one";
+    }
     if (options->jit && !lcg_profile_note(profile, NOTE_JIT)) {
         return "only a profile that was sampled on LuaJIT has its compiler's aborts. "
                "Record one with start{ mode = \"sample\" } or run --mode=sample --lua=luajit";
@@ -67,11 +70,9 @@ static void drop_leading_folders(struct rows *rows) {
 }
 
 static bool gather_rows(struct top *top, const bool *selected) {
-    static const enum row_kind kinds[] = {[BY_FUNCTION] = ROWS_FUNCTIONS,
-                                          [BY_LINE] = ROWS_LINES,
-                                          [BY_FILE] = ROWS_FILES,
-                                          [BY_FOLDER] = ROWS_FOLDERS,
-                                          [BY_TYPE] = ROWS_TYPES};
+    static const enum row_kind kinds[] = {
+        [BY_FUNCTION] = ROWS_FUNCTIONS, [BY_LINE] = ROWS_LINES, [BY_FILE] = ROWS_FILES,
+        [BY_FOLDER] = ROWS_FOLDERS,     [BY_TYPE] = ROWS_TYPES, [BY_LABEL] = ROWS_LABELS};
     const struct top_options *options = top->options;
     struct row_request request = {.kind = options->function ? ROWS_FUNCTIONS : kinds[options->by],
                                   .selected = selected,

@@ -1,11 +1,11 @@
-/* Where the cost is: by function, caller, line, file, folder and type. */
+/* Where the cost is: by function, caller, line, file, folder, type and label. */
 #ifndef LCG_REPORT_TOP_H
 #define LCG_REPORT_TOP_H
 
 #include "model/summary.h"
 #include "report/sheet.h"
 
-enum grouping { BY_FUNCTION, BY_LINE, BY_FILE, BY_FOLDER, BY_TYPE };
+enum grouping { BY_FUNCTION, BY_LINE, BY_FILE, BY_FOLDER, BY_TYPE, BY_LABEL };
 
 struct patterns {
     const char *const *items;

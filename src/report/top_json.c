@@ -117,8 +117,8 @@ void lcg_top_as_json(struct output *out, const struct top *top) {
     lcg_json_count(&json, "omitted", top->rows.all.count - top->shown);
     if (by == BY_FUNCTION || top->options->function) {
         put_functions(&json, top);
-    } else if (by == BY_TYPE) {
-        put_own_costs(&json, top, "types", "name", shown);
+    } else if (by == BY_TYPE || by == BY_LABEL) {
+        put_own_costs(&json, top, by == BY_TYPE ? "types" : "labels", "name", shown);
     } else if (by == BY_FOLDER) {
         put_own_costs(&json, top, "folders", "folder", shown);
     } else {

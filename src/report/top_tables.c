@@ -167,8 +167,11 @@ static void put_functions(struct page *page, struct row_list list, uint32_t show
 
 static void put_own_costs(struct page *page, enum grouping by, struct row_list list,
                           uint32_t shown) {
-    static const char *const titles[] = {
-        [BY_LINE] = "Line", [BY_FILE] = "File", [BY_FOLDER] = "Folder", [BY_TYPE] = "Type"};
+    static const char *const titles[] = {[BY_LINE] = "Line",
+                                         [BY_FILE] = "File",
+                                         [BY_FOLDER] = "Folder",
+                                         [BY_TYPE] = "Type",
+                                         [BY_LABEL] = "Label"};
     begin_table(page);
     cost_columns(page, "Self", true);
     column(page, ALIGN_LEFT, titles[by]);
@@ -178,7 +181,8 @@ static void put_own_costs(struct page *page, enum grouping by, struct row_list l
     for (uint32_t at = 0; at < shown; at++) {
         const struct row *row = &list.items[at];
         cost_cells(page, row->cost, true);
-        cell(page, TONE_STRONG, lcg_spell_place(&page->place, row->file, row->line));
+        cell(page, TONE_STRONG,
+             by == BY_LABEL ? row->file : lcg_spell_place(&page->place, row->file, row->line));
         if (by == BY_LINE) {
             cell(page, TONE_PLAIN, lcg_spell_function(&page->name, page->summary, row->function));
         }
@@ -267,7 +271,8 @@ static void put_table(struct page *page, enum grouping by, struct row_list list,
     static const char *const titles[] = {[BY_LINE] = "Lines by own cost",
                                          [BY_FILE] = "Files by own cost",
                                          [BY_FOLDER] = "Folders by own cost, with subfolders",
-                                         [BY_TYPE] = "Types and classes by size"};
+                                         [BY_TYPE] = "Types and classes by size",
+                                         [BY_LABEL] = "Labels by cost"};
     if (by == BY_FUNCTION) {
         lcg_put_heading(page->out, page->style, "%s by %s %s", page->words->rows,
                         page->top->options->by_inclusive ? "inclusive" : "own", page->words->cost);

@@ -23,6 +23,7 @@ lua_State *lcg_anchors_new(const struct vm *vm, lua_State *L) {
     lua_createtable(L, MAX_HELD_THREADS, 0);
     lua_pushnil(L);
     lua_pushnil(L);
+    lua_pushnil(L);
     for (size_t at = 0; at < COUNT_OF(keys); at++) {
         lua_pushstring(L, keys[at]);
     }

@@ -15,6 +15,7 @@ enum anchor {
     ANCHOR_THREADS,       /* the running coroutine and those that wait for it */
     ANCHOR_JIT_HANDLER,   /* of the events of LuaJIT's compiler, once there is one */
     ANCHOR_ALLOCATING,    /* the function of the last sampled allocation, until its safe point */
+    ANCHOR_LABELS,        /* by coroutine, which it holds weakly; or nil while there are none */
     KEY_CALL,
     KEY_INDEX,
     KEY_MODE,

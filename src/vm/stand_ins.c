@@ -4,12 +4,11 @@
 /* The search goes breadth first, so what modules have cached comes long before a program's data. */
 enum { MAX_VALUES = 500000, MAX_VALUES_IN_ONE = 10000, MAX_FRAMES = 200 };
 
-/* The stack of the search. The queue's array has the objects in order, and its keys those seen. */
-enum { SEARCH = 1, QUEUE, OBJECT };
-
 struct search {
     const struct stand_in *stand_ins;
     size_t count;
+    /* Stack indices. The queue's array has the objects in order, and its keys those seen. */
+    int queue, object;
     int queued;
     unsigned values;
 };
@@ -27,7 +26,7 @@ static const struct stand_in *stand_in_for(const struct search *search, lua_Stat
 /* The replacements are made beforehand, so that the collector never runs during the search. */
 static void push_replacement(const struct search *search, lua_State *L,
                              const struct stand_in *stand_in) {
-    lua_rawgeti(L, QUEUE, -1 - (int)(stand_in - search->stand_ins));
+    lua_rawgeti(L, search->queue, -1 - (int)(stand_in - search->stand_ins));
 }
 
 /* Pops a value. If it is to be replaced, pushes its replacement and returns true. */
@@ -42,13 +41,13 @@ static bool visit(struct search *search, lua_State *L) {
     }
     if (type == LUA_TTABLE || type == LUA_TFUNCTION || type == LUA_TTHREAD) {
         lua_pushvalue(L, -1);
-        lua_rawget(L, QUEUE);
+        lua_rawget(L, search->queue);
         if (lua_isnil(L, -1)) {
             lua_pushvalue(L, -2);
-            lua_rawseti(L, QUEUE, ++search->queued);
+            lua_rawseti(L, search->queue, ++search->queued);
             lua_pushvalue(L, -2);
             lua_pushboolean(L, true);
-            lua_rawset(L, QUEUE);
+            lua_rawset(L, search->queue);
         }
         lua_pop(L, 1);
     }
@@ -60,46 +59,46 @@ static bool visit(struct search *search, lua_State *L) {
 static void move_key(const struct search *search, lua_State *L, int key) {
     push_replacement(search, L, stand_in_for(search, L, key));
     lua_pushvalue(L, key);
-    lua_rawget(L, OBJECT);
-    lua_rawset(L, OBJECT);
+    lua_rawget(L, search->object);
+    lua_rawset(L, search->object);
     lua_pushvalue(L, key);
     lua_pushnil(L);
-    lua_rawset(L, OBJECT);
+    lua_rawset(L, search->object);
 }
 
 static void search_table(struct search *search, lua_State *L) {
     enum { MAX_KEYS = 8 };
     unsigned end = search->values + MAX_VALUES_IN_ONE;
-    for (lua_pushnil(L); search->values < end && lua_next(L, OBJECT);) {
+    for (lua_pushnil(L); search->values < end && lua_next(L, search->object);) {
         if (visit(search, L)) {
             lua_pushvalue(L, -2);
             lua_insert(L, -2);
-            lua_rawset(L, OBJECT);
+            lua_rawset(L, search->object);
         }
-        if (stand_in_for(search, L, -1) && lua_gettop(L) <= OBJECT + MAX_KEYS) {
+        if (stand_in_for(search, L, -1) && lua_gettop(L) <= search->object + MAX_KEYS) {
             lua_pushvalue(L, -1); /* No key may be added during the traversal. */
         }
     }
-    for (int key = lua_gettop(L); search->values < end && key > OBJECT; key--) {
+    for (int key = lua_gettop(L); search->values < end && key > search->object; key--) {
         move_key(search, L, key);
     }
-    if (lua_getmetatable(L, OBJECT)) {
+    if (lua_getmetatable(L, search->object)) {
         visit(search, L);
     }
 }
 
 static void search_function(struct search *search, lua_State *L) {
-    for (int index = 1; lua_getupvalue(L, OBJECT, index); index++) {
+    for (int index = 1; lua_getupvalue(L, search->object, index); index++) {
         if (visit(search, L)) {
-            lua_setupvalue(L, OBJECT, index);
+            lua_setupvalue(L, search->object, index);
         }
     }
-    lcg_push_environment(L, OBJECT);
+    lcg_push_environment(L, search->object);
     visit(search, L);
 }
 
 static void search_thread(struct search *search, lua_State *L) {
-    lua_State *thread = lua_tothread(L, OBJECT);
+    lua_State *thread = lua_tothread(L, search->object);
     lua_Debug frame;
     /* Lua 5.1 would raise a memory error in that thread, and always has a slot to spare. */
     if (VM_API > 501 && !lua_checkstack(thread, 1)) {
@@ -121,16 +120,19 @@ static void search_thread(struct search *search, lua_State *L) {
         lua_getinfo(thread, "f", &frame);
         lua_xmove(thread, L, 1);
         visit(search, L);
-        lua_settop(L, OBJECT);
+        lua_settop(L, search->object);
     }
 }
 
-static int replace_everywhere(lua_State *L) {
-    struct search *search = lua_touserdata(L, SEARCH);
+/* It makes no call, which a trace under way would show. */
+static void replace_everywhere(struct search *search, lua_State *L) {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_newtable(L);
+    search->queue = lua_gettop(L);
+    search->object = search->queue + 1;
     for (size_t at = 0; at < search->count; at++) {
         lua_pushcfunction(L, search->stand_ins[at].replacement);
-        lua_rawseti(L, QUEUE, -1 - (int)at);
+        lua_rawseti(L, search->queue, -1 - (int)at);
     }
     lua_pushvalue(L, LUA_REGISTRYINDEX);
     visit(search, L);
@@ -139,13 +141,13 @@ static int replace_everywhere(lua_State *L) {
     lua_pushthread(L);
     visit(search, L);
     for (int next = 1; next <= search->queued && search->values < MAX_VALUES; next++) {
-        lua_rawgeti(L, QUEUE, next);
-        (lua_istable(L, OBJECT)    ? search_table
-         : lua_isthread(L, OBJECT) ? search_thread
-                                   : search_function)(search, L);
-        lua_settop(L, QUEUE);
+        lua_rawgeti(L, search->queue, next);
+        (lua_istable(L, search->object)    ? search_table
+         : lua_isthread(L, search->object) ? search_thread
+                                           : search_function)(search, L);
+        lua_settop(L, search->queue);
     }
-    return 0;
+    lua_pop(L, 1);
 }
 
 /* Where a built-in is a closure, changing that one object serves every copy of it. */
@@ -169,8 +171,7 @@ void lcg_install_stand_ins(const struct vm *vm, lua_State *L, const struct stand
     for (size_t at = 0; at < count; at++) {
         is_done &= !stand_ins[at].original || replace_in_place(vm, L, &stand_ins[at]);
     }
-    if (!is_done &&
-        lcg_protected_call(L, replace_everywhere, &(struct search){stand_ins, count, 0, 0}) != 0) {
-        lua_error(L);
+    if (!is_done) {
+        replace_everywhere(&(struct search){.stand_ins = stand_ins, .count = count}, L);
     }
 }

@@ -9,9 +9,10 @@
 static void learn_originals(struct vm *vm, lua_State *scratch) {
     lcg_probe_run(scratch,
                   "local jit, debug, os = jit or {}, debug or {}, os or {}"
+                  " local coroutine = coroutine or {}"
                   " if debug.sethook then debug.sethook(function() end, '', 1000) end"
                   " return debug.sethook, debug.gethook, jit.status, jit.on, jit.off,"
-                  " jit.flush, jit.attach, os.exit",
+                  " jit.flush, jit.attach, os.exit, coroutine.create, coroutine.wrap",
                   ORIGINAL_COUNT);
     vm->debug_hook = lua_gethook(scratch);
     lua_sethook(scratch, NULL, 0, 0);

@@ -2,7 +2,7 @@
 import { finish } from "./lib/harness.mjs";
 
 try {
-  for (const name of ["explore", "diff", "times", "samples", "heap", "awkward"]) {
+  for (const name of ["explore", "handling", "timeline", "diff", "times", "samples", "heap", "awkward"]) {
     await import(`./${name}.mjs`);
   }
 } finally {

@@ -91,7 +91,6 @@ await test("Back, Forward and reload restore the view", GAME, async (view, page)
   equal(await view.frame(2, 1), DRAW);
   await page.goBack();
   equal(await view.frame(2, 1), UPDATE);
-  await page.goBack();
   equal(await view.text("#function-name"), "update");
   await page.goForward();
   equal(await view.text("#function-name"), "draw");

@@ -88,6 +88,14 @@ for _, vm in ipairs(t.vms) do
     t.equal((held "callgrind.out.000001" - held "out.000001") // 1e5, 10)
   end)
 
+  t.test(name .. ": a host notes frames, marks, counters and labels", function()
+    local folder, counted = run_host(package, t.source_dir .. "/test/hosts/notes.c")
+    local sum = 0
+    for cost in t.read(folder .. "traced"):gmatch "#lcg labelled %d+ (%d+)" do sum = sum + cost end
+    t.equal(sum, tonumber(counted))
+    t.matches(t.read(folder .. "sampled"), " spawned\n.* 2%.5 entities\n.*#lcg frame %d+ 1 ")
+  end)
+
   t.test(name .. ": C and Lua share a recording, which shows nothing of the API", function()
     local folder = run_test_host "control"
     for _, file in ipairs { "from-lua", "from-c" } do

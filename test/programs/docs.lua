@@ -399,7 +399,9 @@ example("docs/love.md", { "attach()", "package.cpath" }, function(attach, cpath)
   in_love(cpath .. attach, "packed")
 end)
 
-example("docs/love.md", { "budget" }, in_love)
+example("docs/love.md", { "budget = 1000" }, in_love)
+
+example("docs/love.md", { "timeline = 10" }, in_love)
 
 -- docs/lua-api.md
 
@@ -496,6 +498,21 @@ end)
 example("docs/sampler.md", { "capture" }, function(block)
   on_each_vm(block, 'infer "f(x)"', function(folder)
     t.contains(t.read(folder .. "/infer.txt"), "\ntext <f(x)>\n")
+  end)
+end)
+
+-- docs/timeline.md
+
+example("docs/timeline.md", { "timeline = true", "--frames=5" }, function(block, commands)
+  on_each_vm(block, "", function(folder)
+    t.matches(shell(folder, commands), "frames 1 to 60.*Slowest frames.*Part: frame 5\n")
+    is_page(folder .. "/game.html", "entities")
+  end)
+end)
+
+example("docs/timeline.md", { "callgrind.label", "--by=label" }, function(block, commands)
+  on_each_vm(block, "", function(folder)
+    t.matches(shell(folder, commands), "%%  physics\n.*Part: label physics\n.*update")
   end)
 end)
 

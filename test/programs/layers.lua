@@ -28,7 +28,8 @@ local USES = {
 }
 -- The profiler is opaque: these are all that the module sees of it.
 local PUBLIC = { ["record/profiler.h"] = true, ["record/results.h"] = true,
-  ["record/frames.h"] = true, ["record/heap.h"] = true, ["record/shared_profile.h"] = true }
+  ["record/frames.h"] = true, ["record/heap.h"] = true, ["record/shared_profile.h"] = true,
+  ["record/notes.h"] = true, ["record/workers.h"] = true }
 local LUA_HEADERS = { lua = true, lauxlib = true, lualib = true, luaconf = true, luajit = true }
 -- What tells VMs apart, or reads their private data.
 local FOR_VM_ALONE = { "LUA_VERSION_NUM", "i_ci", "lcg_read_pointer", "lcg_read_reference",

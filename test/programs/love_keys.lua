@@ -32,8 +32,9 @@ t.test_by_chance("F9 samples and Shift+F9 traces, in a game that replaces its ca
   ]]
   local result = love.play(game)
   t.contains(result.stdout, "f9 f9 f9 f9 lshift f9\n", "the keys that reached the game")
-  local names = { "callgrind.out.000001", "sample.000001.folded", "sample.000001.html",
-    "sample.000002.folded", "sample.000002.html" }
+  local names = { "callgrind.out.000001",
+    "sample.000001.callgrind", "sample.000001.folded", "sample.000001.html",
+    "sample.000002.callgrind", "sample.000002.folded", "sample.000002.html" }
   t.equal(t.list(result.folder), names)
   t.equal(t.list(result.cwd), {})
   for _, name in ipairs(names) do
@@ -137,8 +138,8 @@ t.test_by_chance("a loop with no callbacks, other keys, and quitting while recor
       player.wait(10)
     end)
   ]])
-  t.equal(t.list(result.folder),
-    { "callgrind.out.000001", "sample.000001.folded", "sample.000001.html" })
+  t.equal(t.list(result.folder), { "callgrind.out.000001",
+    "sample.000001.callgrind", "sample.000001.folded", "sample.000001.html" })
   local profile = profiles.read(result.folder .. "/callgrind.out.000001")
   t.equal(profile:calls("render", "player.burn"), 3)
   love.expect_samples(result.folder .. "/sample.000001.folded", "render")
@@ -163,7 +164,7 @@ t.test("os.exit saves every file of a recording, and keeps its status", function
   ]])
   t.equal(result.status, 7, result.stderr)
   t.equal(t.list(result.home .. "/love/100%n game/callgrind"),
-    { "sample.000001.folded", "sample.000001.html" })
+    { "sample.000001.callgrind", "sample.000001.folded", "sample.000001.html" })
 end)
 
 local PACKED = [[

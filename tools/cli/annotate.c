@@ -23,7 +23,7 @@ static int annotate(const struct arguments *arguments) {
     cli_check_roots(arguments);
 
     struct profile profile;
-    cli_load(&profile, arguments->operands[0]);
+    cli_load_part(arguments, &profile, true);
     options.event = cli_event(arguments, &profile);
     if (lcg_is_heap(&profile) && source_count > 0) {
         cli_die("%s is a heap profile, which has paths and no source", arguments->operands[0]);
@@ -56,6 +56,7 @@ const struct command annotate_command = {
     .fewest_operands = 1,
     .most_operands = -1,
     .flags = flags,
+    .more_flags = cli_part_flags,
     .details = "Without SOURCE, shows what ran of every file, dearest file first. A SOURCE is\n"
                "shown whole unless --context or --threshold is given. Source is looked for in\n"
                "each --root, in the folder that the profile records, and in the working folder.\n"

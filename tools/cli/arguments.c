@@ -37,12 +37,17 @@ void cli_misuse(const struct arguments *arguments, const char *format, ...) {
     die(arguments->command, format, values);
 }
 
+static int argument_of(const struct flag *flag) {
+    return !flag->value ? no_argument : *flag->value == '[' ? optional_argument : required_argument;
+}
+
 static void put_flag(struct output *out, const struct flag *flag) {
     enum { HELP_COLUMN = 30 };
     char spelling[80];
-    int length = snprintf(spelling, sizeof spelling, "  %c%c%c --%s%s%s", flag->letter ? '-' : ' ',
-                          flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', flag->name,
-                          flag->value ? "=" : "", flag->value ? flag->value : "");
+    int length =
+        snprintf(spelling, sizeof spelling, "  %c%c%c --%s%s%s", flag->letter ? '-' : ' ',
+                 flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', flag->name,
+                 argument_of(flag) == required_argument ? "=" : "", flag->value ? flag->value : "");
     bool fits = length < HELP_COLUMN - 1;
     lcg_printf(out, "%s%s%*s%s\n", spelling, fits ? "" : "\n", HELP_COLUMN - (fits ? length : 0),
                "", flag->help);
@@ -90,7 +95,7 @@ void cli_parse(struct arguments *arguments, const struct command *command, int a
     lcg_put(&letters, command->flags_come_first ? "+:h" : ":h");
     for (int at = 0; at < MAX_FLAGS && flag_at(command, at); at++) {
         const struct flag *flag = flag_at(command, at);
-        options[at + 1] = (struct option){flag->name, flag->value != NULL, NULL, FIRST_FLAG + at};
+        options[at + 1] = (struct option){flag->name, argument_of(flag), NULL, FIRST_FLAG + at};
         if (flag->letter) {
             lcg_printf(&letters, "%c%s", flag->letter, flag->value ? ":" : "");
         }

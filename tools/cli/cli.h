@@ -10,9 +10,10 @@
 enum status { STATUS_DONE, STATUS_LIMIT_EXCEEDED, STATUS_BAD_INPUT };
 
 struct flag {
-    const char *name;  /* without the dashes; NULL ends a list */
-    char letter;       /* or 0 */
-    const char *value; /* what --help calls its value, or NULL if it takes none */
+    const char *name; /* without the dashes; NULL ends a list */
+    char letter;      /* or 0 */
+    const char *
+        value; /* what --help calls its value, or NULL if it takes none; "[=X]" if it is optional */
     const char *help;
 };
 
@@ -77,6 +78,13 @@ bool cli_is_folder(const char *path);
 
 /* Ends the program if a --root is no folder, as the source would quietly come from elsewhere. */
 void cli_check_roots(const struct arguments *arguments);
+
+/* part.c */
+
+const struct flag *cli_part_flags(void);
+
+/* Like cli_load, for the part of the first operand that those flags choose. */
+void cli_load_part(const struct arguments *arguments, struct profile *profile, bool needs_lines);
 
 /* output.c */
 

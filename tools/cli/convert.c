@@ -15,10 +15,10 @@ const struct flag cli_export_flags[] = {
 static int convert(const struct arguments *arguments) {
     const char *path = cli_value(arguments, "output");
     struct profile profile;
-    cli_format(arguments, path);
+    const struct format *format = cli_format(arguments, path);
     cli_check_roots(arguments);
     cli_protect(arguments);
-    cli_load(&profile, arguments->operands[0]);
+    cli_load_part(arguments, &profile, !format->needs_stacks);
     cli_write_profile(arguments, path, &profile);
     lcg_profile_free(&profile);
     return STATUS_DONE;
@@ -31,6 +31,7 @@ const struct command convert_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .flags = cli_export_flags,
+    .more_flags = cli_part_flags,
     .details = "Writes a profile in the format that --to names, or else the output's ending.\n"
                "What the input cannot truly give, such as stacks from calls alone, is refused.\n",
     .examples = "  lua-callgrind convert -o callgrind.out.perf perf.folded\n"

@@ -7,18 +7,16 @@
 #include "report/wording.h"
 
 static enum grouping grouping_of(const struct arguments *arguments) {
-    static const char *const names[] = {[BY_FUNCTION] = "function",
-                                        [BY_LINE] = "line",
-                                        [BY_FILE] = "file",
-                                        [BY_FOLDER] = "folder",
-                                        [BY_TYPE] = "type"};
+    static const char *const names[] = {
+        [BY_FUNCTION] = "function", [BY_LINE] = "line", [BY_FILE] = "file",
+        [BY_FOLDER] = "folder",     [BY_TYPE] = "type", [BY_LABEL] = "label"};
     const char *by = cli_value(arguments, "by");
     for (size_t at = 0; at < COUNT_OF(names); at++) {
         if (!by || lcg_equal(by, names[at])) {
             return (enum grouping)at;
         }
     }
-    cli_misuse(arguments, "--by must be function, line, file, folder or type, not '%s'", by);
+    cli_misuse(arguments, "--by must be function, line, file, folder, type or label, not '%s'", by);
 }
 
 static bool sorts_by_inclusive(const struct arguments *arguments) {
@@ -60,7 +58,7 @@ static int report(const struct arguments *arguments) {
     options.ignore.items = ignore;
 
     struct profile profile;
-    cli_load(&profile, arguments->operands[0]);
+    cli_load_part(arguments, &profile, options.by == BY_LINE);
     options.event = cli_event(arguments, &profile);
     const char *lack = lcg_top_settle(&options, &profile);
     if (lack) {
@@ -81,7 +79,7 @@ static int report(const struct arguments *arguments) {
 static const struct flag flags[] = {
     {"event", 0, "NAME", "the cost to show (default: the profile's first)"},
     {"sort", 0, "COST", "self (default) or inclusive"},
-    {"by", 0, "GROUP", "function (default), line, file, folder, or for a heap type"},
+    {"by", 0, "GROUP", "function (default), line, file, folder, label, or a heap's type"},
     {"function", 0, "NAME", "the callers, callees and lines of one function"},
     {"jit", 0, NULL, "why LuaJIT interpreted or kept compiling, with the cures"},
     {"threshold", 0, "PERCENT", "leave out rows below this share of the total"},
@@ -101,6 +99,7 @@ const struct command report_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .flags = flags,
+    .more_flags = cli_part_flags,
     .details = "Unless --limit or --threshold is given, a table has 20 rows, or for samples those\n"
                "that reach 1%; JSON has all.\n"
                "A pattern is a part of a function's name or file, or with * the whole of one.\n"
@@ -108,6 +107,7 @@ const struct command report_command = {
     .examples = "  lua-callgrind report callgrind.out.000001\n"
                 "  lua-callgrind report --by=folder callgrind.out.000001\n"
                 "  lua-callgrind report --function=Player:update callgrind.out.000001\n"
+                "  lua-callgrind report --frames=312 callgrind.out.000001\n"
                 "  lua-callgrind report --jit callgrind.out.000001\n"
                 "  lua-callgrind report --focus='mods/*' --format=json callgrind.out.000001\n",
     .run = report,

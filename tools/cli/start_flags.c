@@ -27,9 +27,8 @@ const char *cli_start_value(const struct arguments *arguments, const struct opti
     if (!rule->help || !cli_has(arguments, flag_name(rule))) {
         return NULL;
     }
-    return rule->kind == OPTION_SWITCH    ? "true"
-           : rule->kind == OPTION_OPT_OUT ? "false"
-                                          : cli_value(arguments, flag_name(rule));
+    const char *value = cli_value(arguments, flag_name(rule));
+    return value ? value : rule->kind == OPTION_OPT_OUT ? "false" : "true";
 }
 
 struct options cli_start_options(const struct arguments *arguments, const char *output) {

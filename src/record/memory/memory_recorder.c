@@ -89,12 +89,16 @@ static void release(struct recorder *recorder, lua_State *L) {
     }
 }
 
+static void catch_up(struct recorder *recorder, lua_State *L) {
+    if (((struct memory_recorder *)recorder)->has_safe_points) {
+        lcg_safe_points_catch_up(recorder->state, L);
+    }
+}
+
 /* The sites that need no stack have asked for no safe point. */
 static void flush(struct recorder *recorder, lua_State *L) {
     struct memory_recorder *memory = (struct memory_recorder *)recorder;
-    if (memory->has_safe_points) {
-        lcg_safe_points_catch_up(recorder->state, L);
-    }
+    catch_up(recorder, L);
     lcg_place_picks(memory, &(struct safe_point){0});
     /* What was reachable may have been let go since. At the script's end the last look stands. */
     if (L && !(recorder->state->is_closing && recorder->state->has_had_last_look)) {
@@ -135,6 +139,7 @@ const struct recorder_ops lcg_memory_recorder_ops = {
     .release = release,
     .resume = resume,
     .flush = flush,
+    .catch_up = catch_up,
     .free = free_recorder,
     .describe = describe,
     .settle = lcg_settle_live,

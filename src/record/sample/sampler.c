@@ -104,7 +104,8 @@ static void stop_timers(struct sampler *sampler) {
 static bool start_timers(struct sampler *sampler, struct error *error) {
     struct state *state = sampler->recorder.state;
     uint64_t period = period_of(sampler->recorder.options);
-    bool watches = watches_waits(sampler->recorder.options);
+    bool watches =
+        watches_waits(sampler->recorder.options) && !sampler->recorder.options->skips_waits;
     if (!lcg_safe_points_take_requests(state)) {
         return !watches || lcg_fail(error, "with LuaJIT's own timer, waiting cannot be sampled");
     }
@@ -157,6 +158,7 @@ static void pause_ticks(struct recorder *recorder, lua_State *L) {
         return;
     }
     recorder->state->safe_points.pauses++;
+    lcg_timeline_pause(&store->timeline);
     recorder->state->jit_watch.log.costs = NULL;
     uint64_t now = lcg_thread_cpu_time(), *used = &store->figures[FIGURE_CPU_MICROSECONDS];
     store->own_nanoseconds += atomic_exchange(&sampler->own_time, 0);
@@ -178,6 +180,7 @@ static void resume_ticks(struct sampler *sampler) {
     }
     recorder->state->jit_watch.log.costs = &recorder->store->jit_causes;
     recorder->state->jit_watch.log.traces = &recorder->store->figures[FIGURE_TRACES];
+    lcg_timeline_resume(&recorder->store->timeline);
     recorder->state->safe_points.pauses--;
 }
 
@@ -204,6 +207,10 @@ static bool start(struct recorder *recorder, lua_State *L, struct error *error) 
     if (recorder->options->capture && !lcg_capture_begin(&sampler->capture, L)) {
         return lcg_fail(error, OUT_OF_MEMORY);
     }
+    if (recorder->options->timeline > 0 && !recorder->store->timeline.window) {
+        lcg_timeline_begin(&recorder->store->timeline, recorder->options->timeline,
+                           period_of(recorder->options));
+    }
     recorder->store->log.goes_in_profile |= recorder->options->capture;
     return resume(recorder, L, error);
 }
@@ -219,12 +226,16 @@ static void release(struct recorder *recorder, lua_State *L) {
     sampler->has_timer = false;
 }
 
+static void catch_up(struct recorder *recorder, lua_State *L) {
+    if (((struct sampler *)recorder)->has_timer) {
+        lcg_safe_points_catch_up(recorder->state, L);
+    }
+}
+
 /* Pausing adds up the CPU time so far, and keeps the formatters' time out of the samples. */
 static void flush(struct recorder *recorder, lua_State *L) {
     struct sampler *sampler = (struct sampler *)recorder;
-    if (sampler->has_timer) {
-        lcg_safe_points_catch_up(recorder->state, L);
-    }
+    catch_up(recorder, L);
     if (!L) {
         return;
     }
@@ -306,6 +317,7 @@ const struct recorder_ops lcg_sampler_ops = {
     .release = release,
     .resume = resume,
     .flush = flush,
+    .catch_up = catch_up,
     .before_exit = before_exit,
     .free = free_sampler,
     .describe = describe,

@@ -1,6 +1,8 @@
 /* Walks from the innermost frame outwards, and has the catalog say which function each one runs. */
 #include "record/state/call_stack.h"
 
+#include "record/state/thread_labels.h"
+
 struct reading {
     struct call_stack *stack;
     struct state *state;
@@ -70,6 +72,8 @@ enum stack_outcome lcg_read_call_stack(struct call_stack *stack, struct state *s
     struct reading reading = {stack, state, request, .outcome = STACK_READ};
     const struct resumers *resumers = &request->resumers;
     stack->frames.count = 0;
+    stack->label =
+        resumers->count ? lcg_label_of(state, resumers->threads[resumers->count - 1]) : NULL;
     for (uint32_t at = 0; at < request->inner_count && goes_on(&reading); at++) {
         add_frame(&reading, request->inner[at].routine, request->inner[at].line);
     }

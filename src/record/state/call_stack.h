@@ -13,6 +13,7 @@ struct call_frame {
 /* All zeroes is empty. Its memory serves one reading after another. */
 struct call_stack {
     ARRAY(struct call_frame) frames; /* innermost first */
+    const char *label;               /* of the innermost coroutine, or NULL */
 };
 
 enum { CURRENT_LINE = 0, MAX_INNER_FRAMES = MAX_NATIVE_CALLS + 3 };

@@ -1,10 +1,11 @@
-/* The stand-ins for debug.sethook, debug.gethook, os.exit and some of the jit library. */
+/* The stand-ins for debug.sethook, debug.gethook, os.exit, some of the jit library, and the makers
+ * of coroutines. */
 #include "record/state/library.h"
 
 #include <stdatomic.h>
 
 #include "record/hook/debug_hooks.h"
-#include "record/state/state.h"
+#include "record/state/thread_labels.h"
 #include "vm/stand_ins.h"
 
 /* They are the same in every state, and a stand-in may be called after its profiler has gone. */
@@ -96,23 +97,62 @@ static int exit_process(lua_State *L) {
     return originals[ORIGINAL_EXIT](L);
 }
 
-void lcg_library_install(struct vm *vm, lua_State *L) {
-    struct stand_in stand_ins[ORIGINAL_COUNT] = {
-        [ORIGINAL_SETHOOK] = {"debug", "sethook", NULL, sethook},
-        [ORIGINAL_GETHOOK] = {"debug", "gethook", NULL, gethook},
-        [ORIGINAL_JIT_STATUS] = {"jit", "status", NULL, jit_status},
-        [ORIGINAL_JIT_ON] = {"jit", "on", NULL, jit_on},
-        [ORIGINAL_JIT_OFF] = {"jit", "off", NULL, jit_off},
-        [ORIGINAL_JIT_FLUSH] = {"jit", "flush", NULL, jit_flush},
-        [ORIGINAL_JIT_ATTACH] = {"jit", "attach", NULL, jit_attach},
-        [ORIGINAL_EXIT] = {"os", "exit", NULL, exit_process},
-    };
-    for (size_t at = 0; at < ORIGINAL_COUNT; at++) {
+static int make_coroutine(lua_State *L, enum original which) {
+    int results = originals[which](L), top = lua_gettop(L);
+    const struct state *state = lcg_state_find(L);
+    if (state && state->has_labels) {
+        lcg_push_label(state, L);
+        if (which == ORIGINAL_CREATE || !lua_getupvalue(L, top, 1)) {
+            lua_pushvalue(L, top);
+        }
+        if (lua_isthread(L, -1) && !lua_isnil(L, -2)) {
+            lcg_set_label(state, L);
+        }
+        lua_settop(L, top);
+    }
+    return results;
+}
+
+static int create(lua_State *L) {
+    return make_coroutine(L, ORIGINAL_CREATE);
+}
+
+static int wrap(lua_State *L) {
+    return make_coroutine(L, ORIGINAL_WRAP);
+}
+
+static const struct stand_in models[ORIGINAL_COUNT] = {
+    [ORIGINAL_SETHOOK] = {"debug", "sethook", NULL, sethook},
+    [ORIGINAL_GETHOOK] = {"debug", "gethook", NULL, gethook},
+    [ORIGINAL_JIT_STATUS] = {"jit", "status", NULL, jit_status},
+    [ORIGINAL_JIT_ON] = {"jit", "on", NULL, jit_on},
+    [ORIGINAL_JIT_OFF] = {"jit", "off", NULL, jit_off},
+    [ORIGINAL_JIT_FLUSH] = {"jit", "flush", NULL, jit_flush},
+    [ORIGINAL_JIT_ATTACH] = {"jit", "attach", NULL, jit_attach},
+    [ORIGINAL_EXIT] = {"os", "exit", NULL, exit_process},
+    [ORIGINAL_CREATE] = {"coroutine", "create", NULL, create},
+    [ORIGINAL_WRAP] = {"coroutine", "wrap", NULL, wrap},
+};
+
+static void install(const struct vm *vm, lua_State *L, size_t first, size_t end) {
+    struct stand_in stand_ins[ORIGINAL_COUNT];
+    for (size_t at = first; at < end; at++) {
+        stand_ins[at] = models[at];
         originals[at] = stand_ins[at].original = vm->originals[at];
-        if (!lcg_builtins_add_alias(&vm->builtins, stand_ins[at].library, stand_ins[at].name,
-                                    stand_ins[at].replacement)) {
+    }
+    lcg_install_stand_ins(vm, L, stand_ins + first, end - first);
+}
+
+void lcg_library_install(struct vm *vm, lua_State *L) {
+    for (size_t at = 0; at < ORIGINAL_COUNT; at++) {
+        if (!lcg_builtins_add_alias(&vm->builtins, models[at].library, models[at].name,
+                                    models[at].replacement)) {
             luaL_error(L, OUT_OF_MEMORY);
         }
     }
-    lcg_install_stand_ins(vm, L, stand_ins, ORIGINAL_COUNT);
+    install(vm, L, 0, ORIGINAL_CREATE);
+}
+
+void lcg_library_pass_labels_on(const struct vm *vm, lua_State *L) {
+    install(vm, L, ORIGINAL_CREATE, ORIGINAL_COUNT);
 }

@@ -10,4 +10,7 @@
 /* May raise an error, and may run finalizers. */
 void lcg_library_install(struct vm *vm, lua_State *L);
 
+/* The same for coroutine.create and wrap, so that a new coroutine gets its creator's label. */
+void lcg_library_pass_labels_on(const struct vm *vm, lua_State *L);
+
 #endif

@@ -40,6 +40,7 @@ void lcg_state_free(struct state *state, lua_State *L) {
     lcg_scan_free(&state->scan);
     lcg_vm_free(&state->vm);
     free(state->command);
+    free(state->track);
 }
 
 void lcg_state_scan_if_due(struct state *state) {

@@ -31,6 +31,7 @@ struct state {
     struct hook_gap hook_gap; /* measured when calls are first timed */
     bool is_in_formatter;     /* a recorder is running the program's own code */
     bool is_recording;
+    bool has_labels, passes_labels_on; /* to new coroutines */
     /* Called as the script ends by an error or os.exit, while its stack is still there. */
     void (*take_last_look)(struct state *state, lua_State *L);
     bool has_had_last_look, is_closing;
@@ -39,6 +40,7 @@ struct state {
     int exit_status;       /* as given to os.exit */
     uint32_t scans_wanted; /* for a function that the last scan had not found */
     char *command;         /* the script, or NULL */
+    char *track;           /* its name on a timeline, if it is a worker's */
     struct naming_memory file_names;
     struct scan scan;
     struct catalog catalog;

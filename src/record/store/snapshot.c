@@ -1,4 +1,5 @@
-/* Turns nodes into functions, and then copies the lines, edges, stacks and log in turn. */
+/* Turns nodes into functions, and then copies the lines, edges, stacks, log and timeline in turn.
+ */
 #include "record/store/snapshot.h"
 
 #include <stdlib.h>
@@ -12,6 +13,8 @@ struct copy {
     struct function *plain; /* by node id; for plain nodes */
     uint32_t *ids;          /* by node id: the profile's function */
     struct costs chosen;
+    struct entry_span entries;
+    const char *track;
 };
 
 static struct origin origin_of(struct profile *profile, const struct routine *routine) {
@@ -183,25 +186,76 @@ static void copy_log(struct profile *profile, const struct sample_log *log,
     }
 }
 
+static uint32_t label_of(const struct copy *copy, uint32_t branch) {
+    struct branch_key key = lcg_branch_key(&copy->store->tree, branch);
+    return key.node == TREE_LABEL
+               ? lcg_profile_string(copy->profile, lcg_string(&copy->store->names, key.line))
+               : 0;
+}
+
+/* A frame that has lost its first entries is left out. */
+static void copy_timeline(struct copy *copy, const uint32_t *stacks) {
+    struct profile *profile = copy->profile;
+    const struct timeline_log *log = &copy->store->timeline;
+    uint32_t end = MIN(copy->entries.end, log->count);
+    profile->timeline = (struct timeline){log->origin, log->from, .to = log->to};
+    lcg_profile_add_track(profile, lcg_profile_string(profile, copy->track));
+    for (uint32_t at = copy->entries.first; at < end; at++) {
+        struct entry entry = *lcg_logged_entry(log, at);
+        if (entry.kind == ENTRY_TICKS) {
+            entry.label = label_of(copy, entry.subject);
+            entry.subject = stacks[entry.subject];
+        } else if (entry.kind == ENTRY_MARK) {
+            entry.subject = lcg_profile_string(profile, entry.own_text);
+            entry.own_text = NULL;
+        } else if (entry.kind == ENTRY_COUNTER) {
+            entry.subject =
+                lcg_profile_string(profile, lcg_string(&copy->store->names, entry.subject));
+        }
+        if (entry.kind != ENTRY_FRAME || entry.time - entry.length >= log->from) {
+            lcg_profile_add_entry(profile, entry);
+        }
+    }
+}
+
+/* Returns the profile's stack. A leaf's costs go to the stack above it, and to its label. */
+static uint32_t copy_branch(struct copy *copy, uint32_t id, const uint32_t *stacks) {
+    static const struct costs nothing;
+    struct profile *profile = copy->profile;
+    const struct tree *tree = &copy->store->tree;
+    const struct costs *own = &lcg_branch(tree, id)->own;
+    struct branch_key key = lcg_branch_key(tree, lcg_branch_above_leaf(tree, id));
+    uint32_t function = lcg_is_mark(key)
+                            ? lcg_profile_named_function(profile, NAME_DROPPED, FILE_NATIVE, 0)
+                            : copy->ids[key.node];
+    uint32_t stack =
+        lcg_profile_add_stack(profile, key.parent == NONE ? NONE : stacks[key.parent], function,
+                              key.line, choose(copy, profile->has_stacks ? own : &nothing));
+    if (label_of(copy, id)) {
+        lcg_profile_add_labelled(profile, (struct labelled){label_of(copy, id), stack},
+                                 choose(copy, own));
+    }
+    return stack;
+}
+
 static void copy_tree(struct copy *copy) {
     struct profile *profile = copy->profile;
     const struct tree *tree = &copy->store->tree;
     uint32_t *stacks = lcg_array_new(tree->branches.count, sizeof *stacks);
-    profile->has_stacks = tree->max_depth > 0;
-    profile->stacks_by_line = copy->store->keeps_lines;
-    for (uint32_t id = 0; stacks && id < tree->branches.count; id++) {
-        struct branch_key key = lcg_branch_key(tree, id);
-        uint32_t function = lcg_is_mark(key)
-                                ? lcg_profile_named_function(profile, NAME_DROPPED, FILE_NATIVE, 0)
-                                : copy->ids[key.node];
-        stacks[id] =
-            lcg_profile_add_stack(profile, key.parent == NONE ? NONE : stacks[key.parent], function,
-                                  key.line, choose(copy, &lcg_branch(tree, id)->own));
-    }
     if (!stacks) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
-    } else if (copy->store->log.goes_in_profile) {
+        return;
+    }
+    profile->has_stacks = tree->max_depth > 0 && !tree->is_for_labels;
+    profile->stacks_by_line = copy->store->keeps_lines;
+    for (uint32_t id = 0; id < tree->branches.count; id++) {
+        stacks[id] = copy_branch(copy, id, stacks);
+    }
+    if (copy->store->log.goes_in_profile) {
         copy_log(profile, &copy->store->log, stacks);
+    }
+    if (copy->store->timeline.window && copy->entries.end > 0) {
+        copy_timeline(copy, stacks);
     }
     free(stacks);
 }
@@ -229,7 +283,9 @@ static void copy_jit_causes(struct profile *profile, const struct table *costs,
 
 static void copy_header(struct profile *profile, const struct store *store) {
     unsigned warnings = store->warnings | store->tree.was_too_deep << WARNING_STACKS_TOO_DEEP |
-                        store->tree.was_full << WARNING_STACKS_TOO_MANY;
+                        store->tree.was_full << WARNING_STACKS_TOO_MANY |
+                        store->tree.has_dropped_labels << WARNING_NOTES_DROPPED |
+                        store->timeline.was_full << WARNING_TIMELINE_FULL;
     for (enum warning_kind kind = 0; kind < WARNING_KINDS; kind++) {
         if (warnings & 1 << kind) {
             lcg_profile_warn(profile, kind);
@@ -239,12 +295,15 @@ static void copy_header(struct profile *profile, const struct store *store) {
     profile->recorded = store->recorded;
 }
 
-void lcg_snapshot(struct profile *profile, const struct store *store, const struct state *state) {
+void lcg_snapshot(struct profile *profile, const struct store *store, const struct state *state,
+                  struct entry_span entries) {
     const struct chunks *chunks = &state->catalog.chunks;
     const struct graph *graph = &store->graph;
     struct copy copy = {.profile = profile,
                         .store = store,
                         .graph = graph,
+                        .entries = entries,
+                        .track = state->track ? state->track : "main",
                         .plain = lcg_array_new(graph->nodes.count, sizeof *copy.plain),
                         .ids = lcg_array_new(graph->nodes.count, sizeof *copy.ids)};
     copy_header(profile, store);

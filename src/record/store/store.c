@@ -17,12 +17,25 @@ void lcg_store_free(struct store *store) {
     lcg_table_free(&store->states);
     lcg_table_free(&store->jit_causes);
     lcg_strings_free(&store->log.texts);
+    lcg_strings_free(&store->names);
+    lcg_timeline_end(&store->timeline);
     free(store->log.records.items);
     free(store->path.items);
 }
 
-static bool has_log(const struct store *store) {
-    return store->log.goes_in_profile || store->log.is_by_frame;
+uint32_t lcg_store_name(struct store *store, const char *text) {
+    if (!text || !*text) {
+        return NONE;
+    }
+    size_t length = strnlen(text, MAX_NOTE_BYTES);
+    uint32_t id = store->names.all.count < MAX_NAMES
+                      ? lcg_intern(&store->names, text, length)
+                      : lcg_strings_find(&store->names, text, length);
+    if (id == NONE) {
+        store->warnings |= 1 << (store->names.all.count < MAX_NAMES ? WARNING_OUT_OF_MEMORY
+                                                                    : WARNING_NOTES_DROPPED);
+    }
+    return id;
 }
 
 /* Opens the frames of a stack in turn, as far as memory lasts. */
@@ -50,12 +63,14 @@ static bool open_path(struct store *store, const struct call_stack *stack,
 /*
  * The graph has the lines, so the tree does without. With them, a function that calls itself from
  * two lines would have 2^n stacks at a depth of n. They are kept where frames are shown with their
- * lines: in names, and in the records of a log; and where costs are amended.
+ * lines: in names, and in the records of a log; where costs are amended; and where a part may be
+ * selected.
  */
-static uint32_t find_branch(struct store *store, uint32_t innermost_line) {
+static uint32_t find_branch(struct store *store, uint32_t innermost_line, bool has_label) {
     const struct open_call *path = store->path.items;
     uint32_t last = store->path.count - 1;
-    bool by_line = store->keeps_lines || store->has_lines_in_tree || has_log(store);
+    bool by_line = store->keeps_lines || store->has_lines_in_tree || store->log.goes_in_profile ||
+                   store->timeline.window || has_label;
     struct branch_key innermost = {NONE, path[last].edge->callee->id, by_line ? innermost_line : 0};
     for (uint32_t at = 0; at < last; at++) {
         struct branch_key key = {innermost.parent, path[at].edge->callee->id,
@@ -78,7 +93,9 @@ uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
     struct costs *own = open_path(store, stack, &active_foreign)
                             ? lcg_node_line(ARRAY_LAST(store->path).edge->callee, line)
                             : NULL;
-    uint32_t branch = own ? find_branch(store, line) : NONE;
+    uint32_t label = lcg_store_name(store, stack->label);
+    uint32_t branch = own ? find_branch(store, line, label != NONE) : NONE;
+    branch = branch == NONE || label == NONE ? branch : lcg_tree_leaf(&store->tree, branch, label);
     if (branch != NONE) {
         lcg_add_costs(own, costs);
         lcg_add_costs(&lcg_branch(&store->tree, branch)->own, costs);
@@ -99,21 +116,30 @@ bool lcg_store_add_sample(struct store *store, const struct call_stack *stack, u
     if (branch == NONE) {
         return false;
     }
-    lcg_table_values(&store->states, KEY(lcg_branch_key(&store->tree, branch).node))[activity] +=
-        weight;
+    uint32_t node = lcg_branch_key(&store->tree, lcg_branch_above_leaf(&store->tree, branch)).node;
+    lcg_table_values(&store->states, KEY(node))[activity] += weight;
     store->figures[FIGURE_STACK_READS]++;
     store->figures[FIGURE_STATES + activity] += weight;
+    if (!lcg_log_entry(&store->timeline, (struct entry){.kind = ENTRY_TICKS,
+                                                        .state = (uint8_t)activity,
+                                                        .subject = branch,
+                                                        .weight = weight})) {
+        return false;
+    }
     if (store->log.records.count == MAX_RECORDS) {
         store->figures[FIGURE_DROPPED_RECORDS]++;
         return true;
     }
-    return !has_log(store) ||
+    return !store->log.goes_in_profile ||
            ARRAY_PUSH(store->log.records, (struct sample){branch, weight, activity, NONE});
 }
 
 /* A mark becomes a frame of the routine `dropped`. */
 static bool read_branch(struct call_stack *stack, const struct store *store, uint32_t branch,
                         struct routine *dropped) {
+    struct branch_key leaf = lcg_branch_key(&store->tree, branch);
+    stack->label = leaf.node == TREE_LABEL ? lcg_string(&store->names, leaf.line) : NULL;
+    branch = lcg_branch_above_leaf(&store->tree, branch);
     for (stack->frames.count = 0; branch != NONE;) {
         struct branch_key key = lcg_branch_key(&store->tree, branch);
         struct routine *routine =
@@ -130,20 +156,6 @@ bool lcg_store_amend(struct store *store, uint32_t branch, const struct costs *c
                      struct call_stack *scratch, struct catalog *catalog) {
     return read_branch(scratch, store, branch, lcg_catalog_stand_in(catalog, NAME_DROPPED)) &&
            lcg_store_observe(store, scratch, costs) != NONE;
-}
-
-bool lcg_store_replay(struct store *store, const struct store *source, uint32_t first, uint32_t end,
-                      struct catalog *catalog) {
-    struct routine *dropped = lcg_catalog_stand_in(catalog, NAME_DROPPED);
-    struct call_stack stack = {0};
-    bool ok = true;
-    for (uint32_t at = first; ok && at < MIN(end, source->log.records.count); at++) {
-        const struct sample *sample = &source->log.records.items[at];
-        ok = read_branch(&stack, source, sample->stack, dropped) &&
-             lcg_store_add_sample(store, &stack, sample->weight, sample->state);
-    }
-    free(stack.frames.items);
-    return ok;
 }
 
 bool lcg_store_set_text(struct store *store, uint32_t record, const char *text) {

@@ -2,7 +2,8 @@
  * What one recording has added up, whichever recorder fills it.
  *
  * The graph has the costs of lines and calls, and is always whole. The tree has whole stacks, as
- * far as they fit. The log, if it is kept, has single samples in the order of time.
+ * far as they fit. The log, if it is kept, has single samples with their texts, and the
+ * timeline has them with their times.
  *
  * The tracer writes to the graph and the tree as the program runs. Every other recorder gives
  * *observations*: a stack that it has read, and what that cost.
@@ -13,16 +14,15 @@
 #include "model/warnings.h"
 #include "record/state/call_stack.h"
 #include "record/store/charges.h"
+#include "record/store/timeline_log.h"
 #include "record/store/tree.h"
 
-enum { MAX_RECORDS = 100000 };
+enum { MAX_RECORDS = 100000, MAX_NAMES = 10000, MAX_NOTE_BYTES = 1024 };
 
 struct sample_log {
     ARRAY(struct sample) records; /* `stack` is a branch, and `text` an id in `texts` or NONE */
     struct strings texts;
     bool goes_in_profile;
-    bool is_by_frame;     /* it is kept for the frames of a game instead */
-    uint32_t frame_start; /* the first record of the frame under way */
 };
 
 struct open_call {
@@ -34,6 +34,8 @@ struct store {
     struct graph graph;
     struct tree tree;
     struct sample_log log;
+    struct timeline_log timeline;
+    struct strings names;    /* of labels and counters */
     unsigned columns;        /* a bit for each column of struct costs that is in use */
     bool keeps_lines;        /* the names of frames will show their lines */
     bool has_lines_in_tree;  /* whatever those names show */
@@ -63,7 +65,7 @@ static inline bool lcg_store_has_warning(const struct store *store, enum warning
 
 /* These return NONE or false when memory runs out. */
 
-/* Adds an observation to the graph and the tree, and returns its branch. */
+/* Adds an observation to the graph and the tree, and returns its branch or leaf. */
 uint32_t lcg_store_observe(struct store *store, const struct call_stack *stack,
                            const struct costs *costs);
 
@@ -77,9 +79,8 @@ bool lcg_store_amend(struct store *store, uint32_t branch, const struct costs *c
 bool lcg_store_add_sample(struct store *store, const struct call_stack *stack, uint32_t weight,
                           enum vm_state activity);
 
-/* Adds the samples that another store has logged, from `first` up to `end`. */
-bool lcg_store_replay(struct store *store, const struct store *source, uint32_t first, uint32_t end,
-                      struct catalog *catalog);
+/* The id of a label's or a counter's name. NONE also for NULL or "", and past the limit. */
+uint32_t lcg_store_name(struct store *store, const char *text);
 
 /* Gives a record of the log its text. */
 bool lcg_store_set_text(struct store *store, uint32_t record, const char *text);

@@ -60,3 +60,12 @@ uint32_t lcg_tree_child(struct tree *tree, struct branch_key key) {
     return tree->branches.count < MAX_BRANCHES ? lcg_tree_add(tree, key)
                                                : lcg_tree_descendant(tree, key);
 }
+
+uint32_t lcg_tree_leaf(struct tree *tree, uint32_t branch, uint32_t label) {
+    struct branch_key key = {branch, TREE_LABEL, label};
+    if (tree->branches.count >= MAX_BRANCHES + 2 * SPARE_BRANCHES && find(tree, key) == NONE) {
+        tree->has_dropped_labels = true;
+        return branch;
+    }
+    return lcg_tree_add(tree, key);
+}

@@ -4,6 +4,8 @@
  *
  *   main;a;b;(dropped)     the stack is deeper than `max_depth`, and ends there
  *   main;a;(dropped);leaf  the tree is full: it keeps what it knew, and the innermost frame
+ *
+ * What a stack costs under a label is kept in a leaf below its branch.
  */
 #ifndef LCG_RECORD_STORE_TREE_H
 #define LCG_RECORD_STORE_TREE_H
@@ -16,6 +18,9 @@ enum { MAX_BRANCHES = 200000 };
 /* The two marks, in the place of a node's id. */
 #define TREE_TOO_DEEP NONE
 #define TREE_TOO_MANY (NONE - 1)
+
+/* Likewise for a label's leaf, whose line is the label. */
+#define TREE_LABEL (NONE - 2)
 
 struct branch_key {
     uint32_t parent; /* or NONE */
@@ -30,7 +35,9 @@ struct branch {
 
 struct tree {
     struct table branches; /* by struct branch_key: a struct branch */
-    uint32_t max_depth;    /* 0 if no stacks are kept */
+    bool is_for_labels;    /* it began late, and only its leaves have whole costs */
+    bool has_dropped_labels;
+    uint32_t max_depth; /* 0 if no stacks are kept */
     bool was_too_deep, was_full;
 };
 
@@ -66,5 +73,13 @@ uint32_t lcg_tree_child(struct tree *tree, struct branch_key key);
 
 /* For a full tree: puts a mark between the frame and `key.parent`. */
 uint32_t lcg_tree_descendant(struct tree *tree, struct branch_key key);
+
+/* The leaf of a label. If even the room for those is used up, the branch itself. */
+uint32_t lcg_tree_leaf(struct tree *tree, uint32_t branch, uint32_t label);
+
+/* The branch that a leaf is under, or else the same. */
+static inline uint32_t lcg_branch_above_leaf(const struct tree *tree, uint32_t id) {
+    return lcg_branch_key(tree, id).node == TREE_LABEL ? lcg_branch_key(tree, id).parent : id;
+}
 
 #endif

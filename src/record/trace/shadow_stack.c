@@ -17,8 +17,11 @@ bool lcg_stack_grow(struct shadow_stack *stack) {
 
 bool lcg_stack_begin(struct shadow_stack *stack, struct store *store) {
     struct graph *graph = &store->graph;
-    *stack = (struct shadow_stack){
-        .top = stack->frames, .frames = stack->frames, .end = stack->end, .graph = graph};
+    *stack = (struct shadow_stack){.top = stack->frames,
+                                   .frames = stack->frames,
+                                   .end = stack->end,
+                                   .graph = graph,
+                                   .label = NONE};
     if (!stack->frames && !lcg_stack_grow(stack)) {
         return false;
     }
@@ -32,6 +35,11 @@ void lcg_stack_free(struct shadow_stack *stack) {
 }
 
 static void settle_branch(struct shadow_stack *stack, uint32_t branch) {
+    if (UNLIKELY(stack->label != NONE) && branch != NONE &&
+        !lcg_costs_equal(&stack->now, &stack->tree_settled)) {
+        branch = lcg_tree_leaf(stack->tree, branch, stack->label);
+        stack->failed |= branch == NONE;
+    }
     if (branch != NONE) {
         lcg_add_difference(&lcg_branch(stack->tree, branch)->own, &stack->now,
                            &stack->tree_settled);
@@ -55,6 +63,16 @@ void lcg_stack_open_branch(struct shadow_stack *stack) {
         stack->failed |= edge->to_branch == NONE;
     }
     top->branch = edge ? edge->to_branch : top->branch;
+}
+
+void lcg_stack_start_tree(struct shadow_stack *stack, struct tree *tree) {
+    struct frame *top = stack->top;
+    stack->tree = tree;
+    stack->tree_settled = stack->now;
+    for (stack->top = stack->frames; stack->top < top;) {
+        stack->top++;
+        lcg_stack_open_branch(stack);
+    }
 }
 
 /* A loop of tail calls would otherwise be an endless stack. */

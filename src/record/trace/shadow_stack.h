@@ -36,6 +36,7 @@ struct shadow_stack {
     struct graph *graph;
     struct tree *tree; /* or NULL */
     struct costs tree_settled;
+    uint32_t label;          /* of the running thread: a name in the store, or NONE */
     uint32_t base;           /* the index of the running thread's base frame */
     uint32_t active_foreign; /* routines of ROLE_FOREIGN */
     bool failed;             /* memory ran out */
@@ -79,6 +80,9 @@ ALWAYS_INLINE void lcg_stack_settle(struct shadow_stack *stack) {
 
 /* Charges what has been counted since the last time to the top frame's branch. */
 void lcg_stack_settle_tree(struct shadow_stack *stack);
+
+/* Follows the tree from now on, which a label needs. */
+void lcg_stack_start_tree(struct shadow_stack *stack, struct tree *tree);
 
 /* Finds the branch of the frame that has just been pushed, or that has become a tail call. */
 void lcg_stack_open_branch(struct shadow_stack *stack);

@@ -15,6 +15,7 @@
 
 #include <stdlib.h>
 
+#include "record/state/thread_labels.h"
 #include "record/trace/follow.h"
 #include "vm/resumers.h"
 
@@ -187,9 +188,10 @@ static bool is_held(const struct tracer *tracer) {
 
 static void note_running(struct tracer *tracer) {
     struct active_thread thread =
-        tracer->threads.count ? ARRAY_LAST(tracer->threads) : (struct active_thread){0};
+        tracer->threads.count ? ARRAY_LAST(tracer->threads) : (struct active_thread){.label = NONE};
     tracer->running = thread.L;
     tracer->stack.base = thread.base;
+    tracer->stack.label = thread.label;
     if (tracer->meters.allocations && tracer->stepping.proved) {
         tracer->meters.allocations->countdown =
             thread.L && is_held(tracer)
@@ -198,12 +200,38 @@ static void note_running(struct tracer *tracer) {
     }
 }
 
+/* A label's costs are kept by stack, so the first one starts the tree if there is none. */
+static uint32_t find_label(struct tracer *tracer, lua_State *thread) {
+    struct store *store = tracer->recorder.store;
+    uint32_t label = lcg_store_name(store, lcg_label_of(tracer->recorder.state, thread));
+    if (label != NONE && !tracer->stack.tree) {
+        store->tree.max_depth = tracer->recorder.options->depth;
+        store->tree.is_for_labels = true;
+        lcg_stack_start_tree(&tracer->stack, &store->tree);
+    }
+    return label;
+}
+
+void lcg_threads_relabel(struct tracer *tracer) {
+    if (tracer->stack.tree) {
+        lcg_stack_settle_tree(&tracer->stack);
+    }
+    if (tracer->running && is_held(tracer)) {
+        ARRAY_LAST(tracer->threads).label = find_label(tracer, tracer->running);
+        note_running(tracer);
+    }
+}
+
 /* Puts a thread on top of the running one, with its base frame alone. */
 static bool enter(struct tracer *tracer, lua_State *thread) {
     const struct frame *base = lcg_stack_push(&tracer->stack, NULL, NULL, 0);
-    if (!base || !ARRAY_PUSH(tracer->threads, (struct active_thread){
-                                                  thread, lcg_stack_index(&tracer->stack, base)})) {
+    if (!base ||
+        !ARRAY_PUSH(tracer->threads,
+                    (struct active_thread){thread, lcg_stack_index(&tracer->stack, base), NONE})) {
         return lcg_tracer_fail(tracer);
+    }
+    if (UNLIKELY(tracer->recorder.state->has_labels)) {
+        ARRAY_LAST(tracer->threads).label = find_label(tracer, thread);
     }
     if (is_held(tracer)) {
         lua_pushthread(thread);

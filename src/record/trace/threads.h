@@ -14,6 +14,9 @@ bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone);
 /* Makes L the running thread. */
 bool lcg_threads_switch(struct tracer *tracer, lua_State *L, const lua_Debug *event);
 
+/* The running thread has a new label. The counts must be up to date. */
+void lcg_threads_relabel(struct tracer *tracer);
+
 /* Notes missed work if a hook has been taken from a thread that we know of. */
 void lcg_threads_check_hooks(struct tracer *tracer);
 

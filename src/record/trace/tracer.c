@@ -138,6 +138,14 @@ static void flush(struct recorder *recorder, lua_State *L) {
     }
 }
 
+static void relabel(struct recorder *recorder) {
+    struct tracer *tracer = (struct tracer *)recorder;
+    if (tracer->is_on) {
+        tracer->counting->settle(tracer, NULL);
+        lcg_threads_relabel(tracer);
+    }
+}
+
 static void before_exit(struct recorder *recorder, enum exit_point point) {
     if (point != ANYWHERE) {
         lcg_threads_check_hooks((struct tracer *)recorder);
@@ -192,6 +200,7 @@ const struct recorder_ops lcg_tracer_ops = {
     .release = release,
     .resume = resume,
     .flush = flush,
+    .relabel = relabel,
     .before_exit = before_exit,
     .free = free_tracer,
     .describe = describe,

@@ -13,6 +13,7 @@
 struct active_thread {
     lua_State *L;
     uint32_t base; /* the index of its base frame */
+    uint32_t label;
 };
 
 struct tracer;

@@ -3,6 +3,7 @@
 
 import { byId, element } from "./dom.js";
 import { functions, profile } from "./profile.js";
+import { state, update } from "./state.js";
 
 const FRAME_HUES = [32, 205, 140, 352, 265, 52, 178, 315, 88, 230, 14, 290];
 const LEGEND_ENTRIES = 5;
@@ -13,27 +14,21 @@ export function isDark() {
   return document.documentElement.dataset.theme === "dark";
 }
 
-/** @param {() => void} redraw Follows the system's theme, until the button overrides it. */
-export function watchTheme(redraw) {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  /** @param {boolean} dark */
-  const apply = (dark) => {
-    document.documentElement.dataset.theme = dark ? "dark" : "light";
-  };
-  apply(system.matches);
-  system.addEventListener("change", () => {
-    apply(system.matches);
-    redraw();
-  });
-  byId("theme").addEventListener("click", () => {
-    apply(!isDark());
-    redraw();
-  });
+const systemTheme = matchMedia("(prefers-color-scheme: dark)");
+
+/** Follows the system's theme, until the button overrides it. */
+export function showTheme() {
+  document.documentElement.dataset.theme = state.theme || (systemTheme.matches ? "dark" : "light");
+}
+
+export function watchTheme() {
+  systemTheme.addEventListener("change", () => update({ theme: "" }, false));
+  byId("theme").addEventListener("click", () => update({ theme: isDark() ? "light" : "dark" }, false));
 }
 
 /**
  * @typedef {object} Palette
- * @property {(frame: import("./tree.js").Frame) => string} fill
+ * @property {(frame: {fn: number, cost: number, old: number}) => string} fill
  * @property {string[][]} legend Names and colours.
  */
 
@@ -71,21 +66,30 @@ function folderOf(path) {
 }
 
 /**
- * Hues go to the costliest groups first, and by the first event so that they stay put.
+ * The groups with their costs, the costliest first.
+ * @param {string[]} groups By function.
+ * @param {(id: number) => number} costOf
+ */
+function rankGroups(groups, costOf) {
+  /** @type {Map<string, number>} */
+  const weights = new Map();
+  groups.forEach((group, id) => weights.set(group, (weights.get(group) ?? 0) + costOf(id)));
+  return [...weights].sort((a, b) => b[1] - a[1]);
+}
+
+/**
+ * Hues go to the costliest groups first, and by the first event so that they stay put. The legend
+ * follows what is shown.
+ * @param {import("./profile.js").Costs} costs
  * @param {string} grouping "file" or "folder".
  * @param {boolean} dark
  * @returns {Palette}
  */
-export function paletteOf(grouping, dark) {
-  if (profile.old) return diffPalette(dark);
+export function paletteOf({ now, old }, grouping, dark) {
+  if (old) return diffPalette(dark);
   const groups = functions.map(({ path }) => (grouping === "folder" ? folderOf(path) : path));
-  /** @type {Map<string, number>} */
-  const weights = new Map();
-  groups.forEach((group, id) => {
-    weights.set(group, (weights.get(group) ?? 0) + profile.functions[id].self[0]);
-  });
-  const ranked = [...weights].sort((a, b) => b[1] - a[1]).map(([group]) => group);
-  const ranks = new Map(ranked.map((group, rank) => [group, rank]));
+  const ranked = rankGroups(groups, (id) => profile.functions[id].self[0]);
+  const ranks = new Map(ranked.map(([group], rank) => [group, rank]));
   /** @type {(rank: number, shade: number) => string} */
   const colour = (rank, shade) =>
     `hsl(${FRAME_HUES[rank % FRAME_HUES.length]} ` +
@@ -93,9 +97,10 @@ export function paletteOf(grouping, dark) {
   return {
     fill: ({ fn }) =>
       fn < 0 ? growthColour(0, dark) : colour(ranks.get(groups[fn]) ?? 0, ((fn * 3) % 7) - 3),
-    legend: ranked
+    legend: rankGroups(groups, (id) => now.self[id])
       .slice(0, LEGEND_ENTRIES)
-      .map((group, rank) => [group.replace(/^.*\/(?=.)/s, ""), colour(rank, 0)]),
+      .filter(([, cost]) => cost > 0)
+      .map(([group]) => [group.replace(/^.*\/(?=.)/s, ""), colour(ranks.get(group) ?? 0, 0)]),
   };
 }
 

@@ -1,5 +1,6 @@
 // The flame graph's panel: pointer, keys and status line.
 
+import { showChart } from "./chart.js";
 import { isDark, paletteOf, showLegend } from "./colours.js";
 import { byId, isBrowserKey, setText } from "./dom.js";
 import { formatPlural, formatShare } from "./format.js";
@@ -9,7 +10,7 @@ import { FRAME_HEIGHT, flameCanvas, flameScroll, nameOf, paintFlame } from "./pa
 import { matchedCost } from "./stacks.js";
 import { state, update } from "./state.js";
 import { describeFrame, hideTooltip, showTooltip } from "./tooltip.js";
-import { FrameTree, keyOf } from "./tree.js";
+import { FrameTree, keyOf, widthOf } from "./tree.js";
 
 /** @typedef {import("./tree.js").Frame} Frame */
 
@@ -18,10 +19,12 @@ let flameScene;
 /** @type {import("./paint.js").Box[]} */
 let paintedBoxes = [];
 let paintedWindow = "";
+/** @type {Frame | undefined} Scrolling to it would move it from under a double click. */
+let clickedFrame;
 
 const currentTree = memo(
-  /** @type {(costs: import("./profile.js").Costs, inverted: boolean) => FrameTree} */
-  (costs, inverted) => new FrameTree(costs, inverted),
+  /** @type {(costs: import("./profile.js").Costs, inverted: boolean, scope: string) => FrameTree} */
+  (costs, inverted, scope) => new FrameTree(costs, inverted, scope),
 );
 const currentPalette = memo(paletteOf);
 const refreshLegend = memo(showLegend);
@@ -41,9 +44,10 @@ function repaintFlame() {
 }
 
 /** @param {Frame} frame */
-function scrollToFrame({ depth }) {
-  const y = depth * FRAME_HEIGHT;
+function scrollToFrame(frame) {
+  const y = frame.depth * FRAME_HEIGHT;
   const { scrollTop, clientHeight } = flameScroll;
+  if (frame === clickedFrame) return;
   if (y >= scrollTop && y + FRAME_HEIGHT <= scrollTop + clientHeight) return;
   byId("flame-space").style.height = `${y + clientHeight}px`;
   flameScroll.scrollTop = y - clientHeight / 2;
@@ -68,10 +72,14 @@ function showMatches({ stacks, costs }, matches) {
     return;
   }
   const count = matches.reduce((sum, flag) => sum + flag, 0);
-  const about = stacks.estimated ? "≈ " : "";
-  const share = formatShare(matchedCost(stacks, matches), costs.now.total);
-  const whole = costs.old ? "the new total" : "the total";
-  const found = `${formatPlural(count, words.row)}, ${about}${share} of ${whole}`;
+  // An estimate's widths are no measure, so it gives the table's figures.
+  const isOwn = stacks.estimated && count > 1;
+  const figures = isOwn ? costs.now.self : costs.now.inclusive;
+  const cost = stacks.estimated
+    ? figures.reduce((sum, figure, id) => sum + figure * matches[id], 0)
+    : matchedCost(stacks, matches);
+  const whole = (costs.old ? "the new total" : "the total") + (isOwn ? " in themselves" : "");
+  const found = `${formatPlural(count, words.row)}, ${formatShare(cost, costs.now.total)} of ${whole}`;
   setText("matches", count > 0 ? found : "No match");
 }
 
@@ -86,6 +94,38 @@ function frameUnder({ offsetX, offsetY }) {
 /** @param {Frame} frame The changes of state that select it. */
 function selecting(frame) {
   return { frame: keyOf(frame), fn: frame.fn, line: -1 };
+}
+
+/**
+ * The changes of state that bring one of these functions' frames into view. They zoom only if it is
+ * outside the zoomed frame, or too narrow to see.
+ * @param {(id: number) => unknown} isWanted
+ */
+export function revealing(isWanted) {
+  const VISIBLE_SHARE = 0.02;
+  const frame = flameScene.tree.widest(isWanted);
+  let zoom = frame;
+  if (!frame.parent) return {};
+  while (zoom !== flameScene.zoom && zoom.parent) {
+    if (widthOf(frame) < VISIBLE_SHARE * widthOf(zoom.parent)) break;
+    zoom = zoom.parent;
+  }
+  clickedFrame = undefined;
+  return { frame: keyOf(frame), zoom: keyOf(zoom) };
+}
+
+/** An inverted graph has the stacks of the zoomed frame alone, and the way back is to that frame. */
+export function toggleInverted() {
+  const { tree, zoom } = flameScene;
+  const fresh = { inverted: !state.inverted, chart: false, frame: "" };
+  if (!state.inverted) {
+    update({ ...fresh, scope: keyOf(zoom), zoom: "" });
+  } else if (state.scope || !zoom.parent) {
+    update({ ...fresh, scope: "", zoom: state.scope });
+  } else {
+    const upright = currentTree(tree.costs, false, "");
+    update({ ...fresh, zoom: keyOf(upright.widest((id) => id === zoom.fn)) });
+  }
 }
 
 /**
@@ -117,6 +157,7 @@ function onFlameKey(press) {
     Home: () => tree.root,
   };
   if (isBrowserKey(press)) return;
+  clickedFrame = undefined;
   if (press.key === "Enter" || press.key === " ") {
     update({ zoom: keyOf(selected) });
   } else if (press.key in moves) {
@@ -131,6 +172,7 @@ function onFlameKey(press) {
 }
 
 export function watchFlame() {
+  let clickWasStep = false;
   const follow = () => {
     if (flameWindow() !== paintedWindow) repaintFlame();
   };
@@ -146,11 +188,13 @@ export function watchFlame() {
   });
   flameCanvas.addEventListener("click", (pointer) => {
     const frame = frameUnder(pointer);
-    if (frame) update(selecting(frame));
+    if (pointer.detail > 1) return;
+    clickedFrame = frame;
+    clickWasStep = Boolean(frame && update(selecting(frame)));
   });
-  flameCanvas.addEventListener("dblclick", (pointer) => {
-    const frame = frameUnder(pointer);
-    if (frame) update({ ...selecting(frame), zoom: keyOf(frame) });
+  flameCanvas.addEventListener("dblclick", () => {
+    if (!clickedFrame) return;
+    update({ ...selecting(clickedFrame), zoom: keyOf(clickedFrame) }, !clickWasStep);
   });
 }
 
@@ -159,15 +203,16 @@ export function watchFlame() {
  * @param {Uint8Array | null} matches
  */
 export function showFlame(costs, matches) {
-  const tree = currentTree(costs, state.inverted);
-  const palette = currentPalette(state.colour, isDark());
+  const tree = currentTree(costs, state.inverted, state.scope);
+  const palette = currentPalette(costs, state.colour, isDark());
   const zoom = tree.find(state.zoom);
   const selected = tree.find(state.frame);
   flameScene = { tree, zoom, selected, marked: state.fn, matches, palette };
   const described = state.frame ? selected : zoom;
   byId("estimate").hidden = !tree.stacks.estimated;
-  setText("selection", nameOf(described));
-  setText("selection-cost", describeFrame(tree, described));
+  setText("selection", state.chart ? "In the order of time" : nameOf(described));
+  setText("selection-cost", state.chart ? "" : describeFrame(tree, described));
+  showChart(palette, matches);
   refreshLegend(palette);
   refreshMatches(tree, matches);
   refreshZoom(zoom);

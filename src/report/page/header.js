@@ -25,9 +25,10 @@ const EMPTY_ADVICE = new Map([
 ]);
 
 /** @param {Profile} run */
-function summaryOf({ mode, vm, recordings, figures, functions: listed }) {
+function summaryOf({ mode, vm, recordings, figures, notes, functions: listed }) {
   const parts = [`${MODE_WORDS.get(mode) ?? "Recorded"} on ${vm ?? "an unknown VM"}`];
   parts.push(formatPlural(listed.length, words.row));
+  parts.push(...notes.filter(([key]) => key === "Part").map(([, text]) => `only ${text}`));
   if (recordings > 1) parts.push(formatPlural(recordings, "recording"));
   const cpu = figures["CPU microseconds"];
   if (cpu > 0) parts.push(`${(cpu / 1000).toFixed(1)} ms of CPU`);
@@ -92,14 +93,16 @@ export function showTotal({ now, old, isTime, suffix }) {
   byId("total").replaceChildren(`${formatCost(old.total, isTime)} → `, total, `${suffix} `, growth);
 }
 
-/** @param {string | null} event The one that has no cost, or null if none has. */
-export function showEmpty(event) {
+/** @param {import("./profile.js").Costs | null} costs Those that are zero, or null if all are. */
+export function showEmpty(costs) {
   const advice =
     EMPTY_ADVICE.get(profile.mode) ??
     "No Lua code ran during the recording. Check that the code to measure runs between " +
       "callgrind.start() and callgrind.stop(), or profile a whole script with " +
       "lua-callgrind run -o app.html app.lua.";
-  setText("empty-title", event ? `No cost in ${event}` : "Nothing was recorded");
-  setText("empty-advice", event ? "Choose another event to see the rest of the profile." : advice);
+  const title = `No cost in ${costs?.isPart ? "this part" : costs?.name}`;
+  const other = `Choose another ${costs?.isPart ? "part" : "event"} to see the rest of the profile.`;
+  setText("empty-title", costs ? title : "Nothing was recorded");
+  setText("empty-advice", costs ? other : advice);
   byId("empty").hidden = false;
 }

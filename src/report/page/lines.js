@@ -13,9 +13,9 @@ import { forEachCallLine, forEachLine, functions, profile } from "./profile.js";
  * @property {number} oldCalled
  */
 
-/** @param {import("./profile.js").Costs} costs Lines are matched for one event only. */
-export function comparesLines({ name }) {
-  return Boolean(profile.lineChanges) && name === profile.event;
+/** @param {import("./profile.js").Costs} costs On a diff page, lines are matched for one event. */
+export function comparesLines({ lineChanges }) {
+  return Boolean(lineChanges);
 }
 
 /** @param {SourceRow} row What makes it stand out on a diff page. */
@@ -28,7 +28,7 @@ export function changeOf({ own, called, oldOwn, oldCalled }) {
  * @param {(id: number, file: number, row: Omit<SourceRow, "callee">) => void} visit
  */
 function forEachChange(costs, visit) {
-  const changes = (comparesLines(costs) && profile.lineChanges) || [];
+  const changes = costs.lineChanges ?? [];
   for (let at = 0; at < changes.length; at += 8) {
     const [id, file, after, oldLine, ...figures] = changes.slice(at, at + 8);
     const divisors = [costs.old?.divisor ?? 1, costs.now.divisor];
@@ -81,27 +81,48 @@ export function fileCostsOf(costs, file, outdated) {
 }
 
 /**
- * A function's lines, hottest first: by the size of the change, then by own cost and calls together.
+ * A function's lines, hottest first: by the size of the change, by own cost, and then by calls.
  * @param {import("./profile.js").Costs} costs
  * @param {number} id
  */
 export function hotLinesOf(costs, id) {
-  /** @type {Map<number, {cost: number, change: number}>} */
+  /** @type {Map<number, number[]>} */
   const heat = new Map();
-  /** @type {(line: number, cost: number, change: number) => void} */
-  const add = (line, cost, change) => {
-    const sum = heat.get(line) ?? { cost: 0, change: 0 };
-    if (cost || change) heat.set(line, { cost: sum.cost + cost, change: sum.change + change });
+  /** @type {(line: number, column: number, cost: number) => void} */
+  const add = (line, column, cost) => {
+    const sums = heat.get(line) ?? [0, 0, 0];
+    sums[column] += cost;
+    if (cost) heat.set(line, sums);
   };
-  forEachLine(costs.now, (owner, file, line, cost) => {
-    if (owner === id && file === functions[id].file) add(line, cost, 0);
-  });
-  forEachCallLine(costs.now, (owner, line, cost) => owner === id && add(line, cost, 0));
   forEachChange(costs, (owner, file, row) => {
     if (owner !== id || file !== functions[id].file) return;
     add(row.line, 0, Math.abs(changeOf({ ...row, callee: -1 })));
   });
+  forEachLine(costs.now, (owner, file, line, cost) => {
+    if (owner === id && file === functions[id].file) add(line, 1, cost);
+  });
+  forEachCallLine(costs.now, (owner, line, cost) => owner === id && add(line, 2, cost));
   return [...heat]
-    .sort(([lineA, a], [lineB, b]) => b.change - a.change || b.cost - a.cost || lineA - lineB)
+    .sort(([lineA, a], [lineB, b]) => b[0] - a[0] || b[1] - a[1] || b[2] - a[2] || lineA - lineB)
     .map(([line]) => line);
+}
+
+/**
+ * The lines of all matching functions, by own cost; or where lines are compared, by its change.
+ * @param {import("./profile.js").Costs} costs
+ * @param {Uint8Array | null} matches
+ */
+export function costliestLines(costs, matches) {
+  /** @type {Map<string, {id: number, file: number, line: number, own: number, oldOwn: number}>} */
+  const rows = new Map();
+  /** @type {(id: number, file: number, line: number, own: number, oldOwn?: number) => void} */
+  const add = (id, file, line, own, oldOwn = 0) => {
+    if (own === oldOwn || file < 0 || (matches && !matches[id])) return;
+    const key = `${id} ${file} ${line}`;
+    const row = rows.get(key) ?? { id, file, line, own: 0, oldOwn: 0 };
+    rows.set(key, { ...row, own: row.own + own, oldOwn: row.oldOwn + oldOwn });
+  };
+  forEachChange(costs, (id, file, row) => row.oldLine || add(id, file, row.line, row.own, row.oldOwn));
+  if (!costs.old) forEachLine(costs.now, add);
+  return [...rows.values()].sort((a, b) => Math.abs(b.own - b.oldOwn) - Math.abs(a.own - a.oldOwn));
 }

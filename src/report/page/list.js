@@ -83,8 +83,9 @@ export class RowList {
     if (!row || (copies && detail < 2)) return;
     const index = Number(row.getAttribute("aria-rowindex")) - 1 - this.headRows;
     const { select, follow } = this.content;
+    // Where one click follows, the second of a double click is on another list's row.
     if (select && detail < 2) select(index, true);
-    else follow?.(index);
+    else if (select || detail < 2) follow?.(index);
   }
 
   /** @param {KeyboardEvent} press */

@@ -1,5 +1,6 @@
 // Draws the visible part of the flame graph. The canvas is only as large as its window.
 
+import { fitText, penFor } from "./canvas.js";
 import { byId } from "./dom.js";
 import { formatGrowth, formatShare } from "./format.js";
 import { functions, isHeap, placeOf } from "./profile.js";
@@ -26,10 +27,10 @@ const ROWS_AHEAD = 16;
 
 export const flameCanvas = /** @type {HTMLCanvasElement} */ (byId("flame"));
 export const flameScroll = byId("flame-scroll");
-const pen = /** @type {CanvasRenderingContext2D} */ (flameCanvas.getContext("2d"));
 
 /** @param {Frame} frame */
 export function nameOf(frame) {
+  if (frame.under !== undefined) return `all under ${functions[frame.under].name}`;
   const name = frame.fn < 0 ? "all" : functions[frame.fn].name;
   return isHeap ? name.slice(name.lastIndexOf(";") + 1) : name;
 }
@@ -65,26 +66,12 @@ function layOut({ tree, zoom }, width, top, bottom) {
 }
 
 /**
- * @param {string} text
- * @param {number} room
- */
-function fitText(text, room) {
-  let fitted = text.slice(0, 400);
-  let { length } = fitted;
-  for (let { width } = pen.measureText(fitted); width > room; { width } = pen.measureText(fitted)) {
-    length = Math.min(length - 1, Math.floor((length * room) / width));
-    if (length < 2) return "";
-    fitted = `${text.slice(0, length)}…`;
-  }
-  return fitted;
-}
-
-/**
+ * @param {CanvasRenderingContext2D} pen
  * @param {Scene} scene
  * @param {Box} box
  * @param {number} y
  */
-function drawLabel({ tree }, { frame, x, width }, y) {
+function drawLabel(pen, { tree }, { frame, x, width }, y) {
   const { now, old, isTime } = tree.costs;
   const figure = old
     ? formatGrowth(frame.old, frame.cost, isTime)
@@ -97,7 +84,7 @@ function drawLabel({ tree }, { frame, x, width }, y) {
   const name = nameOf(frame) + (isVague ? ` ${placeOf(frame.fn, { short: true })}` : "");
   const hasRoom = pen.measureText(name.slice(0, 400)).width + figureWidth + 20 < width;
   const middle = y + FRAME_HEIGHT / 2;
-  pen.fillText(fitText(old && !hasRoom ? sign + name : name, width - 9), x + 5, middle);
+  pen.fillText(fitText(pen, old && !hasRoom ? sign + name : name, width - 9), x + 5, middle);
   if (!hasRoom) return;
   pen.globalAlpha *= 0.75;
   pen.fillText(figure, x + width - figureWidth - 6, middle);
@@ -113,14 +100,8 @@ export function paintFlame(scene) {
   const { boxes, depth } = layOut(scene, width, top, top + Math.ceil(height / FRAME_HEIGHT));
   const spaceHeight = Math.max(scrollTop + height, (depth + 1) * FRAME_HEIGHT);
   byId("flame-space").style.height = `${spaceHeight}px`;
-  flameCanvas.style.height = `${height}px`;
-  flameCanvas.width = Math.round(width * devicePixelRatio);
-  flameCanvas.height = Math.round(height * devicePixelRatio);
-  const { color, fontFamily } = getComputedStyle(flameCanvas);
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `12px ${fontFamily}`;
-  pen.textBaseline = "middle";
-  pen.strokeStyle = color;
+  const pen = penFor(flameCanvas, width, height);
+  const color = pen.fillStyle;
   for (const box of boxes) {
     const { frame, x } = box;
     const y = frame.depth * FRAME_HEIGHT - scrollTop;
@@ -136,7 +117,7 @@ export function paintFlame(scene) {
       pen.lineWidth = edge;
       pen.strokeRect(x + edge / 2, y + edge / 2, inner - edge, FRAME_HEIGHT - 1 - edge);
     }
-    if (box.width >= NARROWEST_LABEL) drawLabel(scene, box, y);
+    if (box.width >= NARROWEST_LABEL) drawLabel(pen, scene, box, y);
   }
   performance.mark("painted");
   return boxes;

@@ -30,6 +30,10 @@ import { byId } from "./dom.js";
  *   entered again, or a C function with several callers, has several.
  * @property {number[]} edges Rows of calling node or -1, called node and a cost per event.
  * @property {number[] | null} stacks Rows of parent row or -1, function and own cost per event.
+ * @property {number[]} [stackLines] With labels or a timeline: the line of each stack's frame.
+ * @property {string[]} [labels] They are numbered from 1.
+ * @property {number[]} [labelled] Rows of label, stack and own cost per event.
+ * @property {Timeline} [timeline]
  * @property {Profile} [old] The run that this one is compared with.
  * @property {number[]} [match] For each old function, its new index or -1.
  * @property {string[]} [warnings] Of the comparison, with those of both runs.
@@ -38,6 +42,18 @@ import { byId } from "./dom.js";
  * @property {number[]} [lineChanges] For `event`: rows of function, file, line, old line, and then
  *   for the old run and the new the own cost and that of calls. The old line is 0 unless that line
  *   is gone, and then `line` is the one that it stood after.
+ */
+
+/**
+ * @typedef {object} Timeline Times are microseconds.
+ * @property {number} from
+ * @property {number} to
+ * @property {{name: string, ticks: number[]}[]} tracks Ticks are rows of the gap since the row
+ *   before, length, stack, weight, state and label.
+ * @property {number} firstFrame
+ * @property {number[]} frames Rows of end, length and busy time.
+ * @property {number[]} notes Rows of time, track, text, and a counter's value or for a mark null.
+ * @property {string[]} texts
  */
 
 /**
@@ -55,7 +71,9 @@ import { byId } from "./dom.js";
 
 /**
  * `suffix` follows a cost in prose, as " bytes" does. A time is spelt with its own unit.
- * @typedef {{name: string, isTime: boolean, suffix: string, now: Run, old: Run | null}} Costs
+ * `lineChanges` is as in the profile, if the lines of the two runs are compared.
+ * @typedef {{name: string, isTime: boolean, suffix: string, now: Run, old: Run | null,
+ *   lineChanges?: number[], isPart?: boolean}} Costs
  */
 
 /** @type {Profile} */
@@ -140,7 +158,8 @@ export function costsOf(name) {
   const isTime = isTimeEvent(profile.events[now.column]);
   const isAverage = profile.perRecording && !profile.events[now.column].isPeak;
   const suffix = (isTime ? "" : ` ${unit}`) + (isAverage ? " per recording" : "");
-  return { name, isTime, suffix, now, old };
+  const lineChanges = name === profile.event ? profile.lineChanges : undefined;
+  return { name, isTime, suffix, now, old, lineChanges };
 }
 
 /**
@@ -182,16 +201,4 @@ export function placeOf(id, { short = false } = {}) {
   const { path, line } = functions[id];
   const shown = short ? path.slice(path.lastIndexOf("/") + 1) : path;
   return line > 0 ? `${shown}:${line}` : shown;
-}
-
-/**
- * @param {string} search
- * @returns {Uint8Array | null} A flag per function, or null if nothing is searched for.
- */
-export function matchFunctions(search) {
-  const wanted = search.trim().toLowerCase();
-  if (!wanted) return null;
-  return Uint8Array.from(functions, ({ name }, id) =>
-    Number(`${name} ${placeOf(id)}`.toLowerCase().includes(wanted)),
-  );
 }

@@ -8,10 +8,15 @@ const STATE_WORDS = new Map([
   ["C", "in C"],
 ]);
 
-// A comparison has two runs, and shows changes.
-const sampling = profile.old ? undefined : profile.sampling;
+/** @type {typeof profile.sampling} */
+let sampling;
 
-export const hints = sampling?.hints ?? [];
+export const hints = (!profile.old && profile.sampling?.hints) || [];
+
+/** @param {import("./profile.js").Costs} costs A comparison shows changes, and no counts. */
+export function followCosts({ old }) {
+  sampling = old ? undefined : profile.sampling;
+}
 
 /** @param {number} samples Empty unless each stands for a known time. */
 export function timeOf(samples) {

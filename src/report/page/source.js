@@ -9,6 +9,7 @@ import { RowList } from "./list.js";
 import { memo } from "./memo.js";
 import { functions, isHeap, placeOf, profile } from "./profile.js";
 import { remarkOn, splitOf } from "./samples.js";
+import { lineInSearch } from "./search.js";
 import { selectFunction, state, update } from "./state.js";
 import { highlight } from "./syntax.js";
 
@@ -21,6 +22,10 @@ let nextHotLine = { fn: -1, line: -1 };
 
 export function goToNextHotLine() {
   update(nextHotLine);
+}
+
+export function focusDetails() {
+  byId(byId("source").hidden ? "callers" : "source").focus();
 }
 
 /**
@@ -93,7 +98,9 @@ function lineCells(costs, { source, hottest }, row) {
 export function showSource(costs, id) {
   const file = currentFile(costs, functions[id].file, functions[id].outdated ? id : -1);
   const hotLines = currentHotLines(costs, id);
-  const line = state.line >= 0 ? state.line : (hotLines[0] ?? functions[id].line);
+  const asked = state.line >= 0 ? state.line : lineInSearch(state.search);
+  const line = asked >= 0 ? asked : (hotLines[0] ?? functions[id].line);
+  const hadFocus = document.activeElement === byId("source");
   const note = sourceNote(costs, id);
   // Without a source, line 0 alone would only repeat the function table.
   const rows = file.rows.some((row) => row.line > 0) ? file.rows : [];
@@ -101,13 +108,14 @@ export function showSource(costs, id) {
   setText("function-name", functions[id].name);
   const { meaning, states } = functions[id];
   setText("function-place", meaning || isHeap ? "" : placeOf(id));
-  setText("function-states", meaning ? "" : splitOf(states).join(", "));
+  setText("function-states", meaning || costs.isPart ? "" : splitOf(states).join(", "));
   setText("source-note", note);
   setText("source-own", comparesLines(costs) ? "Δ Self" : "Self");
   setText("source-called", comparesLines(costs) ? "Δ In calls" : "In calls");
   setText("source-file", functions[id].path);
   byId("source-note").hidden = !note;
   byId("source").hidden = rows.length === 0;
+  if (hadFocus) focusDetails();
   byId("hottest").toggleAttribute("disabled", rows.length === 0 || hotLines.length === 0);
   sourceList.show({
     count: rows.length,

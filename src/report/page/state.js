@@ -6,6 +6,19 @@ const defaultState = {
   event: eventNames.find((name) => name === profile.event) ?? eventNames[0],
   inverted: false,
   colour: "file",
+  /** "light" or "dark", or else the system's. */
+  theme: "",
+  /** Whether the table lists lines in place of functions. */
+  lines: false,
+  /** The part: a range of the timeline, a track or -1, and a label from 1 or 0. */
+  range: "",
+  track: -1,
+  label: 0,
+  /** Whether the range is compared with a usual frame, or drawn in the order of time. */
+  usual: false,
+  chart: false,
+  /** When inverted: the key of the frame that was zoomed to before, whose stacks alone count. */
+  scope: "",
   search: "",
   sort: "self",
   reversed: false,
@@ -39,6 +52,14 @@ function readHash() {
     event: choice("event", eventNames, defaultState.event),
     inverted: query.get("inverted") === "true",
     colour: choice("colour", ["folder"], defaultState.colour),
+    theme: choice("theme", ["light", "dark"], ""),
+    lines: query.get("lines") === "true",
+    range: (profile.timeline && query.get("range")) || "",
+    track: index("track", profile.timeline?.tracks.length ?? 0),
+    label: Math.max(0, index("label", 1 + (profile.labels?.length ?? 0))),
+    usual: query.get("usual") === "true",
+    chart: query.get("chart") === "true" && Boolean(profile.timeline),
+    scope: query.get("scope") ?? "",
     search: query.get("search") ?? "",
     sort: choice("sort", ["inclusive", "calls", "name"], defaultState.sort),
     reversed: query.get("reversed") === "true",
@@ -52,6 +73,7 @@ function readHash() {
 /**
  * @param {Partial<State>} changes
  * @param {boolean} [isStep] Whether Back undoes it alone. Typing and arrow keys are no steps.
+ * @returns {boolean} Whether it has added a step.
  */
 export function update(changes, isStep = true) {
   Object.assign(state, changes);
@@ -59,7 +81,8 @@ export function update(changes, isStep = true) {
   for (const key of /** @type {(keyof State)[]} */ (Object.keys(state))) {
     if (state[key] !== defaultState[key]) query.set(key, String(state[key]));
   }
-  if (query.toString() !== location.hash.slice(1)) {
+  const isNew = query.toString() !== location.hash.slice(1);
+  if (isNew) {
     try {
       history[isStep ? "pushState" : "replaceState"](null, "", `#${query}`);
     } catch {
@@ -67,6 +90,7 @@ export function update(changes, isStep = true) {
     }
   }
   stateListener();
+  return isNew && isStep;
 }
 
 /**
@@ -74,16 +98,17 @@ export function update(changes, isStep = true) {
  * @param {boolean} [isStep]
  */
 export function selectFunction(fn, isStep) {
-  update({ fn, frame: "", line: -1 }, isStep);
+  return update({ fn, frame: "", line: -1 }, isStep);
 }
 
 /** @param {() => void} listener Called now, and after every change. */
 export function watchState(listener) {
-  const follow = () => {
-    readHash();
-    listener();
-  };
   stateListener = listener;
-  window.addEventListener("popstate", follow);
-  follow();
+  window.addEventListener("popstate", () => {
+    const { theme } = state; // Back should not undo it.
+    readHash();
+    update({ theme }, false);
+  });
+  readHash();
+  listener();
 }

@@ -5,11 +5,12 @@ import { byId } from "./dom.js";
 import { RowList } from "./list.js";
 import { memo } from "./memo.js";
 import { functions } from "./profile.js";
+import { focusDetails } from "./source.js";
 import { selectFunction, state, update } from "./state.js";
 
 const SORT_COLUMNS = ["self", "inclusive", "calls", "name"];
 const functionList = new RowList("functions", "function-rows");
-const currentOrder = memo(sortFunctions);
+export const currentOrder = memo(sortFunctions);
 
 /**
  * @param {import("./profile.js").Costs} costs
@@ -33,7 +34,10 @@ function comparerOf({ now, old }, sort) {
  * @param {boolean} reversed
  */
 export function sortFunctions(costs, matches, sort, reversed) {
-  const order = [...functions.keys()].filter((id) => !matches || matches[id]);
+  const { now, old, isPart } = costs;
+  const order = [...functions.keys()].filter((id) => {
+    return (!matches || matches[id]) && (!isPart || now.inclusive[id] || old?.inclusive[id]);
+  });
   order.sort(comparerOf(costs, sort));
   return reversed ? order.reverse() : order;
 }
@@ -69,7 +73,7 @@ export function showTable(costs, matches, selected, sort, reversed) {
     const header = byId(`sort-${column}`).parentElement;
     header?.setAttribute("aria-sort", column === sort ? direction : "none");
   }
-  byId("no-functions").hidden = order.length > 0;
+  byId("no-functions").hidden = order.length > 0 || !matches;
   /** @type {import("./list.js").ListContent} */
   const content = {
     count: order.length,
@@ -84,7 +88,7 @@ export function showTable(costs, matches, selected, sort, reversed) {
       ];
     },
     select: (index, clicked) => selectFunction(order[index], clicked),
-    follow: () => byId("source").focus(),
+    follow: focusDetails,
   };
   // A new order is read from its top.
   functionList.show(content, order === listedOrder || listedOrder.length === 0);

@@ -41,7 +41,7 @@ export function hideTooltip() {
  * @param {import("./tree.js").Frame} frame
  * @param {MouseEvent} pointer
  */
-export function showTooltip(tree, frame, { clientX, clientY }) {
+export function showTooltip(tree, frame, pointer) {
   const { fn } = frame;
   const facts = [[isHeap ? "Held" : "This frame", describeFrame(tree, frame)]];
   if (fn >= 0 && isHeap) {
@@ -50,16 +50,25 @@ export function showTooltip(tree, frame, { clientX, clientY }) {
   } else if (fn >= 0) {
     facts.push(["Self, all frames", describeFunction(tree.costs, fn, "self")]);
     facts.push(["Inclusive, all frames", describeFunction(tree.costs, fn, "inclusive")]);
-    if (countsCalls) facts.push(["Calls, all frames", describeFunction(tree.costs, fn, "calls")]);
-    const split = splitOf(functions[fn].states).join(", ");
+    if (countsCalls && !tree.costs.isPart) facts.push(["Calls, all frames", describeFunction(tree.costs, fn, "calls")]);
+    const split = splitOf(tree.costs.isPart ? {} : functions[fn].states).join(", ");
     if (split && !functions[fn].meaning) facts.push(["Self, by state", split]);
   }
   const place = fn < 0 ? "The whole profile" : (functions[fn].meaning ?? placeOf(fn).slice(-400));
+  const advice = `Click for the ${isHeap ? "types" : "source"}, double-click to zoom`;
+  placeTooltip(pointer, { title: nameOf(frame), remark: place, facts, advice });
+}
+
+/**
+ * @param {MouseEvent} pointer
+ * @param {{title: string, remark?: string, facts: string[][], advice: string}} content
+ */
+export function placeTooltip({ clientX, clientY }, { title, remark = "", facts, advice }) {
   tooltipBox.replaceChildren(
-    element("b", "", nameOf(frame).slice(0, 400)),
-    element("p", "muted", place),
+    element("b", "", title.slice(0, 400)),
+    element("p", "muted", remark),
     element("dl", "", ...definitions(facts)),
-    element("p", "muted", `Click for the ${isHeap ? "types" : "source"}, double-click to zoom`),
+    element("p", "muted", advice),
   );
   tooltipBox.hidden = false;
   const { offsetWidth, offsetHeight } = tooltipBox;

@@ -1,4 +1,7 @@
 -- The folder that profiles go to.
+local core = ...
+local view = core.use "love/view"
+
 local folder = {}
 
 local NAME = "callgrind"
@@ -16,6 +19,24 @@ end
 function folder.prepare(pattern)
   love.filesystem.createDirectory(NAME)
   return folder.escape(love.filesystem.getSaveDirectory()) .. "/" .. NAME .. "/" .. pattern
+end
+
+---The pattern for the files that go with a callgrind file, but for their endings.
+---@param path string
+---@return string
+function folder.stem_of(path)
+  return folder.escape((path:gsub("%.callgrind$", "")))
+end
+
+---Says where the file went, or raises an error.
+---@param profile callgrind.Profile
+---@param pattern string
+---@return string path
+function folder.write(profile, pattern)
+  local path, problem = profile:write(pattern)
+  if not path then error(problem, 0) end
+  view.print("wrote " .. path)
+  return path
 end
 
 return folder

@@ -1,4 +1,4 @@
--- The times of a sampled recording's frames, and the samples of the slowest.
+-- The times of a sampled recording's frames, and which were the slowest.
 local core = ...
 local view = core.use "love/view"
 
@@ -8,8 +8,6 @@ local WARM_UP = 10 -- frames
 ---@class callgrind.love.Spike
 ---@field number integer
 ---@field time number Milliseconds in the game.
----@field first integer With `last`, where its samples are kept.
----@field last integer
 ---@field culprit? string Its top function, once that has been looked up.
 
 ---@class callgrind.love.Frames
@@ -22,7 +20,7 @@ local WARM_UP = 10 -- frames
 ---@field interval number Milliseconds per sample.
 ---@field recent { game: number, waiting: number }[] A ring of the last `HISTORY` frames.
 ---@field spikes callgrind.love.Spike[] The slowest first.
-local Frames = { HISTORY = 120 }
+local Frames = { HISTORY = 120, WARM_UP = WARM_UP }
 Frames.__index = Frames
 
 ---@param settings callgrind.love.Settings
@@ -36,52 +34,50 @@ function Frames.new(settings)
   }, Frames)
 end
 
-local function count_compiling(first, last)
-  for _, row in ipairs(core.frame_profile(first, last):functions()) do
+---@param number integer
+---@return callgrind.Profile? # Nothing once the frame has fallen from the timeline.
+function Frames.profile_of(number)
+  local ok, profile = core.try(core.frame_profile, number)
+  return ok and profile or nil
+end
+
+local function count_compiling(number)
+  local profile = Frames.profile_of(number)
+  for _, row in ipairs(profile and profile:functions() or {}) do
     if row.name == "(compiler)" then return row.self end
   end
   return 0
 end
 
-function Frames:drop_mildest()
-  local dropped = table.remove(self.spikes)
-  local length = dropped.last - dropped.first
-  core.drop_frame(dropped.first, dropped.last)
-  for _, spike in ipairs(self.spikes) do
-    if spike.number > dropped.number then
-      spike.first, spike.last = spike.first - length, spike.last - length
-    end
-  end
-end
-
+---The timeline must have the frame by now.
 ---@param game number Milliseconds, as is `waiting`.
 ---@param waiting number
 function Frames:add(game, waiting)
   local slot = self.recent[self.count % self.HISTORY + 1]
   slot.game, slot.waiting = game, waiting
   self.count, self.game, self.waiting = self.count + 1, self.game + game, self.waiting + waiting
-  if not self.budget then return end
-
-  local first, last = core.end_frame(true)
-  if game > self.budget and self.count <= WARM_UP then
-    game = game - self.interval * count_compiling(first, last)
-  end
-  if game <= self.budget then return core.drop_frame(first, last) end
+  if not self.budget or game <= self.budget then return end
+  local excused = self.count <= WARM_UP and self.interval * count_compiling(self.count) or 0
+  if game - excused <= self.budget then return end
   self.over = self.over + 1
   local spikes, at = self.spikes, 1
   while spikes[at] and spikes[at].time >= game do at = at + 1 end
-  table.insert(spikes, at, { number = self.count, time = game, first = first, last = last })
-  if #spikes > self.limit then self:drop_mildest() end
+  table.insert(spikes, at, { number = self.count, time = game })
+  spikes[self.limit + 1] = nil
+end
+
+---A frame's top function, with its callers.
+---@param number integer
+---@return string
+function Frames.culprit_of(number)
+  local profile = Frames.profile_of(number)
+  local top = profile and profile:chains({ limit = 1, chains = 1, depth = view.DEPTH })[1]
+  return top and view.name_of(top) .. view.callers(top.chains[1] or {}) or "no samples"
 end
 
 function Frames:find_culprits()
   for _, spike in ipairs(self.spikes) do
-    if not spike.culprit then
-      local profile = core.frame_profile(spike.first, spike.last)
-      local top = profile:chains({ limit = 1, chains = 1, depth = view.DEPTH })[1]
-      local chain = top and top.chains[1] or {}
-      spike.culprit = top and view.name_of(top) .. view.callers(chain) or "no samples"
-    end
+    spike.culprit = spike.culprit or Frames.culprit_of(spike.number)
   end
 end
 

@@ -45,9 +45,7 @@ function heap.save(settings)
   local path, profile = core.heap(folder.prepare "heap.%n")
   if not path then error(profile, 0) end
   view.print("wrote " .. path)
-  local page, problem = profile:write(folder.escape(path) .. ".html")
-  if not page then error(problem, 0) end
-  view.print("wrote " .. page)
+  folder.write(profile, folder.stem_of(path) .. ".html")
 
   local now = { profile = profile, textures = texture_bytes() }
   local paths = { rows = top_paths(profile, previous and previous.profile, settings.rows) }

@@ -9,11 +9,13 @@ local overlay = core.use "love/overlay"
 local patches = core.use "love/patches"
 local session = core.use "love/session"
 local source = core.use "love/source"
+local threads = core.use "love/threads"
 local view = core.use "love/view"
 
 local api = {}
 local settings = options.read()
 local attached, drawn_by_game = false, false
+local main_loop -- the function that calls `present`
 
 -- Keeps our work out of a recording that is the game's own.
 local function unseen(work, argument)
@@ -25,20 +27,30 @@ end
 
 local function watch_present(present)
   return function(...)
-    if not (view.status or session.busy()) then return present(...) end
+    if not (view.status or session.busy()) then
+      present(...)
+      core.frame() -- for a recording of the game's own
+      return
+    end
+    main_loop = core.caller()
     session.leave_game()
+    session.note_counters()
     if attached and not drawn_by_game then unseen(overlay.draw) end
     drawn_by_game = false
     local began = core.clock()
     present(...)
+    core.frame()
     session.end_frame(core.clock() - began)
     session.enter_game()
   end
 end
 
+-- The main loop sleeps to pace the frames. Any other sleep makes its frame slow.
 local function watch_sleep(sleep)
   return function(seconds)
-    if not session.busy() then return sleep(seconds) end
+    if not session.busy() or session.counts_sleep() and core.caller() ~= main_loop then
+      return sleep(seconds)
+    end
     session.leave_game()
     local began = core.clock()
     local ok, problem = core.try(sleep, seconds)
@@ -57,6 +69,7 @@ local function watch_frames(action)
   patches.wrap(love.graphics, "present", watch_present)
   patches.wrap(love.timer, "sleep", watch_sleep, "love.timer.sleep")
   clock.watch()
+  core.take_frames(love.graphics ~= nil)
 end
 
 local function perform(action)
@@ -64,6 +77,8 @@ local function perform(action)
     view.hidden = not view.hidden
   elseif action == "sample" then
     session.toggle_sampling(settings)
+  elseif action == "save" then
+    session.save_recent()
   elseif action == "heap" then
     session.save_heap(settings)
   else
@@ -87,9 +102,13 @@ function api.attach(given)
   settings, attached = wanted, true
   view.hidden = not settings.overlay
   keys.listen(settings.keys, on_key)
+  threads.watch()
+  session.set_flight(settings)
 end
 
 function api.detach()
+  session.set_flight()
+  core.take_frames(false)
   session.finish()
   garbage.stop()
   heap.forget()
@@ -101,6 +120,18 @@ end
 function api.toggle()
   if not core.running() then watch_frames "toggle" end
   on_key "sample"
+end
+
+function api.save()
+  if not settings.timeline then
+    error("callgrind.love.save needs attach { timeline = SECONDS }", 2)
+  end
+  on_key "save"
+end
+
+---@param name? string
+function api.thread(name)
+  threads.join(name or "thread")
 end
 
 function api.heap()

@@ -12,6 +12,7 @@ local interval = core.options().interval
 ---@field time_limit number
 ---@field interval number
 ---@field budget? number
+---@field timeline? number
 ---@field spikes integer
 ---@field rows integer
 ---@field overlay boolean
@@ -43,12 +44,14 @@ local KNOWN = {
   sample_key = { "f9", chord() },
   trace_key = { "shift+f9", chord() },
   heap_key = { "ctrl+f9", chord() },
+  save_key = { "f8", chord() },
   overlay_key = { "f10", chord() },
   frames = { 60, number(1, 1000000, true) },
   dt = { 1 / 60, number(0.0001, 1) },
   time_limit = { 10, number(0.1, 86400) },
   interval = { 1, number(interval.least, interval.most) },
   budget = { nil, number(0, 60000) },
+  timeline = { nil, number(0.1, 600) },
   spikes = { 5, number(1, 100, true) },
   rows = { 6, number(1, 100, true) },
   overlay = { true, flag() },
@@ -78,6 +81,7 @@ function options.read(given)
     end
     if action then settings.keys[action] = result else settings[name] = result end
   end
+  settings.keys.save = settings.timeline and settings.keys.save or false
   return settings
 end
 

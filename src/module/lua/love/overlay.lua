@@ -51,17 +51,22 @@ local function add_frames(add, frames)
 end
 
 local function add_top(add, top)
-  add { colour = DIM, text = ("Own share of %.0f %s"):format(top.total, top.unit) }
+  local function figure(cost)
+    return top.milliseconds and ("%.2f ms"):format(cost * top.milliseconds)
+      or percent(cost, top.total)
+  end
+  add { colour = DIM, text = (top.milliseconds and "Own time in each frame, from %.0f %s"
+    or "Own share of %.0f %s"):format(top.total, top.unit) }
   for _, row in ipairs(top.rows) do
     local place = row.line > 0 and ("   %s:%d"):format(row.file, row.line) or ""
     add {
-      colour = BRIGHT, figure = percent(row.self, top.total), text = row.name .. place,
+      colour = BRIGHT, figure = figure(row.self), text = row.name .. place,
       bar = row.self / top.total, bar_colour = GAME,
     }
     for _, chain in ipairs(row.chains) do
       local callers = view.callers(chain)
       if callers ~= "" then
-        add { colour = DIM, figure = "", text = percent(chain[1], top.total) .. callers }
+        add { colour = DIM, figure = "", text = figure(chain[1]) .. callers }
       end
     end
   end

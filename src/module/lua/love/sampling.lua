@@ -8,14 +8,23 @@ local REFRESH = 0.5 -- seconds between two looks at the profile
 local REST = 30 -- or this many times what a look took, so that a large profile is no burden
 
 ---@class callgrind.love.Sampling: callgrind.love.Recording
-local Sampling = { pattern = "sample.%n.folded" }
+local Sampling = { pattern = "sample.%n.callgrind" }
 Sampling.__index = Sampling
+
+---A slow frame may have waited, which only Linux can sample on request.
+---@param settings callgrind.love.Settings
+---@param timeline true|number
+---@return callgrind.Options
+function Sampling.options_for(settings, timeline)
+  local clock = jit and jit.os == "Linux" and "wall" or nil
+  return { mode = "sample", interval = settings.interval, clock = clock, timeline = timeline }
+end
 
 ---@param settings callgrind.love.Settings
 function Sampling.new(settings)
   return setmetatable({
     settings = settings,
-    options = { mode = "sample", interval = settings.interval },
+    options = Sampling.options_for(settings, true),
     frames = Frames.new(settings),
     next_look = 0,
   }, Sampling)
@@ -28,39 +37,32 @@ function Sampling:show_progress()
     :format(total, key and ". " .. key.label .. " stops" or ""))
 end
 
-function Sampling:end_frame(game, waiting)
-  if self.has_whole_frames then
-    self.frames:add(game, waiting)
-  elseif self.settings.budget then
-    core.end_frame(false)
-  end
-  self.has_whole_frames = true
+function Sampling:show_top()
+  view.show_top(core.peek(), "samples", self.settings.rows)
+  view.top.milliseconds = self.frames.count > 0 and self.settings.interval / self.frames.count
+end
 
+function Sampling:end_frame(game, waiting)
+  self.frames:add(game, waiting)
   local now = core.clock()
   if now >= self.next_look or not view.status then
     if not view.hidden then self.frames:find_culprits() end
-    view.show_top(core.peek(), "samples", self.settings.rows)
+    self:show_top()
     self:show_progress()
     self.next_look = now + math.max(REFRESH, REST * (core.clock() - now))
   end
 end
 
 function Sampling:save(path, profile)
-  local stem = folder.escape((path:gsub("%.folded$", "")))
-  local function write(part, ending)
-    local written, problem = part:write(stem .. ending)
-    if not written then error(problem, 0) end
-    view.print("wrote " .. written)
-  end
-  write(profile, ".html")
+  local stem = folder.stem_of(path)
+  folder.write(profile, stem .. ".html")
+  folder.write(profile, stem .. ".folded")
   for rank, spike in ipairs(self.frames.spikes) do
-    local part = core.frame_profile(spike.first, spike.last)
-    local name = (".spike%d-%.0fms"):format(rank, spike.time)
-    write(part, name .. ".folded")
-    write(part, name .. ".html")
+    local part = Frames.profile_of(spike.number)
+    if part then folder.write(part, stem .. (".spike%d-%.0fms.folded"):format(rank, spike.time)) end
   end
   self.frames:find_culprits()
-  view.show_top(profile, "samples", self.settings.rows)
+  self:show_top()
   return ("Saved %d samples"):format(profile:total())
 end
 

@@ -1,9 +1,11 @@
 -- The one recording under way: starts it, times its frames, and ends it whatever happens.
 -- Nothing here raises an error.
 local core = ...
+local Flight = core.use "love/flight"
 local Sampling = core.use "love/sampling"
 local Tracing = core.use "love/tracing"
 local clock = core.use "love/clock"
+local counters = core.use "love/counters"
 local folder = core.use "love/folder"
 local garbage = core.use "love/garbage"
 local heap = core.use "love/heap"
@@ -11,20 +13,23 @@ local patches = core.use "love/patches"
 local view = core.use "love/view"
 
 ---@class callgrind.love.Recording
----@field pattern string The name of its file.
+---@field pattern? string The name of its file. The flight recorder has none.
 ---@field options callgrind.Options
 ---@field dt? number Seconds that each frame takes on the game's clock, if that is to be held.
 ---@field time_limit? number Seconds of real time.
 ---@field deadline? number When those are over, by `core.clock`.
 ---@field is_last? boolean Asks it to end with this frame.
----@field show_progress fun(self)
+---@field wants_saving? boolean
+---@field show_progress? fun(self)
 ---@field end_frame fun(self, game: number, waiting: number): boolean? True when it is complete.
----@field save fun(self, path: string, profile: callgrind.Profile): string The outcome.
+---@field save? fun(self, path: string, profile: callgrind.Profile): string The outcome.
 
 local session = {}
 
 ---@type callgrind.love.Recording?, callgrind.love.Recording?
 local current, queued
+---@type callgrind.love.Settings?
+local flight_settings -- while the flight recorder is to run whenever nothing else does
 local entered, game_time, waiting_time = nil, 0, 0
 
 local function announce_failure(problem)
@@ -37,7 +42,13 @@ local function announce_busy()
   view.announce("busy", "Another recording is under way", current and 2 or nil)
 end
 
+local function is_flight(recording)
+  return getmetatable(recording) == Flight
+end
+
 local function save(recording)
+  if is_flight(recording) then return core.stop() end
+  core.gather_workers()
   local path, profile = core.stop()
   if not path then error(profile, 0) end
   view.print("wrote " .. path)
@@ -47,15 +58,18 @@ end
 
 local function stop_and_save()
   local recording = current
-  current, queued, entered = nil, nil, nil
+  current, entered = nil, nil
   if not recording then return end
   local ok, problem = core.try(save, recording)
+  core.dismiss_workers()
+  counters.stop()
   core.reserve()
   if not ok then announce_failure(problem) end
 end
 
 ---Ends the recording, if there is one, and writes its files.
 function session.finish()
+  queued = nil
   stop_and_save()
   core.try(clock.release) -- only now, as the game must not see the time of the saving either
 end
@@ -65,6 +79,7 @@ end
 local function finish_first(handler)
   return function(...)
     session.leave_game()
+    flight_settings = nil
     session.finish()
     view.clear()
     return handler(...)
@@ -75,13 +90,19 @@ local function start(recording)
   patches.wrap(love, love.errorhandler and "errorhandler" or "errhand", finish_first)
   patches.wrap(os, "exit", finish_first)
   if recording.dt then clock.hold(recording.dt) end
-  recording.options.file = folder.prepare(recording.pattern)
-  view.clear()
-  recording:show_progress()
+  if recording.pattern then
+    recording.options.file = folder.prepare(recording.pattern)
+    view.clear()
+    recording:show_progress()
+  end
   core.start(recording.options)
   core.pause()
   current, game_time, waiting_time = recording, 0, 0
   core.reserve "love"
+  if recording.options.timeline then
+    core.call_workers()
+    counters.start()
+  end
   if recording.time_limit then
     recording.deadline = core.clock() + recording.time_limit
     core.set_deadline(recording.deadline)
@@ -100,17 +121,47 @@ local function begin(recording)
     core.try(clock.release)
     view.clear()
     announce_failure(problem)
+    if is_flight(recording) then flight_settings = nil end
   end
 end
 
+-- The flight recorder makes way for any other recording.
+local function end_flight()
+  if is_flight(current) then stop_and_save() end
+end
+
 local function abandon(problem)
+  if is_flight(current) then flight_settings = nil end
   session.finish()
   announce_failure(problem)
 end
 
 ---@return boolean
 function session.busy()
-  return current ~= nil or queued ~= nil
+  return current ~= nil or queued ~= nil or flight_settings ~= nil
+end
+
+---Whether a sleep of the game's own is a part of its frame. In a trace it is left out.
+---@return boolean
+function session.counts_sleep()
+  return current ~= nil and current.options.timeline ~= nil
+end
+
+---@param settings? callgrind.love.Settings Without them, or without `timeline`, it ends.
+function session.set_flight(settings)
+  end_flight()
+  flight_settings = settings and settings.timeline and settings or nil
+end
+
+function session.save_recent()
+  if not is_flight(current) then return announce_busy() end
+  local ok, problem = core.try(current.save_recent, current)
+  if not ok then announce_failure(problem) end
+end
+
+---To be called before the overlay is drawn.
+function session.note_counters()
+  if current and current.options.timeline then core.try(counters.note) end
 end
 
 ---What runs from here to `enter_game` is neither in the profile nor in the frame's time.
@@ -138,8 +189,9 @@ end
 ---@param waited number Seconds in `present`.
 function session.end_frame(waited)
   if view.has_expired() then
-    if current then view.status = nil else view.clear() end
+    if current and not is_flight(current) then view.status = nil else view.clear() end
   end
+  if queued then end_flight() end
   if current then
     clock.end_frame()
     local game, waiting = 1000 * game_time, 1000 * (waiting_time + waited)
@@ -149,18 +201,23 @@ function session.end_frame(waited)
       abandon(result)
     elseif result then
       session.finish()
+    elseif current.wants_saving then
+      current.wants_saving = false
+      session.save_recent()
     end
   elseif queued then
     local recording = queued
     queued = nil
     begin(recording)
+  elseif flight_settings and not core.running() then
+    begin(Flight.new(flight_settings))
   end
   if view.status and not view.hidden then garbage.end_frame() else garbage.stop() end
 end
 
 ---@param settings callgrind.love.Settings
 function session.save_heap(settings)
-  if not current then view.clear() end
+  if not current or is_flight(current) then view.clear() end
   local ok, problem = core.try(heap.save, settings)
   if not ok then announce_failure(problem) end
 end
@@ -168,6 +225,7 @@ end
 ---@param settings callgrind.love.Settings
 function session.toggle_sampling(settings)
   if getmetatable(current) == Sampling then return session.finish() end
+  if not queued then end_flight() end
   if queued or core.running() then return announce_busy() end
   local ok, result, reason = core.try(core.can_sample)
   if ok and not reason then return begin(Sampling.new(settings)) end
@@ -181,7 +239,7 @@ end
 function session.toggle_tracing(settings, frames)
   if getmetatable(current) == Tracing then
     current.is_last = true
-  elseif core.running() then
+  elseif core.running() and not is_flight(current) then
     announce_busy()
   else
     queued = not queued and Tracing.new(settings, frames) or nil

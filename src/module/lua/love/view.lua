@@ -6,7 +6,8 @@ local LINGER = 8 -- seconds for which an outcome stays on screen
 ---@class callgrind.love.View
 ---Without a status nothing is shown. That of a heap profile has its top paths.
 ---@field status? { kind: string, text: string, ends?: number, paths?: table }
----@field top? { rows: table[], total: integer, unit: string }
+---`milliseconds` is what one sample stands for in the mean frame.
+---@field top? { rows: table[], total: integer, unit: string, milliseconds?: number|false }
 ---@field frames? callgrind.love.Frames
 ---@field hidden boolean Whether the status line is shown alone.
 local view = { hidden = false, DEPTH = 7 }

@@ -1,0 +1,53 @@
+/* The first three are for the leader, and the last for each worker. */
+#include "module/worker_functions.h"
+
+#include "module/owner.h"
+#include "module/steering.h"
+#include "record/workers.h"
+
+static int call_workers(lua_State *L) {
+    lcg_workers_call(lcg_profiler_find(L));
+    return 0;
+}
+
+static int gather_workers(lua_State *L) {
+    lcg_workers_gather(lcg_profiler_find(L));
+    return 0;
+}
+
+static int dismiss_workers(lua_State *L) {
+    (void)L;
+    lcg_workers_dismiss();
+    return 0;
+}
+
+/* follow_leader(name): starts or stops as the leader has. A recording of its own comes first. */
+static int follow_leader(lua_State *L) {
+    struct holder *holder = lcg_holder(L);
+    struct error error;
+    unsigned round = lcg_workers_round();
+    if (holder->round == round || lcg_profiler_why_busy(holder->profiler)) {
+        return 0;
+    }
+    holder->round = round;
+    if (lcg_worker_has_joined(holder->profiler)) {
+        lcg_profiler_stop(holder->profiler, L, &error);
+        lcg_set_owner(L, NULL);
+    }
+    struct options options = lcg_workers_options();
+    if (round && !lcg_if_running(L) && lcg_try_to_start(L, &options, 0, &error)) {
+        lcg_set_owner(L, OWNER_IN_LOVE);
+        if (!lcg_worker_join(holder->profiler, round, luaL_checkstring(L, 1))) {
+            luaL_error(L, OUT_OF_MEMORY);
+        }
+    }
+    return 0;
+}
+
+const luaL_Reg lcg_worker_functions[] = {
+    {"call_workers", call_workers},
+    {"gather_workers", gather_workers},
+    {"dismiss_workers", dismiss_workers},
+    {"follow_leader", follow_leader},
+    {NULL, NULL},
+};
