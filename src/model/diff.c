@@ -81,11 +81,17 @@ static int compare_lines(const void *a, const void *b) {
     return order;
 }
 
+/* A stretch of time may hold any number of those that were added up. */
+static bool knows_recordings(const struct profile *profile) {
+    return profile->figures[FIGURE_RECORDINGS] > 0 || !lcg_profile_note(profile, NOTE_PART);
+}
+
 const char *lcg_diff(struct diff *diff, const struct profile profiles[SIDES],
                      const uint32_t events[SIDES], bool per_recording) {
     *diff = (struct diff){.per_recording = per_recording};
+    bool is_known = knows_recordings(&profiles[OLD]) && knows_recordings(&profiles[NEW]);
     for (enum side side = OLD; side < SIDES; side++) {
-        diff->recordings[side] = lcg_event_recordings(&profiles[side], events[side]);
+        diff->recordings[side] = is_known ? lcg_event_recordings(&profiles[side], events[side]) : 1;
         if (!lcg_summarise(&diff->summaries[side], &profiles[side], events[side])) {
             return OUT_OF_MEMORY;
         }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/output.h"
 #include "model/compatibility.h"
 #include "model/header.h"
 #include "model/stacks.h"
@@ -195,8 +196,9 @@ static void merge_stacks(struct merge *merge, bool is_first) {
 /* Timelines that ran side by side become tracks of one. Others have no common order. */
 static bool timelines_fit(const struct profile *sum, const struct profile *part) {
     const struct timeline *ours = &sum->timeline, *theirs = &part->timeline;
+    bool is_one_recording = ours->origin == theirs->origin && lcg_profile_note(sum, NOTE_PART);
     return lcg_has_timeline(ours) && lcg_has_timeline(theirs) && sum->periods.count == 1 &&
-           ours->origin <= theirs->to && theirs->origin <= ours->to &&
+           !is_one_recording && ours->origin <= theirs->to && theirs->origin <= ours->to &&
            ours->tracks.count + theirs->tracks.count <= MAX_TRACKS;
 }
 
@@ -236,6 +238,20 @@ static void interleave_entries(struct merge *merge, uint32_t first_track) {
     }
 }
 
+/* Workers often run the same file, so a name that is taken gets the track's number. */
+static void add_track(struct profile *sum, uint32_t name) {
+    for (uint32_t at = 0; at < sum->timeline.tracks.count; at++) {
+        if (sum->timeline.tracks.items[at] == name) {
+            struct output text = {0};
+            lcg_printf(&text, "%s #%u", lcg_text(sum, name), sum->timeline.tracks.count + 1);
+            name = text.error ? name : lcg_profile_string(sum, lcg_output_text(&text));
+            lcg_output_close(&text);
+            break;
+        }
+    }
+    lcg_profile_add_track(sum, name);
+}
+
 static void merge_timelines(struct merge *merge, bool is_first) {
     struct timeline *ours = &merge->sum->timeline;
     const struct timeline *theirs = &merge->part->timeline;
@@ -254,7 +270,7 @@ static void merge_timelines(struct merge *merge, bool is_first) {
     ours->to = MAX(ours->to, theirs->to);
     interleave_entries(merge, ours->tracks.count);
     for (uint32_t at = 0; at < theirs->tracks.count; at++) {
-        lcg_profile_add_track(merge->sum, merge->strings[theirs->tracks.items[at]]);
+        add_track(merge->sum, merge->strings[theirs->tracks.items[at]]);
     }
 }
 

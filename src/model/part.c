@@ -200,7 +200,8 @@ bool lcg_select_part(struct profile *made, const struct profile *whole, const st
     describe(&cut);
     /* The figures are the whole's. Only a label has its share in each of the recordings. */
     memset(made->figures, 0, sizeof made->figures);
-    made->figures[FIGURE_RECORDINGS] = is_in_time ? 1 : whole->figures[FIGURE_RECORDINGS];
+    uint64_t recordings = whole->figures[FIGURE_RECORDINGS];
+    made->figures[FIGURE_RECORDINGS] = is_in_time && recordings > 1 ? 0 : recordings;
     made->counts_calls = false;
     made->has_stacks = true;
     made->stacks_by_line = whole->stacks_by_line;

@@ -239,7 +239,8 @@ static inline struct labelled lcg_labelled_at(const struct profile *profile, uin
 }
 
 static inline struct track_clock lcg_track_clock(const struct profile *profile) {
-    return (struct track_clock){.period = profile->periods.count ? profile->periods.items[0] : 0};
+    return (struct track_clock){.period = profile->periods.count ? profile->periods.items[0] : 0,
+                                .from = profile->timeline.from};
 }
 
 static inline struct jit_cause lcg_jit_cause_at(const struct profile *profile, uint32_t row) {

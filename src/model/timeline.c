@@ -9,7 +9,7 @@ uint64_t lcg_entry_start(struct track_clock *clock, const struct entry *entry) {
         start -= MIN(start, entry->length);
     } else if (entry->kind == ENTRY_TICKS) {
         start -= (uint64_t)MIN((double)start, (double)entry->weight * (double)clock->period / 1000);
-        start = MAX(start, *reached);
+        start = MAX(start, MAX(*reached, MIN(clock->from, entry->time)));
     } else {
         return start;
     }

@@ -45,6 +45,7 @@ static inline bool lcg_has_timeline(const struct timeline *timeline) {
 
 /* For a walk through the entries in order. Set the first field, and zero the rest. */
 struct track_clock {
+    uint64_t from;   /* of the timeline */
     uint64_t period; /* nanoseconds */
     uint64_t reached[MAX_TRACKS];
 };

@@ -1,4 +1,4 @@
-/* The first three are for the leader, and the last for each worker. */
+/* The first three are for the leader, and the rest for each worker. */
 #include "module/worker_functions.h"
 
 #include "module/owner.h"
@@ -27,6 +27,9 @@ static int follow_leader(lua_State *L) {
     struct error error;
     unsigned round = lcg_workers_round();
     if (holder->round == round || lcg_profiler_why_busy(holder->profiler)) {
+        if (lcg_worker_has_joined(holder->profiler)) { /* under another name */
+            lcg_worker_join(holder->profiler, holder->round, luaL_checkstring(L, 1));
+        }
         return 0;
     }
     holder->round = round;
@@ -44,10 +47,37 @@ static int follow_leader(lua_State *L) {
     return 0;
 }
 
+enum { ORIGINAL = 1, LOOK, HOLDER };
+
+/* It runs the original in its own frame, so that errors name the same function and line. */
+static int call_and_look(lua_State *L) {
+    int results = lua_tocfunction(L, lua_upvalueindex(ORIGINAL))(L), top = lua_gettop(L);
+    const struct holder *holder = lua_touserdata(L, lua_upvalueindex(HOLDER));
+    if (holder->round != lcg_workers_round() && lua_checkstack(L, 2)) {
+        lua_pushvalue(L, lua_upvalueindex(LOOK));
+        lua_pcall(L, 0, 0, 0);
+        lua_settop(L, top);
+    }
+    return results;
+}
+
+/* looking(original, look): a C function that also calls `look` when the leader has changed. */
+static int looking(lua_State *L) {
+    lua_settop(L, LOOK);
+    if (!lua_tocfunction(L, ORIGINAL) || lua_getupvalue(L, ORIGINAL, 1)) {
+        lua_settop(L, ORIGINAL);
+        return 1;
+    }
+    lua_pushlightuserdata(L, lcg_holder(L));
+    lua_pushcclosure(L, call_and_look, HOLDER);
+    return 1;
+}
+
 const luaL_Reg lcg_worker_functions[] = {
     {"call_workers", call_workers},
     {"gather_workers", gather_workers},
     {"dismiss_workers", dismiss_workers},
     {"follow_leader", follow_leader},
+    {"looking", looking},
     {NULL, NULL},
 };

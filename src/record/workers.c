@@ -59,7 +59,8 @@ struct options lcg_workers_options(void) {
 bool lcg_worker_join(struct profiler *worker, unsigned round, const char *name) {
     struct state *state = &worker->state;
     lcg_gate_enter(&state->exit_handler);
-    state->track = state->track ? state->track : lcg_copy_text(name);
+    free(state->track);
+    state->track = lcg_copy_text(name);
     worker->top->round = round;
     lcg_gate_leave(&state->exit_handler);
     return state->track != NULL;

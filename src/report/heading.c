@@ -1,6 +1,7 @@
 /* Writes a report's heading, as text and as JSON. */
 #include "report/heading.h"
 
+#include "base/text.h"
 #include "format/notes.h"
 #include "report/frames.h"
 #include "report/hints.h"
@@ -127,8 +128,11 @@ void lcg_put_profile_heading(struct output *out, struct style style,
     lcg_put_remark(out, style, TONE_PLAIN, "Event: %s; mode: %s; VM: %s",
                    lcg_text(profile, profile->events[summary->event].name),
                    lcg_mode_name(profile->mode), vm ? vm : "unknown");
-    if (lcg_profile_note(profile, NOTE_PART)) {
-        lcg_put_remark(out, style, TONE_PLAIN, "Part: %s", lcg_profile_note(profile, NOTE_PART));
+    for (uint32_t at = 0; at < profile->notes.count; at++) {
+        if (lcg_equal(lcg_text(profile, profile->notes.items[at].key), NOTE_PART)) {
+            lcg_put_remark(out, style, TONE_PLAIN, "Part: %s",
+                           lcg_text(profile, profile->notes.items[at].value));
+        }
     }
     put_sampling(out, style, profile);
     if (lcg_has_timeline(&profile->timeline)) {

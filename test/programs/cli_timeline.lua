@@ -97,6 +97,13 @@ t.test("merge joins timelines of one time as tracks, and drops those of differen
     changed("beside", "1700000000000000", "1700000000001000"))
   t.equal(folded("--frames=5", "both"), folded("--frames=5", SAMPLE))
   t.equal(reports.query("[.total, .timeline.frames]", "--time=0-1", "both"), "[200,8]")
+  t.contains(t.read "both", "#lcg track worker.lua\n#lcg track main #3\n")
+  for frame = 5, 6 do
+    reports.output("convert", "--frames=" .. frame, "-o", "f" .. frame, SAMPLE)
+  end
+  t.run { reports.program, "merge", "-o", "two", "f5", "f6" }
+  t.contains(reports.output("report", "two"), "Part: frame 5\nPart: frame 6\n")
+  t.equal(reports.query("[.total, .timeline]", "two"), "[50,null]")
   local later = changed("later", "1700000000000000", "1700000001000000")
   t.contains(t.run { reports.program, "merge", "-o", "apart", SAMPLE, later }.stderr,
     "the timeline was dropped")

@@ -84,8 +84,8 @@ end)
 
 t.test_by_chance("the flight recorder saves the last seconds, for a key or a slow frame", function()
   local result = play [[
-    callgrind.love.attach { timeline = 1, budget = 150, frames = 2 }
-    local function early() player.burn(100) end
+    callgrind.love.attach { timeline = 1, budget = 250, frames = 2 }
+    local function early() player.burn(20) end
     local function hitch() player.burn(300) end
     local function pass(seconds)
       local ends = love.timer.getTime() + seconds
@@ -98,7 +98,7 @@ t.test_by_chance("the flight recorder saves the last seconds, for a key or a slo
       assert(not callgrind.love.status() and not love.filesystem.getInfo "callgrind")
       hitch()
       player.wait(1)
-      player.expect("saved", "^Saved the last 1 s.* took %d+ ms: player.burn < hitch")
+      player.expect("saved", "^Saved the last 1%.%d s.* took %d+ ms: player.burn < hitch")
       hitch() -- too soon after the last to save itself
       player.wait(3)
       player.press "F8"
@@ -141,14 +141,14 @@ t.test_by_chance("each worker has its own track, with one line in main.lua", fun
       assert(job "source" == "@worker.lua")
       callgrind.love.toggle()
       assert(job "args" == "one 2")
-      local brief = love.thread.newThread [=[
+      local brief = love.thread.newThread [=[require("callgrind").love.thread "brief"
         local function brief() local ends = os.clock() + 0.2 repeat until os.clock() > ends end
         brief()
         error "on purpose"]=]
       function love.threaderror() end
       brief:start()
       player.wait_until(function() return not brief:isRunning() end)
-      assert(brief:getError():find "^string:3: on purpose", brief:getError())
+      assert(brief:getError():find "^string:4: on purpose", brief:getError())
       callgrind.love.toggle()
       job "unrecorded"
       callgrind.love.toggle()
@@ -162,9 +162,31 @@ t.test_by_chance("each worker has its own track, with one line in main.lua", fun
   local profile, tracks = profiles.read(path), {}
   for name in t.read(path):gmatch "#lcg track ([^\n]*)" do tracks[#tracks + 1] = name end
   table.sort(tracks)
-  t.equal({ tracks, profile.desc.Warning }, { { "main", "string", "worker.lua" } })
+  t.equal({ tracks, profile.desc.Warning }, { { "brief", "main", "worker.lua" } })
   t.by_chance(profile:inclusive "crunch" > 50 and profile:inclusive "os.clock" > 20, profile.body)
   t.equal(profiles.read(result.folder .. "/sample.000002.callgrind"):all "crunch", {})
+end)
+
+t.test("a worker's errors are as without us, from any kind of source", function()
+  local function errors(attach)
+    return play(attach .. [[
+      function love.threaderror() end
+      love.filesystem.write("bad.lua", "require 'love.timer'.sleep 'x'")
+      player.play(function()
+        for _, source in ipairs {
+          "\nlove.thread.getChannel 'x':push(print)", "\n= 1", "bad.lua",
+          love.filesystem.newFile "bad.lua", love.data.newByteData "error 'in data'",
+        } do
+          local worker = love.thread.newThread(source)
+          worker:start()
+          worker:wait()
+          print(worker:getError():match "[^\n]*")
+        end
+      end)]]).stdout
+  end
+  local plain = errors ""
+  t.matches(plain, "to 'push'.*unexpected symbol.*to 'sleep'.*to 'sleep'.*in data")
+  t.equal(errors "callgrind.love.attach()", plain)
 end)
 
 t.test("a recording of the game's own gets its frames from LÖVE, and only those", function()

@@ -77,6 +77,29 @@ sample.test_once("a number keeps only the latest seconds, and the totals keep al
   assert(tonumber(text:match "#lcg frame %d+ (%d+)") > 20)
 end)
 
+sample.test_once("a frame that is longer than those seconds is kept whole", function()
+  local text = record({ timeline = 0.1, interval = 1 }, function()
+    callgrind.frame()
+    callgrind.mark "begun"
+    sample.spin(0.2)
+    callgrind.frame()
+  end)
+  t.matches(text, " begun\n.*#lcg frame %d+ 2 ")
+end)
+
+sample.test_once("a stretch of accumulated recordings compares by its total", function()
+  for _ = 1, 3 do
+    callgrind.start { mode = "sample", timeline = true, accumulate = true, file = "sum" }
+    sample.spin(0.02)
+    callgrind.frame()
+    callgrind.dump()
+    callgrind.stop()
+  end
+  local command = t.build_dir .. "/lua-callgrind"
+  t.equal(t.run { command, "convert", "--time=0-1000", "-o", "all", "sum" }.status, 0)
+  t.contains(t.run { command, "diff", "sum", "all" }.stdout, "Change: 0 samples")
+end)
+
 sample.test_once("past its limit the oldest part goes, with a warning", function()
   local long = ("m"):rep(2000)
   local text = record({ timeline = true }, function()

@@ -66,7 +66,7 @@ void cli_load_part(const struct arguments *arguments, struct profile *profile, b
     }
     if (needs_lines && whole.mode == MODE_TRACE) {
         cli_die("under a label, a trace has functions and stacks, but no lines or numbers of "
-                "calls. The other modes have lines");
+                "calls. Use report, or convert it to html, folded, speedscope or pprof");
     }
     lcg_profile_free(&whole);
 }

@@ -21,6 +21,7 @@ static void drop_oldest(struct timeline_log *log) {
     log->from = oldest->time;
     log->first++;
     log->count--;
+    log->before_frame -= log->before_frame > 0;
 }
 
 void lcg_timeline_end(struct timeline_log *log) {
@@ -60,8 +61,27 @@ static bool grow(struct timeline_log *log) {
     return true;
 }
 
+/* The end of the oldest frame that is still there, or NULL. */
+static const struct entry *oldest_frame(struct timeline_log *log) {
+    for (; log->before_frame < log->count; log->before_frame++) {
+        if (lcg_logged_entry(log, log->before_frame)->kind == ENTRY_FRAME) {
+            return lcg_logged_entry(log, log->before_frame);
+        }
+    }
+    return NULL;
+}
+
+/* A frame goes only once its end is too old, or a long hitch would lose its start. */
+static bool has_too_old(struct timeline_log *log) {
+    enum { LONGEST_FRAME_MICROSECONDS = 60000000 };
+    const struct entry *frame = oldest_frame(log);
+    uint64_t age = log->count > 0 ? log->to - lcg_logged_entry(log, 0)->time : 0;
+    return (frame && log->to - frame->time > log->window) ||
+           age > log->window + (log->frames > 0 ? LONGEST_FRAME_MICROSECONDS : 0);
+}
+
 static bool make_room(struct timeline_log *log) {
-    while (log->count > 0 && log->to - lcg_logged_entry(log, 0)->time > log->window) {
+    while (has_too_old(log)) {
         drop_oldest(log);
     }
     while (log->count == MAX_ENTRIES || (log->count > 0 && log->mark_bytes > MAX_MARK_BYTES)) {

@@ -16,6 +16,7 @@ struct timeline_log {
     struct entry *ring;
     uint32_t capacity, first, count; /* the first is a power of two */
     uint32_t served_together;        /* the ticks before the latest that had the same safe point */
+    uint32_t before_frame;           /* so many of the oldest are known to be no frames */
     size_t mark_bytes;
     bool was_full;
 

@@ -63,7 +63,8 @@ function signOf(change) {
 
 /** @param {number} change */
 export function formatChange(change, isTime = false) {
-  return signOf(change) + formatColumn(Math.abs(change), isTime);
+  const size = Math.abs(change) < 1e-6 ? 0 : Math.abs(change); // Less is an error of arithmetic.
+  return signOf(size && change) + formatColumn(size, isTime);
 }
 
 /**

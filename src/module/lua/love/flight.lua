@@ -22,14 +22,15 @@ function Flight.new(settings)
 end
 
 ---Raises an error if it fails.
-function Flight:save_recent()
+function Flight.save_recent()
   core.gather_workers()
   local profile = core.recent_profile()
   local path = folder.write(profile, folder.prepare "flight.%n.callgrind")
   folder.write(profile, folder.stem_of(path) .. ".html")
   local heading = profile:report { limit = 1, chains = 0, format = "json" }
   local slowest, microseconds = heading:match '"slowest":%[{"frame":(%d+),"microseconds":(%d+)'
-  local text = ("Saved the last %g s in %s"):format(self.settings.timeline, path:match "^(.*)/")
+  local from, to = heading:match '"from_microseconds":(%d+),"to_microseconds":(%d+)'
+  local text = ("Saved the last %.1f s in %s"):format((to - from) / 1e6, path:match "^(.*)/")
   if slowest then
     text = ("%s. The slowest frame, %s, took %.0f ms: %s")
       :format(text, slowest, microseconds / 1000, Frames.culprit_of(tonumber(slowest)))

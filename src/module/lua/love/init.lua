@@ -131,7 +131,7 @@ end
 
 ---@param name? string
 function api.thread(name)
-  threads.join(name or "thread")
+  threads.join(name)
 end
 
 function api.heap()

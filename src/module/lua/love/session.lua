@@ -155,7 +155,7 @@ end
 
 function session.save_recent()
   if not is_flight(current) then return announce_busy() end
-  local ok, problem = core.try(current.save_recent, current)
+  local ok, problem = core.try(Flight.save_recent)
   if not ok then announce_failure(problem) end
 end
 

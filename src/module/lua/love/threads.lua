@@ -11,24 +11,25 @@ local usual = package.cpath
 package.cpath = %q
 pcall(function() require("callgrind").love.thread(%q) end)
 package.cpath = usual
-return assert(loadstring(%q, %q))(...)
+return loadstring(%q, %q)(...)
 ]]
 
--- As LÖVE reads the argument. Nothing for what it would refuse, or what is rare.
+-- The code and its chunk's name, as LÖVE reads the argument.
 local function code_of(source)
   if type(source) == "string" and (#source >= 1024 or source:find "\n") then
-    return source, "string"
+    return source, "@string"
   end
-  local data = type(source) == "string" and love.filesystem.newFileData(source)
-    or type(source) == "userdata" and source:typeOf "FileData" and source
-  if data then return data:getString(), data:getFilename() end
+  local is_file = type(source) == "string" or source:typeOf "File"
+  local data = is_file and love.filesystem.newFileData(source) or source
+  return data:getString(), data:typeOf "FileData" and "@" .. data:getFilename() or "Thread code"
 end
 
+-- What is wrong with the argument or its code is left for LÖVE to say.
 local function watch_new_thread(newThread)
   return function(source, ...)
     local ok, code, name = core.try(code_of, source)
-    if not (ok and code) then return newThread(source, ...) end
-    local prelude = PRELUDE:format(package.cpath, name, code, "@" .. name)
+    if not (ok and loadstring(code)) then return newThread(source, ...) end
+    local prelude = PRELUDE:format(package.cpath, (name:gsub("^@", "")), code, name)
     return newThread(love.filesystem.newFileData(prelude, "callgrind"))
   end
 end
@@ -37,27 +38,29 @@ function threads.watch()
   patches.wrap(love.thread, "newThread", watch_new_thread, "love.thread.newThread")
 end
 
-local has_joined = false
+local track -- its name, once the worker has joined
+
+local function look()
+  core.try(core.follow_leader, track)
+end
+
+local function watch(original)
+  return core.looking(original, look)
+end
 
 ---For a worker's own Lua state.
----@param name string Of its track.
+---@param name? string Of its track.
 function threads.join(name)
-  if has_joined then return end
-  has_joined = true
-  local function look(...)
-    core.try(core.follow_leader, name)
-    return ...
-  end
-  local function watch(original)
-    return function(...) return look(original(...)) end
-  end
+  local has_joined = track ~= nil
+  track = name or track or "thread"
+  if has_joined then return look() end
   local channel = getmetatable(require("love.thread").newChannel())
   for _, method in ipairs { "demand", "supply", "pop", "peek", "push", "getCount" } do
-    patches.wrap(channel, method, watch, "Channel:" .. method)
+    patches.wrap(channel, method, watch)
   end
   local open_timer = package.preload["love.timer"]
   local function watch_timer(timer)
-    patches.wrap(timer, "sleep", watch, "love.timer.sleep")
+    patches.wrap(timer, "sleep", watch)
     return timer
   end
   if love.timer then
