@@ -504,7 +504,9 @@ end)
 -- docs/timeline.md
 
 example("docs/timeline.md", { "timeline = true", "--frames=5" }, function(block, commands)
-  on_each_vm(block, "", function(folder)
+  local slow = "function update() local ends = os.clock() + 0.002\n"
+    .. "repeat until os.clock() > ends end\n"
+  on_each_vm(slow .. block, "", function(folder)
     t.matches(shell(folder, commands), "frames 1 to 60.*Slowest frames.*Part: frame 5\n")
     is_page(folder .. "/game.html", "entities")
   end)
