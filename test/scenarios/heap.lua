@@ -16,7 +16,8 @@ local function holders(source)
   end) }
   local found = {}
   for path, bytes in pairs((allocations.paths())) do
-    if bytes >= 1e5 and not path:find "^%(profiler" and not path:find "^%(unex" then
+    if bytes >= 1e5 and not path:find "^%(profiler" and not path:find "^%(unex"
+      and path ~= "(VM);(compiled code)" then -- It grows with whatever the tests have run.
       found[path] = math.floor(bytes / 1e5)
     end
   end
