@@ -83,6 +83,8 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SUBST([CLI_LIBS], [$LIBS])
 LIBS=$module_libs
 
+AM_CONDITIONAL([FOR_LINUX], [case $host_os in linux*) true ;; *) false ;; esac])
+
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 

@@ -29,7 +29,10 @@ build = {
   },
   install_pass = false,
   install = {
-    lib = { callgrind = "build/rock/callgrind.so" },
+    lib = {
+      callgrind = "build/rock/callgrind.so",
+      ["callgrind.preload"] = "build/rock/preload.so",
+    },
     bin = { ["lua-callgrind"] = "build/rock/lua-callgrind" },
   },
   copy_directories = { "docs", "types" },

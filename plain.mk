@@ -1,6 +1,6 @@
 # Builds for one Lua, without autotools. The rockspec, tools/platforms and tools/windows use this.
 #
-#   make -f plain.mk LUA_INCDIR=/usr/include/lua5.4 [OUT=folder] [module] [command]
+#   make -f plain.mk LUA_INCDIR=/usr/include/lua5.4 [OUT=folder] [module] [command] [preload]
 
 top := $(dir $(lastword $(MAKEFILE_LIST)))
 include $(top)sources.mk
@@ -24,6 +24,8 @@ else
 LIBFLAG = -shared
 # A hook calls into Lua many times for each event.
 tuning = -fno-plt
+# glibc before 2.34 keeps these apart.
+SYSTEM_LIBS = -pthread -ldl -lrt
 endif
 
 core = $(core_sources:%.c=$(OUT)/%.o)
@@ -31,17 +33,21 @@ for_lua = $(lua_sources:%.c=$(OUT)/%.o)
 cli = $(cli_sources:%.c=$(OUT)/%.o)
 headers = $(wildcard $(addprefix $(top),include/*.h src/*/*.h src/*/*/*.h tools/cli/*.h))
 
-.PHONY: all module command support clean
-all: module command
+.PHONY: all module command preload support clean
+all: module command preload
 module: $(OUT)/callgrind.$(LIB_EXTENSION)
 command: $(OUT)/$(COMMAND_NAME)
+preload: $(OUT)/preload.so
 support: $(OUT)/support.so
 
 $(OUT)/callgrind.$(LIB_EXTENSION): $(for_lua) $(core)
-	$(CC) $(LDFLAGS) $(LIBFLAG) -o $@ $^ $(LUA_LIBS)
+	$(CC) $(LDFLAGS) $(LIBFLAG) -o $@ $^ $(LUA_LIBS) $(SYSTEM_LIBS)
 
 $(OUT)/$(COMMAND_NAME): $(cli) $(core)
-	$(CC) $(LDFLAGS) -o $@ $^ $(CLI_LIBS)
+	$(CC) $(LDFLAGS) -o $@ $^ $(CLI_LIBS) $(SYSTEM_LIBS)
+
+$(OUT)/preload.so: $(preload_sources:%.c=$(OUT)/%.o)
+	$(CC) $(LDFLAGS) $(LIBFLAG) -o $@ $^ $(SYSTEM_LIBS)
 
 # The tests' own Lua module.
 $(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o meter.o support.o walk.o)

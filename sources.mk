@@ -1,6 +1,9 @@
 # The one list of sources. Makefile.am, plain.mk (and through it the rock and the Windows build)
 # and the fuzzers include it, so it keeps to the syntax that make and automake share.
 
+# What `lua-callgrind exec` preloads.
+preload_sources = src/preload/preload.c
+
 # Code that does not see Lua. It is compiled once, for the module and the command.
 core_sources = \
 	src/base/array.c \
@@ -24,10 +27,13 @@ core_sources = \
 	src/os/fine_timer.c \
 	src/os/handover.c \
 	src/os/imports.c \
+	src/os/minder.c \
+	src/os/nudge.c \
 	src/os/objects.c \
 	src/os/peek.c \
 	src/os/replacement.c \
 	src/os/replacement_windows.c \
+	src/os/segment.c \
 	src/os/signals.c \
 	src/os/signals_windows.c \
 	src/os/system.c \
@@ -82,6 +88,7 @@ core_sources = \
 	src/format/samples.c \
 	src/format/speedscope.c \
 	src/report/annotate.c \
+	src/report/brief.c \
 	src/report/causes.c \
 	src/report/chains.c \
 	src/report/changes.c \
@@ -111,7 +118,8 @@ core_sources = \
 	src/report/top_json.c \
 	src/report/top_tables.c \
 	src/options/options.c \
-	src/options/rules.c
+	src/options/rules.c \
+	src/exec/board.c
 
 # Code that is compiled for each Lua version.
 lua_sources = \
@@ -151,6 +159,7 @@ lua_sources = \
 	src/vm/private/opcodes.c \
 	src/vm/private/probe.c \
 	src/vm/private/stepping_probe.c \
+	src/record/chores.c \
 	src/record/frames.c \
 	src/record/heap.c \
 	src/record/life_cycle.c \
@@ -166,6 +175,7 @@ lua_sources = \
 	src/record/heap/path_tree.c \
 	src/record/heap/vocabulary.c \
 	src/record/hook/debug_hooks.c \
+	src/record/hook/entries.c \
 	src/record/hook/hook_watch.c \
 	src/record/hook/hooks.c \
 	src/record/hook/interrupt.c \
@@ -193,6 +203,7 @@ lua_sources = \
 	src/record/state/jit_watch.c \
 	src/record/state/library.c \
 	src/record/state/naming.c \
+	src/record/state/old_threads.c \
 	src/record/state/paths.c \
 	src/record/state/recall.c \
 	src/record/state/requests.c \
@@ -203,6 +214,7 @@ lua_sources = \
 	src/record/state/state.c \
 	src/record/state/thread_labels.c \
 	src/record/store/charges.c \
+	src/record/store/emptying.c \
 	src/record/store/graph.c \
 	src/record/store/snapshot.c \
 	src/record/store/store.c \
@@ -225,6 +237,8 @@ lua_sources = \
 	src/module/api_options.c \
 	src/module/api_results.c \
 	src/module/api_state.c \
+	src/module/bootstrap.c \
+	src/module/exec.c \
 	src/module/functions.c \
 	src/module/holder.c \
 	src/module/integrations.c \
@@ -237,18 +251,25 @@ lua_sources = \
 	src/module/profile_methods.c \
 	src/module/profile_object.c \
 	src/module/steering.c \
+	src/module/subject.c \
 	src/module/whole_run.c \
 	src/module/worker_functions.c
 
 # The command.
 cli_sources = \
 	tools/cli/annotate.c \
+	tools/cli/answers.c \
 	tools/cli/arguments.c \
 	tools/cli/bytes.c \
+	tools/cli/control.c \
 	tools/cli/convert.c \
 	tools/cli/counted_pipe.c \
+	tools/cli/delivery.c \
 	tools/cli/diff.c \
+	tools/cli/exec.c \
+	tools/cli/farewell.c \
 	tools/cli/gate.c \
+	tools/cli/hand_over.c \
 	tools/cli/input.c \
 	tools/cli/main.c \
 	tools/cli/merge.c \
@@ -259,7 +280,7 @@ cli_sources = \
 	tools/cli/protect.c \
 	tools/cli/report.c \
 	tools/cli/run.c \
-	tools/cli/run_handover.c \
+	tools/cli/run_words.c \
 	tools/cli/scratch.c \
 	tools/cli/start_flags.c \
 	tools/cli/utf16.c \

@@ -101,8 +101,9 @@ lua_callgrind_status lua_callgrind_write(struct lua_State *L, const char *file,
 lua_callgrind_status lua_callgrind_total(struct lua_State *L, const char *event, uint64_t *total);
 
 /*
- * Call this before lua_resume. Lua 5.1 to 5.4 hook each coroutine on its own, so one that is older
- * than the recording would be missed. With no recording it does nothing.
+ * For a host that is linked into one file with Lua 5.1 to 5.5, to call before lua_resume. Those
+ * hook each coroutine on its own, and this spares the search for older ones. With no recording it
+ * does nothing.
  */
 lua_callgrind_status lua_callgrind_announce(struct lua_State *coroutine);
 

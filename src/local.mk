@@ -17,8 +17,15 @@ libcore_la_SOURCES = $(core_sources)
 
 # The host provides Lua's functions, so nothing here is linked to a Lua library. Each version's
 # objects go into both its module and its library, which export different names.
-module_ldflags = -module -avoid-version -shared -export-symbols-regex '^luaopen_'
+module_ldflags = -module -avoid-version -shared -export-symbols-regex '^(luaopen_|lcg_exec_)'
 library_ldflags = -version-info 0:0:0 -export-symbols-regex '^lua_callgrind_'
+
+if FOR_LINUX
+pkglib_LTLIBRARIES = mod/preload.la
+mod_preload_la_SOURCES = $(preload_sources)
+mod_preload_la_CFLAGS = -std=c11 -fvisibility=hidden $(WARNING_CFLAGS)
+mod_preload_la_LDFLAGS = -module -avoid-version -shared
+endif
 
 include_HEADERS = include/lua-callgrind.h
 lib_LTLIBRARIES =

@@ -42,6 +42,8 @@
 ---@field file? string|false
 ---Replace an existing file, instead of appending an index to the name.
 ---@field overwrite? boolean
+---Write a file for each period of so many seconds, and go on. `file` needs `%n`.
+---@field every? number
 ---Add up the recordings that have the same `file` in one profile and one file.
 ---@field accumulate? boolean
 ---`false` leaves out the source, the text of string chunks and the home folder.

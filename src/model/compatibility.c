@@ -23,6 +23,16 @@ static bool have_equal_periods(const struct profile *a, const struct profile *b)
            memcmp(a->periods.items, b->periods.items, a->periods.count * sizeof(uint64_t)) == 0;
 }
 
+/* Without them, as in an idle period, the format versions do not differ. */
+static bool has_definitions(const struct profile *profile) {
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        if (profile->functions.items[id].line) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct compatibility lcg_check_compatibility(const struct profile *old, const struct profile *new) {
     const char *old_vm = lcg_profile_note(old, NOTE_VM), *new_vm = lcg_profile_note(new, NOTE_VM);
     return (struct compatibility){
@@ -32,6 +42,7 @@ struct compatibility lcg_check_compatibility(const struct profile *old, const st
         .mode = agreement(old->mode, new->mode, old->mode == new->mode),
         .clock = agreement(old->clock, new->clock, old->clock == new->clock),
         .period = agreement(old->periods.count, new->periods.count, have_equal_periods(old, new)),
-        .versions_differ = lcg_profile_has_origins(old) != lcg_profile_has_origins(new),
+        .versions_differ = has_definitions(old) && has_definitions(new) &&
+                           lcg_profile_has_origins(old) != lcg_profile_has_origins(new),
     };
 }

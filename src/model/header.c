@@ -70,6 +70,17 @@ void lcg_profile_add_note(struct profile *profile, const char *key, const char *
 }
 
 /* A warning of missing work is kept past the limit: there are few, and a gate relies on them. */
+bool lcg_profile_withdraw(struct profile *profile, enum warning_kind kind) {
+    uint32_t count = profile->warnings.count, kept = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        if (!lcg_equal(lcg_warning_text(profile, at), lcg_warning_types[kind].text)) {
+            profile->warnings.items[kept++] = profile->warnings.items[at];
+        }
+    }
+    profile->warnings.count = kept;
+    return kept < count;
+}
+
 void lcg_profile_add_warning(struct profile *profile, const char *text) {
     bool work_is_missing = lcg_warning_means_missing_work(text);
     if (profile->warnings.count >= MAX_ENTRIES && !work_is_missing) {

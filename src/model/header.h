@@ -29,6 +29,9 @@ static inline void lcg_profile_warn(struct profile *profile, enum warning_kind k
 /* The first value under this key, or NULL. */
 const char *lcg_profile_note(const struct profile *profile, const char *key);
 
+/* Returns whether the profile had that warning. */
+bool lcg_profile_withdraw(struct profile *profile, enum warning_kind kind);
+
 static inline const char *lcg_warning_text(const struct profile *profile, uint32_t at) {
     return lcg_text(profile, profile->warnings.items[at].text);
 }

@@ -196,9 +196,10 @@ static void merge_stacks(struct merge *merge, bool is_first) {
 /* Timelines that ran side by side become tracks of one. Others have no common order. */
 static bool timelines_fit(const struct profile *sum, const struct profile *part) {
     const struct timeline *ours = &sum->timeline, *theirs = &part->timeline;
-    bool is_one_recording = ours->origin == theirs->origin && lcg_profile_note(sum, NOTE_PART);
+    bool are_stretches_of_one =
+        ours->origin == theirs->origin && (ours->from >= theirs->to || theirs->from >= ours->to);
     return lcg_has_timeline(ours) && lcg_has_timeline(theirs) && sum->periods.count == 1 &&
-           !is_one_recording && ours->origin <= theirs->to && theirs->origin <= ours->to &&
+           !are_stretches_of_one && ours->origin <= theirs->to && theirs->origin <= ours->to &&
            ours->tracks.count + theirs->tracks.count <= MAX_TRACKS;
 }
 
@@ -338,10 +339,22 @@ void lcg_merge_unchecked(struct profile *sum, const struct profile *part) {
     free(merge.stacks);
 }
 
+/* "There are no samples" may have been true of a part, such as an idle worker. */
+static void take_back_emptiness(struct profile *sum) {
+    lcg_profile_withdraw(sum, WARNING_TOO_SHORT);
+    lcg_profile_withdraw(sum, WARNING_TOO_LITTLE_CPU);
+    if (lcg_profile_withdraw(sum, WARNING_TICKS_HELD_BACK)) {
+        lcg_profile_warn(sum, WARNING_PART_WITHOUT_TICKS);
+    }
+}
+
 bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct error *error) {
     if (sum->event_count > 0 && !check(sum, part, error)) {
         return false;
     }
     lcg_merge_unchecked(sum, part);
+    if (sum->totals[0] > 0) {
+        take_back_emptiness(sum);
+    }
     return !sum->failure || lcg_fail(error, "%s", sum->failure);
 }

@@ -61,6 +61,8 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
                         true},
     [WARNING_NEGATIVE_COSTS] = {"negative costs were taken as 0", false},
     [WARNING_PARTIAL_STACKS] = {"stacks were dropped, as only some parts had them", false},
+    [WARNING_PART_WITHOUT_TICKS] =
+        {"a part has no samples, as the timer's ticks were missed or held back", true},
     [WARNING_MIXED_VMS] = {"this adds up profiles from different VMs", false},
     [WARNING_MIXED_PERIODS] =
         {"this adds up samples of different intervals, so their shares are not shares of time",

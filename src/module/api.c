@@ -6,16 +6,9 @@
 static void preload(lua_State *L, struct task *task) {
     (void)task;
     lcg_module_attach(L);
-    lua_pushvalue(L, LUA_REGISTRYINDEX);
-    for (const char *const *key = (const char *[]){"_LOADED", "package", "preload", NULL}; *key;
-         key++) {
-        lua_getfield(L, -1, *key);
-        if (!lua_istable(L, -1)) {
-            lcg_raise(L, "callgrind cannot be preloaded until the package library is open.");
-        }
+    if (!lcg_preload_module(L)) {
+        lcg_raise(L, "callgrind cannot be preloaded until the package library is open.");
     }
-    lua_pushcfunction(L, luaopen_callgrind);
-    lua_setfield(L, -2, "callgrind");
 }
 
 lua_callgrind_status lua_callgrind_preload(lua_State *L) {

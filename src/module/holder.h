@@ -15,8 +15,13 @@ struct holder {
     bool host_ends_frames; /* so the program's own calls of `frame` do not */
     unsigned round;        /* of workers.h: the last that was seen */
 
+    /* For `exec`. Once it has met the state, the subject is NULL only if that failed or waits. */
+    bool is_met;
+    struct subject *subject; /* valid until it is closed */
+
     /* For owner.h. */
-    const char *owner; /* who records in the program's place, or NULL */
+    const char *displaced_owner; /* whose recording has made way for another owner's */
+    const char *owner;           /* who records in the program's place, or NULL */
     bool told_of_owner;
     bool start_ignored;             /* so the stop that goes with it is ignored too, owner or not */
     bool stop_ignored;              /* and no recording of the program's has ended since */

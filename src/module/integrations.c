@@ -66,6 +66,12 @@ static int reserve(lua_State *L) {
     return 0;
 }
 
+/* make_way(): suspends a command's recording until the next reserve(), if one is under way. */
+static int make_way(lua_State *L) {
+    lua_pushboolean(L, lcg_make_way(L));
+    return 1;
+}
+
 /* clock(): seconds of real time. */
 static int read_clock(lua_State *L) {
     lua_pushnumber(L, (lua_Number)lcg_clock() / 1e9);
@@ -203,6 +209,7 @@ const luaL_Reg lcg_integration_functions[] = {
     {"text", text},
     {"use", use},
     {"reserve", reserve},
+    {"make_way", make_way},
     {"clock", read_clock},
     {"set_deadline", set_deadline},
     {"has_met_deadline", has_met_deadline},
@@ -252,6 +259,24 @@ void lcg_find_game_source(lua_State *L) {
             lua_getfield(L, -1, "unpack");
             lua_pcall(L, 0, 0, 0); /* Without the source, a game only has fewer names. */
         }
+    }
+    lua_settop(L, top);
+}
+
+/* It leaves a value on the stack. */
+static bool is_preloaded(lua_State *L, const char *name) {
+    lua_pushvalue(L, LUA_REGISTRYINDEX);
+    return lcg_go_to_field(L, "_LOADED") && lcg_go_to_field(L, "package") &&
+           lcg_go_to_field(L, "preload") && lcg_go_to_field(L, name) && !lua_isnil(L, -1);
+}
+
+/* From 11.4 on, LÖVE sets up the compiler before it has preloaded anything else. */
+void lcg_meet_unchanged_host(lua_State *L) {
+    int top = lua_gettop(L);
+    if (is_preloaded(L, "love") || is_preloaded(L, "love.jitsetup")) {
+        push_use(L);
+        lua_pushliteral(L, "love/exec");
+        lua_call(L, 1, 0);
     }
     lua_settop(L, top);
 }

@@ -46,6 +46,19 @@ void lcg_module_attach(lua_State *L) {
     lcg_holder_make(L, (struct holder){.hide = hide_own_functions, .meet_host = meet_host});
 }
 
+bool lcg_preload_module(lua_State *L) {
+    int top = lua_gettop(L);
+    lua_pushvalue(L, LUA_REGISTRYINDEX);
+    bool has_package = lcg_go_to_field(L, "_LOADED") && lcg_go_to_field(L, "package") &&
+                       lcg_go_to_field(L, "preload") && lua_istable(L, -1);
+    if (has_package) {
+        lua_pushcfunction(L, luaopen_callgrind);
+        lua_setfield(L, -2, "callgrind");
+    }
+    lua_settop(L, top);
+    return has_package;
+}
+
 static void set_functions(lua_State *L, const luaL_Reg *functions) {
     for (; functions->name; functions++) {
         lua_pushcfunction(L, functions->func);

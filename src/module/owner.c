@@ -1,6 +1,7 @@
 /* Decides whose calls of the module count: the owner's, or the program's. */
 #include "module/owner.h"
 
+#include "base/text.h"
 #include "module/steering.h"
 
 void lcg_set_owner(lua_State *L, const char *owner) {
@@ -8,10 +9,32 @@ void lcg_set_owner(lua_State *L, const char *owner) {
     if (!holder->ignored_options.format) { /* for a stop with no start */
         lcg_settle_options(&holder->ignored_options);
     }
+    if (!owner && holder->displaced_owner) {
+        lcg_profiler_continue(holder->profiler, L);
+        if (lcg_profiler_is_paused(
+                holder->profiler)) { /* for the work on the key that came first */
+            lcg_profiler_resume(holder->profiler, L, &(struct error){0});
+        }
+        owner = holder->displaced_owner;
+        holder->displaced_owner = NULL;
+    }
     holder->owner = owner;
     if (owner && lcg_if_running(L)) {
         lcg_profiler_own(holder->profiler, NULL, NULL);
     }
+}
+
+bool lcg_make_way(lua_State *L) {
+    struct holder *holder = lcg_holder(L);
+    struct profiler *profiler = lcg_if_running(L);
+    if (!profiler || !holder->owner || holder->displaced_owner ||
+        lcg_equal(holder->owner, OWNER_IN_LOVE) || lcg_profiler_why_busy(profiler)) {
+        return false;
+    }
+    lcg_profiler_suspend(profiler, L);
+    holder->displaced_owner = holder->owner;
+    holder->owner = NULL;
+    return true;
 }
 
 /* integrations.c gives its copies an upvalue. */

@@ -13,6 +13,10 @@
  * it. */
 void lcg_set_owner(lua_State *L, const char *owner);
 
+/* Suspends the owner's recording, until the next owner has come and gone. False if there is none.
+ */
+bool lcg_make_way(lua_State *L);
+
 /* Whether the running function of the module is the copy that the owner's Lua code has. */
 bool lcg_is_owners_copy(lua_State *L);
 

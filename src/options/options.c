@@ -2,6 +2,7 @@
 #include "options/options.h"
 
 #include "model/header.h"
+#include "os/destination.h"
 #include "report/formats.h"
 
 /* Macros, so that messages and help can spell them. */
@@ -40,6 +41,8 @@ const struct option_rule lcg_start_rules[] = {
     {"timeline", OPTION_SPAN, FIELD(timeline), "true, or seconds from 0.001 to 1000000", 0.001, 1e6,
      .mode = MODE_SAMPLE, .is_fixed = true, .placeholder = "[=SECONDS]",
      .help = "keep when samples were taken: all, or the latest"},
+    {"every", OPTION_AMOUNT, FIELD(every), "seconds from 0.001 to 1000000", 0.001, 1e6,
+     .placeholder = "SECONDS", .help = "write a new file for each period; its name needs %n"},
     {"rate", OPTION_COUNT, FIELD(rate), "a whole number of bytes from 1 to " SPELT(MOST_RATE), 1,
      MOST_RATE, .mode = MODE_MEMORY, .is_fixed = true, .placeholder = "BYTES",
      .help = "bytes between sampled allocations (default: " SPELT(DEFAULT_RATE) ")"},
@@ -89,8 +92,19 @@ struct stray_option lcg_settle_options(struct options *options) {
     return (struct stray_option){0};
 }
 
+const char *lcg_why_no_periods(const struct options *options) {
+    return options->every == 0   ? NULL
+           : options->accumulate ? "cannot go with 'accumulate'"
+           : !options->file || !lcg_pattern_has(options->file, 'n')
+               ? "needs a file with %n in its name"
+               : NULL;
+}
+
 bool lcg_check_options(struct options *options, struct error *error) {
     struct stray_option stray = lcg_settle_options(options);
+    if (lcg_why_no_periods(options)) {
+        return lcg_fail(error, "callgrind option 'every' %s", lcg_why_no_periods(options));
+    }
     return !stray.rule || lcg_fail(error, "callgrind option '%s' needs mode = \"%s\"",
                                    stray.rule->name, lcg_mode_name(stray.needed));
 }

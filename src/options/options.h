@@ -20,6 +20,7 @@ struct options {
     enum mode mode;
     bool overwrite, accumulate, stacks, omits_source;
     uint32_t depth; /* of the stacks */
+    double every;   /* seconds for each file, or 0 */
 
     unsigned events; /* bits by enum counter, for those beside the instructions */
     bool portable;
@@ -33,6 +34,7 @@ struct options {
 
     /* No user gives these. */
     uint64_t deadline;  /* by lcg_clock, or 0; only the portable way of counting heeds it */
+    bool is_part;       /* its file is a callgrind one, which a command turns into `format` */
     bool alone;         /* leave out the frames that are open at the start */
     bool skips_waits;   /* a worker's, whose waiting is idleness; it keeps its leader's events */
     bool watches_names; /* the program may end where no name can be looked up */
@@ -52,7 +54,10 @@ struct stray_option {
 /* Fills in the defaults, and finds an option that does not fit the others. */
 struct stray_option lcg_settle_options(struct options *options);
 
-/* The same, with a message for Lua and the C API. */
+/* What is wrong with `every`, as the rest of a sentence; or NULL. */
+const char *lcg_why_no_periods(const struct options *options);
+
+/* Both, with a message for Lua and the C API. */
 bool lcg_check_options(struct options *options, struct error *error);
 
 /* The name of an option that recordings must share to add up, and that differs; or NULL. */
@@ -73,6 +78,7 @@ extern const struct option_rule lcg_write_rules[], *const lcg_format_rules;
 struct heap_options {
     struct export_options export; /* first, so that it has the same offsets */
     const char *file;             /* NULL for none */
+    bool skips_collection;        /* No user gives this. */
 };
 
 extern const struct option_rule lcg_heap_rules[];

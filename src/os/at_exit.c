@@ -61,16 +61,51 @@ static void perform_all(bool is_exit) {
     unlock();
 }
 
+static void visit_inside_gate(struct exit_handler *handler, void (*visit)(void *, void *),
+                              void *context) {
+    pthread_mutex_lock(&handler->gate);
+    handler->depth++;
+    if (await_hook(handler->events)) {
+        visit(handler->data, context);
+    }
+    handler->events->wanted = false;
+    lcg_gate_leave(handler);
+}
+
 void lcg_visit_other_threads(void (*visit)(void *data, void *context), void *context) {
     lock();
     for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
         if (is_of_this_process(handler) && handler->thread != lcg_thread_id()) {
-            pthread_mutex_lock(&handler->gate);
-            handler->depth++;
-            if (await_hook(handler->events)) {
-                visit(handler->data, context);
-            }
-            handler->events->wanted = false;
+            visit_inside_gate(handler, visit, context);
+        }
+    }
+    unlock();
+}
+
+static void do_chores(void *data, void *handler) {
+    ((struct exit_handler *)handler)->do_chores(data);
+}
+
+uint64_t lcg_do_due_chores(void) {
+    uint64_t next = 0;
+    lock();
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        uint64_t due = is_of_this_process(handler) ? handler->next_chore(handler->data) : 0;
+        if (due && due <= lcg_clock()) {
+            visit_inside_gate(handler, do_chores, handler);
+        }
+        next = due && (!next || due < next) ? due : next;
+    }
+    unlock();
+    return next;
+}
+
+/* A fork from a signal handler may have caught the state in the middle of a change. */
+static void after_fork_in_child(void) {
+    for (struct exit_handler *handler = handlers; handler; handler = handler->next) {
+        if (handler->thread == lcg_thread_id() && !handler->depth && !handler->events->busy) {
+            lcg_gate_enter(handler);
+            handler->after_fork(handler->data);
             lcg_gate_leave(handler);
         }
     }
@@ -129,7 +164,7 @@ bool lcg_exit_handlers_are_elsewhere(void) {
 static void install(void) {
     lcg_pin_module();
     /* Otherwise a child could inherit the mutex locked, and hang at its exit. */
-    pthread_atfork(lock, unlock, unlock);
+    pthread_atfork(lock, unlock, after_fork_in_child);
     atexit(on_exit_of_process);
 }
 

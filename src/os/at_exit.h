@@ -36,6 +36,15 @@ struct exit_handler {
     void *data;
     struct event_gate *events;
 
+    /* Inside the gate, in the child of a fork that the handler's own thread has made. */
+    void (*after_fork)(void *data);
+    /*
+     * For minder.h. The first needs no gate, and gives the time by lcg_clock at which the second is
+     * due, or 0 for never. The second runs as `perform` does.
+     */
+    uint64_t (*next_chore)(void *data);
+    void (*do_chores)(void *data);
+
     bool added;
 #ifndef _WIN32
     pthread_mutex_t gate;
@@ -46,7 +55,7 @@ struct exit_handler {
     struct exit_handler *next;
 };
 
-/* Set the first four fields and zero the rest. */
+/* Set the fields before `added`, and zero the rest. */
 void lcg_at_exit_add(struct exit_handler *handler);
 void lcg_at_exit_remove(struct exit_handler *handler);
 
@@ -78,6 +87,9 @@ static inline void lcg_gate_wait(struct exit_handler *handler) {
  * may be inside no gate. On Windows, whose gates only ever shut for good, it does nothing.
  */
 void lcg_visit_other_threads(void (*visit)(void *data, void *context), void *context);
+
+/* For the minder's thread: does the chores that are due. Returns when the next one is, or 0. */
+uint64_t lcg_do_due_chores(void);
 
 /* The rest are for a signal that ends the process. A signal handler may call the first two. */
 

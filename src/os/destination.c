@@ -12,14 +12,26 @@
 /* So many names are tried one by one, which fills gaps, before the search takes leaps. */
 enum { NAMES_IN_TURN = 64, LAST_NUMBER = 1 << 30 };
 
-static bool is_numbered(const char *pattern) {
+bool lcg_pattern_has(const char *pattern, char code) {
     for (; *pattern; pattern++) {
-        if (pattern[0] == '%' && pattern[1] == 'n') {
+        if (pattern[0] == '%' && pattern[1] == code) {
             return true;
         }
         pattern += pattern[0] == '%' && pattern[1] == '%';
     }
     return false;
+}
+
+static bool is_numbered(const char *pattern) {
+    return lcg_pattern_has(pattern, 'n');
+}
+
+char *lcg_pattern_of_name(const char *name) {
+    struct output pattern = {0};
+    for (; *name; name++) {
+        lcg_put_bytes(&pattern, *name == '%' ? "%%" : name, *name == '%' ? 2 : 1);
+    }
+    return lcg_output_take(&pattern);
 }
 
 /* The name that is tried after `number` others. */
@@ -32,11 +44,14 @@ static char *name_at(const struct destination *destination, unsigned number) {
         if (code == 'n') {
             lcg_printf(&name, "%06u", number + 1);
         } else if (code == 'p') {
-            lcg_printf(&name, "%ld", lcg_process_id());
+            lcg_printf(&name, "%ld", destination->process);
         } else {
             lcg_put_char(&name, *at);
         }
         at += code == 'n' || code == 'p' || code == '%';
+    }
+    if (destination->is_childs) {
+        lcg_printf(&name, number > 0 ? ".%ld." : ".%ld", destination->process);
     }
     if (number > 0 && !is_numbered(destination->pattern)) {
         lcg_put_number(&name, number);
@@ -141,7 +156,15 @@ static bool fail_to_write(const struct destination *destination, const char *cau
                           struct error *error) {
     char *name = destination->settled ? NULL : name_at(destination, 0);
     const char *shown = destination->settled ? destination->settled : name;
-    lcg_fail(error, "cannot write '%.800s': %s", shown ? shown : destination->pattern, cause);
+    shown = shown ? shown : destination->pattern;
+    if (destination->user == lcg_user_id()) {
+        lcg_fail(error, "cannot write '%.800s': %s", shown, cause);
+    } else {
+        lcg_fail(error,
+                 "cannot write '%.800s': %s. Process %ld has become user %ld since the recording "
+                 "began: name a folder that this user may write",
+                 shown, cause, lcg_process_id(), lcg_user_id());
+    }
     free(name);
     return false;
 }
@@ -172,6 +195,7 @@ bool lcg_destination_open(struct destination *destination, const char *pattern,
         .ending_length = ending_length,
         .overwrite = overwrite && !is_numbered(pattern),
         .process = lcg_process_id(),
+        .user = lcg_user_id(),
     };
     if (!destination->pattern) {
         return lcg_fail(error, OUT_OF_MEMORY);
@@ -188,17 +212,24 @@ bool lcg_destination_open(struct destination *destination, const char *pattern,
     return !cause;
 }
 
-/* A pipe or a device is still shared: there is nothing in it to write over. */
-static void leave_parents_file(struct destination *destination) {
-    destination->process = lcg_process_id();
-    destination->overwrite = destination->overwrite && kind_at(destination, 0) == FILE_STREAM;
+void lcg_destination_advance(struct destination *destination) {
     free(destination->settled);
     destination->settled = NULL;
 }
 
+/* A pipe or a device is still shared: there is nothing in it to write over. */
+static void leave_parents_file(struct destination *destination) {
+    const char *pattern = destination->pattern;
+    bool is_stream = kind_at(destination, 0) == FILE_STREAM;
+    destination->process = lcg_process_id();
+    destination->overwrite = destination->overwrite && is_stream;
+    destination->is_childs = !is_stream && !is_numbered(pattern) && !lcg_pattern_has(pattern, 'p');
+    lcg_destination_advance(destination);
+}
+
 char *lcg_destination_write(struct destination *destination, struct naming_memory *memory,
                             file_writer *writer, const void *context, struct error *error) {
-    if (destination->process != lcg_process_id()) {
+    if (destination->process != lcg_process_id() && !destination->is_by_proxy) {
         leave_parents_file(destination);
     }
     bool replaces = destination->settled || destination->overwrite;

@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "os/environment.h"
 
-#define SAVED HANDOVER_PREFIX "SAVED_"
+#define SAVED_KEY "SAVED_"
+#define SAVED HANDOVER_PREFIX SAVED_KEY
 
 enum { MAX_NAME = 128 };
 
@@ -57,4 +58,10 @@ const char *lcg_handover_get(const char *key) {
         }
     }
     return NULL;
+}
+
+const char *lcg_handover_get_saved(const char *name) {
+    char key[MAX_NAME];
+    snprintf(key, sizeof key, SAVED_KEY "%s", name);
+    return lcg_handover_get(key);
 }

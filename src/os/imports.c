@@ -34,12 +34,10 @@ struct search {
     const struct import *imports;
     size_t count;
     uintptr_t page_size;
-    unsigned long long loads; /* how many objects the process has ever loaded */
+    unsigned long long loads_seen, loads; /* how many objects the process has ever loaded */
     bool failed;
     ARRAY(struct slot) slots;
 };
-
-static _Atomic(unsigned long long) loads_seen;
 
 static const ElfW(Phdr) * find_part(const struct dl_phdr_info *file, unsigned type) {
     for (int at = 0; at < file->dlpi_phnum; at++) {
@@ -102,7 +100,7 @@ static void search_relocations(struct search *search, const struct dl_phdr_info 
 static int search_object(struct dl_phdr_info *file, size_t size, void *data) {
     struct search *search = data;
     (void)size;
-    if ((search->loads = file->dlpi_adds) == loads_seen) {
+    if ((search->loads = file->dlpi_adds) == search->loads_seen) {
         return 1;
     }
     if (!lcg_object_holds(lcg_object_of(file), (uintptr_t)search_object)) {
@@ -144,10 +142,11 @@ static void redirect(const struct slot *slot, uintptr_t page_size) {
     dlerror(); /* Leave no error for the host to find. */
 }
 
-void lcg_redirect_imports(const struct import *imports, size_t count) {
+void lcg_redirect_imports(const struct import *imports, size_t count, load_count *loads_seen) {
     /* One thread must not protect a page that another is about to write to. */
     static atomic_flag is_busy = ATOMIC_FLAG_INIT;
-    struct search search = {imports, count, .page_size = (uintptr_t)sysconf(_SC_PAGESIZE)};
+    struct search search = {imports, count, (uintptr_t)sysconf(_SC_PAGESIZE),
+                            .loads_seen = *loads_seen};
     if (atomic_flag_test_and_set(&is_busy)) {
         return;
     }
@@ -158,7 +157,7 @@ void lcg_redirect_imports(const struct import *imports, size_t count) {
     }
     free(search.slots.items);
     if (!search.failed) {
-        loads_seen = search.loads;
+        *loads_seen = search.loads;
     }
     atomic_flag_clear(&is_busy);
 }
@@ -167,7 +166,8 @@ void lcg_redirect_imports(const struct import *imports, size_t count) {
 
 #else
 
-void lcg_redirect_imports(const struct import *imports, size_t count) {
+void lcg_redirect_imports(const struct import *imports, size_t count, load_count *loads_seen) {
+    (void)loads_seen;
     (void)imports;
     (void)count;
 }

@@ -19,9 +19,10 @@ struct import {
     uintptr_t original, replacement;
 };
 
-/*
- * The list must be the same at each call. Returns at once unless an object has been loaded since.
- */
-void lcg_redirect_imports(const struct import *imports, size_t count);
+/* How many objects had been loaded when a list was last seen to. Starts as 0. */
+typedef _Atomic(unsigned long long) load_count;
+
+/* Each list has its own `loads_seen`. Returns at once unless an object has been loaded since. */
+void lcg_redirect_imports(const struct import *imports, size_t count, load_count *loads_seen);
 
 #endif

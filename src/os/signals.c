@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "os/ending.h"
+#include "os/imports.h"
 #include "os/objects.h"
 #include "os/system.h"
 
@@ -167,6 +168,21 @@ void lcg_signals_at_safe_point(void) {
 
 bool lcg_signals_are_ending(void) {
     return lcg_ending_is_asked_for();
+}
+
+static int intercept_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+    int result = sigaction(number, action, old);
+    if (result == 0 && old && old->sa_sigaction == on_end) {
+        *old = (struct sigaction){.sa_handler = SIG_DFL};
+    }
+    return result;
+}
+
+void lcg_signals_hide(void) {
+    static load_count loads_seen;
+    lcg_redirect_imports(
+        &(struct import){"sigaction", (uintptr_t)sigaction, (uintptr_t)intercept_sigaction}, 1,
+        &loads_seen);
 }
 
 void lcg_signals_note_run(void) {

@@ -31,7 +31,10 @@ void lcg_signals_at_safe_point(void);
 /* Whether a signal has asked for the end. */
 bool lcg_signals_are_ending(void);
 
-/* Tells that the process is a child of `lua-callgrind run`, which passes signals on. */
+/* Makes the host see the default in place of our handlers. SDL sets its own only over that. */
+void lcg_signals_hide(void);
+
+/* Tells that the process is a child of `lua-callgrind run` or `exec`, which passes signals on. */
 void lcg_signals_note_run(void);
 
 #endif

@@ -70,6 +70,9 @@ bool lcg_signals_are_ending(void) {
     return must_end;
 }
 
+void lcg_signals_hide(void) {
+}
+
 void lcg_signals_note_run(void) {
     script_thread =
         OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT, FALSE, GetCurrentThreadId());

@@ -42,6 +42,10 @@ long lcg_process_id(void) {
     return (long)getpid();
 }
 
+long lcg_user_id(void) {
+    return (long)geteuid();
+}
+
 void lcg_pin_module(void) {
     static const char landmark;
     Dl_info module;

@@ -23,6 +23,7 @@ uint64_t lcg_read_clock(clockid_t clock);
 void lcg_sleep(unsigned milliseconds);
 
 long lcg_process_id(void);
+long lcg_user_id(void); /* 0 where users have no numbers */
 uintptr_t lcg_thread_id(void);
 
 /* Keeps this code mapped when Lua unloads the module, since hooks and handlers may outlive that. */

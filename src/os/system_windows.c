@@ -41,6 +41,10 @@ long lcg_process_id(void) {
     return (long)GetCurrentProcessId();
 }
 
+long lcg_user_id(void) {
+    return 0;
+}
+
 void lcg_pin_module(void) {
     static const wchar_t landmark;
     HMODULE module;

@@ -26,7 +26,6 @@ void lcg_ticker_use_signal_stack(void) {
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -36,6 +35,7 @@ void lcg_ticker_use_signal_stack(void) {
 #include "os/fine_timer.h"
 #include "os/lock.h"
 #include "os/system.h"
+#include "os/thread_timer.h"
 
 /* Linux's clocks of the calling thread that go by whole ticks: all its time, and its user time. */
 enum { THREAD_TICKS = -4, THREAD_USER_TICKS = -3 };
@@ -59,6 +59,7 @@ struct ticker {
     /* The least time that the first tick counts, which makes up for the time after the last one. */
     uint64_t first_tick;
     timer_t timer;
+    clockid_t cpu_clock;
     struct fine_timer fine_timer;
     long process;
     bool was_blocked;
@@ -210,24 +211,19 @@ static void take_signal(void) {
 }
 
 static bool make_timer(struct ticker *ticker) {
-    struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = ticker};
-#ifdef sigev_notify_thread_id
-    event.sigev_notify_thread_id = (pid_t)syscall(SYS_gettid);
-#else
-    event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-#endif
-    return timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &ticker->timer) == 0;
+    pthread_getcpuclockid(pthread_self(), &ticker->cpu_clock);
+    return lcg_make_thread_timer(&ticker->timer, SIGPROF, ticker);
 }
 
-static void set_timers(struct ticker *ticker, uint64_t interval) {
+static void set_timers(struct ticker *ticker, uint64_t interval, bool may_be_fine) {
     ticker->interval = interval;
     /* A random phase gives a recording that is shorter than the interval its fair chance. */
     ticker->owed = lcg_hash_word(0, lcg_clock()) % interval;
     struct timespec kernel_tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick);
     ticker->fine_timer.descriptor = -1;
-    if (clock_getres(THREAD_USER_TICKS, NULL) == 0 && interval < (uint64_t)kernel_tick.tv_nsec) {
+    if (may_be_fine && clock_getres(THREAD_USER_TICKS, NULL) == 0 &&
+        interval < (uint64_t)kernel_tick.tv_nsec) {
         lcg_fine_timer_start(&ticker->fine_timer, interval - ticker->owed, interval, SIGPROF);
     }
     ticker->seen = read_times(ticker);
@@ -257,12 +253,25 @@ struct ticker *lcg_ticker_start(uint64_t interval, tick_handler *tick, void *dat
         ticker->tick = tick;
         ticker->data = data;
         ticker->process = lcg_process_id();
-        set_timers(ticker, interval);
+        set_timers(ticker, interval, true);
         ticker->thread = lcg_thread_id();
         change_mask(SIG_UNBLOCK);
     }
     lcg_unlock(&lock);
     return ticker;
+}
+
+/* An exec drops a waiting tick of the CPU timer, but one of the fine timer would end the child. */
+void lcg_ticker_revive(struct ticker *ticker) {
+    lcg_fine_timer_close(&ticker->fine_timer);
+    if (make_timer(ticker)) {
+        ticker->process = lcg_process_id();
+        set_timers(ticker, ticker->interval, false);
+    }
+}
+
+uint64_t lcg_ticker_cpu_time(const struct ticker *ticker) {
+    return lcg_read_clock(ticker->cpu_clock);
 }
 
 bool lcg_ticker_stop(struct ticker *ticker) {
@@ -319,6 +328,15 @@ struct ticker *lcg_ticker_start(uint64_t interval, tick_handler *tick, void *dat
     (void)data;
     lcg_fail(error, "this system has no timer for one thread's CPU time");
     return NULL;
+}
+
+void lcg_ticker_revive(struct ticker *ticker) {
+    (void)ticker;
+}
+
+uint64_t lcg_ticker_cpu_time(const struct ticker *ticker) {
+    (void)ticker;
+    return 0;
 }
 
 bool lcg_ticker_stop(struct ticker *ticker) {

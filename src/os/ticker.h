@@ -28,6 +28,12 @@ struct ticker;
 struct ticker *lcg_ticker_start(uint64_t interval_nanoseconds, tick_handler *tick, void *data,
                                 struct error *error);
 
+/* For a forked child, which has no timers. It ticks coarsely, and harms no program that it runs. */
+void lcg_ticker_revive(struct ticker *ticker);
+
+/* The CPU time of its thread, as any thread may read it. */
+uint64_t lcg_ticker_cpu_time(const struct ticker *ticker);
+
 /* The handler is not called after this. False if someone else had taken the signal. */
 bool lcg_ticker_stop(struct ticker *ticker);
 

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +15,7 @@
 
 #include "base/hash.h"
 #include "os/system.h"
+#include "os/threads.h"
 
 struct wait_watch {
     struct wait_listener listener;
@@ -102,7 +102,7 @@ static void *run(void *data) {
     return NULL;
 }
 
-/* The new thread takes none of the host's signals. Returns an error number. */
+/* Returns an error number. */
 static int start_thread(struct wait_watch *watch) {
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
@@ -110,12 +110,7 @@ static int start_thread(struct wait_watch *watch) {
     pthread_cond_init(&watch->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&watch->mutex, NULL);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&watch->thread, NULL, run, watch);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure;
+    return lcg_start_own_thread(&watch->thread, run, watch);
 }
 
 static void free_watch(struct wait_watch *watch) {

@@ -16,6 +16,7 @@ struct snapshot {
     struct heap heap;
     char *command;
     uint64_t size;
+    bool skips_collection;
 };
 
 static int read_command(lua_State *L) {
@@ -35,7 +36,7 @@ static bool prepare(struct snapshot *snapshot, lua_State *L, struct error *error
     if (!snapshot->objects.reader) {
         return lcg_fail(error, "the heap of this VM cannot be read, as its layout is unknown");
     }
-    bool collects = lcg_may_collect(&snapshot->vm, L);
+    bool collects = !snapshot->skips_collection && lcg_may_collect(&snapshot->vm, L);
     int status = lcg_protected_call(L, read_command, snapshot);
     status = status == 0 && collects ? lcg_collect(&snapshot->vm, L) : status;
     if (status == LUA_ERRMEM) {
@@ -73,13 +74,15 @@ static const struct profile *walk(struct snapshot *snapshot, lua_State *L, const
     return profile;
 }
 
-static const struct profile *take_snapshot(lua_State *L, const void *methods, bool *has_collected,
+static const struct profile *take_snapshot(lua_State *L, const struct heap_options *options,
+                                           const void *methods, bool *has_collected,
                                            struct error *error) {
     struct snapshot *snapshot = calloc(1, sizeof *snapshot);
     if (!snapshot) {
         lcg_fail(error, OUT_OF_MEMORY);
         return NULL;
     }
+    snapshot->skips_collection = options->skips_collection;
     const struct profile *profile =
         prepare(snapshot, L, error) ? walk(snapshot, L, methods, error) : NULL;
     *has_collected = snapshot->size > 0;
@@ -100,7 +103,8 @@ const struct profile *lcg_profile_heap(lua_State *L, const struct heap_options *
                               options->export.overwrite, error)) {
         return NULL;
     }
-    const struct profile *profile = take_snapshot(L, methods, &outcome->has_collected, error);
+    const struct profile *profile =
+        take_snapshot(L, options, methods, &outcome->has_collected, error);
     struct export export;
     if (profile && options->file &&
         !(lcg_choose_export(&export, profile, &options->export, error) &&

@@ -9,10 +9,12 @@
 #include "base/assertion.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "os/minder.h"
 #include "os/system.h"
 #include "record/hook/interrupt.h"
 #include "record/recorders.h"
 #include "record/state/thread_labels.h"
+#include "record/store/emptying.h"
 
 /* How often an accumulating file is refreshed. */
 enum { REFRESH_NANOSECONDS = 1000000000 };
@@ -124,6 +126,9 @@ static bool start_recorder(struct recording *recording, lua_State *L, struct err
 
 static bool start(struct profiler *profiler, lua_State *L, const struct options *options,
                   struct error *error) {
+    if (options->every > 0 && !lcg_minder_start()) {
+        return lcg_fail(error, "the option 'every' needs a thread, and there can be none");
+    }
     struct recording *old = options->accumulate ? find_accumulating(profiler, options->file) : NULL;
     struct recording *recording = old ? old : lcg_recording_new(&profiler->state, options, error);
     if (!recording || (old && !may_add_to(old, options, error))) {
@@ -144,6 +149,11 @@ static bool start(struct profiler *profiler, lua_State *L, const struct options 
     recording->is_paused = recording->is_suspended = false;
     recording->below = profiler->top;
     profiler->top = recording;
+    if (options->every > 0) {
+        recording->period_ends = recording->started_at + (uint64_t)(options->every * 1e9);
+        profiler->state.chore_due = recording->started_at; /* chores.c finds the right time. */
+        lcg_minder_start();
+    }
     return true;
 }
 
@@ -177,9 +187,9 @@ static void replace(struct profiler *profiler, struct recording **place,
 
 void lcg_profiler_own(struct profiler *profiler, last_write_listener *listener, void *data) {
     begin_change(profiler);
-    if (listener || profiler->owned != profiler->top) {
-        profiler->listener = listener;
-        profiler->listener_data = data;
+    if (listener) {
+        profiler->top->listener = listener;
+        profiler->top->listener_data = data;
     }
     replace(profiler, &profiler->owned, profiler->top);
     end_change(profiler);
@@ -260,7 +270,7 @@ void lcg_profiler_flush(struct profiler *profiler, lua_State *L) {
 }
 
 /* Programs often ignore what `stop` returns, so the first failure also goes to stderr. */
-static bool check_outcome(struct profiler *profiler, const struct recording *recording,
+bool lcg_life_cycle_check(struct profiler *profiler, const struct recording *recording,
                           struct error *error) {
     if (recording->written_at && !recording->path) {
         *error = recording->failure;
@@ -280,33 +290,30 @@ bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *er
     begin_change(profiler);
     lcg_profiler_flush(profiler, L);
     lcg_recording_write(profiler->top);
-    bool ok = check_outcome(profiler, profiler->top, error);
+    bool ok = lcg_life_cycle_check(profiler, profiler->top, error);
     end_change(profiler);
     return ok;
 }
 
-/* A forked child leaves to its parent what the parent began. */
+/* A forked child writes nothing of its own accord until it has gathered something. */
 static bool is_of_this_process(const struct recording *recording) {
-    return recording->process == lcg_process_id();
+    return recording->process == lcg_process_id() &&
+           !(recording->is_inherited && lcg_store_is_empty(&recording->store));
 }
 
-static void tell_of_last_write(const struct profiler *profiler, struct recording *recording) {
-    if (profiler->listener && recording == profiler->owned && is_of_this_process(recording) &&
-        recording->path) {
-        const struct profile *profile = lcg_recording_hold_profile(recording);
-        if (!profile->failure) {
-            profiler->listener(profiler->listener_data, recording->path, profile);
-        }
-        lcg_shared_profile_release(profile);
+static void tell_of_last_write(struct recording *recording) {
+    if (recording->listener && recording->options.file && is_of_this_process(recording)) {
+        recording->listener(recording->listener_data, recording);
     }
 }
 
 /* Not every format has a place for a warning. */
 static void warn_if_empty(struct profiler *profiler, const struct recording *recording) {
     const struct options *options = &recording->options;
+    bool is_whole = !options->accumulate && options->every == 0;
     const char *why =
         recording->ops->why_empty ? recording->ops->why_empty(&recording->store, options) : NULL;
-    if (why && options->file && !options->accumulate && is_of_this_process(recording) &&
+    if (why && options->file && is_whole && is_of_this_process(recording) &&
         !profiler->warned_of_emptiness) {
         profiler->warned_of_emptiness = true;
         lcg_notice("%s", why);
@@ -317,7 +324,8 @@ static void warn_if_empty(struct profiler *profiler, const struct recording *rec
 static void warn_of_streak(struct profiler *profiler, const struct recording *recording) {
     struct file_streak *streak = &profiler->streak;
     const char *pattern = recording->options.file;
-    if (!recording->path || recording->options.accumulate || recording->destination.overwrite) {
+    if (!pattern || !recording->path || recording->options.accumulate ||
+        recording->destination.overwrite) {
         streak->length = 0;
         return;
     }
@@ -333,7 +341,7 @@ static void warn_of_streak(struct profiler *profiler, const struct recording *re
     }
 }
 
-static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct error *error) {
+static bool stop(struct profiler *profiler, lua_State *L, bool is_asked_for, struct error *error) {
     struct recording *recording = profiler->top;
     release_recorder(recording, L);
     recording->is_paused = true; /* The flush may run a formatter, and that may end the process. */
@@ -344,6 +352,7 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
     lcg_recording_changed(recording, L != NULL);
     warn_if_empty(profiler, recording);
 
+    bool may_write = is_asked_for || is_of_this_process(recording);
     bool is_recent = recording->options.accumulate && recording->written_by == lcg_process_id() &&
                      lcg_clock() - recording->written_at < REFRESH_NANOSECONDS;
     if (!recording->options.accumulate || (recording->options.file && may_write && !is_recent)) {
@@ -355,9 +364,9 @@ static bool stop(struct profiler *profiler, lua_State *L, bool may_write, struct
     if (may_write && !is_recent) {
         lcg_recording_write(recording);
     }
-    bool ok = check_outcome(profiler, recording, error);
+    bool ok = lcg_life_cycle_check(profiler, recording, error);
     warn_of_streak(profiler, recording);
-    tell_of_last_write(profiler, recording);
+    tell_of_last_write(recording);
     if (L) {
         lcg_catalog_sweep(&profiler->state.catalog);
     }
@@ -384,7 +393,7 @@ static void write_if_owed(struct profiler *profiler, struct recording *recording
     if (recording->is_unwritten && is_of_this_process(recording)) {
         lcg_recording_settle(recording, L);
         lcg_recording_write(recording);
-        check_outcome(profiler, recording, &(struct error){0});
+        lcg_life_cycle_check(profiler, recording, &(struct error){0});
     }
 }
 
@@ -423,7 +432,7 @@ void lcg_life_cycle_finish(struct profiler *profiler, lua_State *L) {
         claim_signals(profiler); /* An interpreter has just dropped its handler of SIGINT. */
     }
     while (profiler->top) {
-        stop(profiler, L, is_of_this_process(profiler->top), &(struct error){0});
+        stop(profiler, L, false, &(struct error){0});
     }
     write_accumulating(profiler, L);
     if (L) {
@@ -439,7 +448,7 @@ void lcg_life_cycle_write_all(struct profiler *profiler) {
         each->ops->flush(each->recorder, NULL);
         lcg_recording_changed(each, false);
         write_if_owed(profiler, each, NULL);
-        tell_of_last_write(profiler, each);
+        tell_of_last_write(each);
     }
     write_accumulating(profiler, NULL);
     profiler->state.is_killed = false; /* The first process of a container lives on. */

@@ -1,7 +1,11 @@
 /* Makes and closes a profiler, and is its exit handler. */
 #include <stdlib.h>
 
+#include "record/chores.h"
+#include "record/hook/entries.h"
+#include "record/hook/interrupt.h"
 #include "record/worker_parts.h"
+#include "vm/collector.h"
 
 static void prepare_for_exit(void *data, enum exit_point point) {
     struct profiler *profiler = data;
@@ -18,8 +22,7 @@ static void prepare_for_exit(void *data, enum exit_point point) {
 }
 
 static void take_last_look(struct state *state, lua_State *L) {
-    lcg_life_cycle_take_last_look(
-        (struct profiler *)((char *)state - offsetof(struct profiler, state)), L);
+    lcg_life_cycle_take_last_look(lcg_profiler_of(state), L);
 }
 
 static void write_at_exit(void *data, bool is_last_use) {
@@ -40,8 +43,14 @@ void lcg_profiler_prepare(struct profiler *profiler, lua_State *L) {
 
 void lcg_profiler_register(struct profiler *profiler, lua_State *L) {
     struct state *state = &profiler->state;
-    state->exit_handler = (struct exit_handler){prepare_for_exit, write_at_exit, profiler,
-                                                .events = &state->hook_gate};
+    state->exit_handler = (struct exit_handler){prepare_for_exit,
+                                                write_at_exit,
+                                                profiler,
+                                                .events = &state->hook_gate,
+                                                .after_fork = lcg_chores_after_fork,
+                                                .next_chore = lcg_next_chore,
+                                                .do_chores = lcg_chores_for_idle_state};
+    state->do_chores = lcg_chores_at_safe_point;
     state->take_last_look = take_last_look;
     lcg_state_register(state, L);
     lcg_at_exit_add(&state->exit_handler);
@@ -57,11 +66,46 @@ void lcg_profiler_close(struct profiler *profiler, lua_State *L) {
         lcg_worker_leave_part(profiler->last);
         lcg_at_exit_remove(&profiler->state.exit_handler);
     }
+    if (profiler->has_overseer) {
+        profiler->overseer.on_close(profiler->overseer.data);
+    }
     lcg_gate_enter(&profiler->state.exit_handler); /* The allocator may run on other threads. */
     lcg_life_cycle_free(profiler);
     lcg_gate_leave(&profiler->state.exit_handler);
     lcg_state_free(&profiler->state, L);
     free(profiler);
+}
+
+void lcg_profiler_oversee(struct profiler *profiler, struct overseer overseer) {
+    lcg_gate_enter(&profiler->state.exit_handler); /* which makes this the state's thread */
+    profiler->overseer = overseer;
+    profiler->has_overseer = true;
+    lcg_gate_leave(&profiler->state.exit_handler);
+}
+
+lua_State *lcg_profiler_main_thread(const struct profiler *profiler) {
+    return profiler->state.hooks.main_thread;
+}
+
+bool lcg_profiler_is_collecting(const struct profiler *profiler, lua_State *L) {
+    return !lcg_may_collect(&profiler->state.vm, L);
+}
+
+void lcg_profiler_send_errand(struct profiler *profiler, lua_Hook errand) {
+    const struct state *state = &profiler->state;
+    if (!state->exit_handler.depth) {
+        lcg_interrupt_with(&state->hooks, errand);
+    }
+}
+
+void lcg_profiler_end_errand(lua_State *L, lua_Hook errand) {
+    lcg_interrupt_end(L, errand);
+}
+
+void lcg_listen_to_entries(void (*listener)(lua_State *L, lua_State *resumer, int callee)) {
+    lcg_pin_module();
+    lcg_entries_listen(listener);
+    lcg_entries_intercept();
 }
 
 bool lcg_profiler_hide(struct profiler *profiler, lua_CFunction function) {

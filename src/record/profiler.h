@@ -33,6 +33,34 @@ void lcg_profiler_note_death(struct profiler *profiler, lua_State *L);
 /* Notes why LuaJIT gives up on code from now on, and not only during a sampled recording. */
 void lcg_profiler_watch_compiler(struct profiler *profiler, lua_State *L);
 
+/* A command that steers the state from outside. None of these may use Lua. */
+struct overseer {
+    /* As those of struct exit_handler. */
+    uint64_t (*next_chore)(void *data);
+    void (*do_chores)(void *data);
+    void (*after_fork)(void *data);
+    void (*on_close)(void *data); /* after the last write */
+    void *data;
+};
+
+void lcg_profiler_oversee(struct profiler *profiler, struct overseer overseer);
+
+/* NULL where that is unknown. */
+lua_State *lcg_profiler_main_thread(const struct profiler *profiler);
+
+/* Whether L may be running a finalizer. */
+bool lcg_profiler_is_collecting(const struct profiler *profiler, lua_State *L);
+
+/*
+ * For a signal handler on the state's thread: calls `errand` as the main thread's hook, unless the
+ * program has one of its own. The second takes it off a thread again.
+ */
+void lcg_profiler_send_errand(struct profiler *profiler, lua_Hook errand);
+void lcg_profiler_end_errand(lua_State *L, lua_Hook errand);
+
+/* See record/hook/entries.h. It may be called again when more code has been loaded. */
+void lcg_listen_to_entries(void (*listener)(lua_State *L, lua_State *resumer, int callee));
+
 /* These three return false when memory runs out. */
 
 /* Keeps a C function out of every profile. */
@@ -83,10 +111,8 @@ bool lcg_profiler_dump(struct profiler *profiler, lua_State *L, struct error *er
 void lcg_profiler_pause(struct profiler *profiler, lua_State *L);
 bool lcg_profiler_resume(struct profiler *profiler, lua_State *L, struct error *error);
 
-/*
- * Told of a recording's file for the last time, perhaps from an exit handler. It may not use Lua.
- */
-typedef void last_write_listener(void *data, const char *path, const struct profile *profile);
+/* Told of the last try to write a file, perhaps from an exit handler. It may not use Lua. */
+typedef void last_write_listener(void *data, struct recording *recording);
 
 /*
  * Marks the recording under way as a command's or a key's. It then outlasts its stop, until another

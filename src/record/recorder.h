@@ -25,7 +25,8 @@ struct recorder {
 };
 
 struct recorder_ops {
-    size_t size; /* of the recorder's own struct */
+    size_t size;            /* of the recorder's own struct */
+    bool points_into_store; /* so a store that it fills can only be zeroed, and not replaced */
 
     /* A bit for each column of struct costs that it fills. */
     unsigned (*columns)(const struct options *options);
@@ -48,6 +49,13 @@ struct recorder_ops {
 
     /* Takes in what has been spent so far, as the program is about to note a frame or a label. */
     void (*catch_up)(struct recorder *recorder, lua_State *L);
+    /* As `flush` without L, but it leaves for later what only a safe point can place. */
+    void (*take_stock)(struct recorder *recorder);
+    /* The store has been emptied. There may be no recorder. */
+    void (*clear)(struct store *store, struct recorder *recorder);
+    /* In a forked child: at once, when only system calls are safe, and then at a safe point. */
+    void (*after_fork)(struct recorder *recorder);
+    void (*settle_in_child)(struct recorder *recorder);
     /* The running coroutine has a new label. */
     void (*relabel)(struct recorder *recorder);
     /* The process is ending: adds what only the state's own thread can. */

@@ -9,7 +9,13 @@
 #include "os/system.h"
 #include "record/recorders.h"
 #include "record/state/naming.h"
+#include "record/store/emptying.h"
 #include "record/store/snapshot.h"
+#include "report/formats.h"
+
+static const struct format *format_of_file(const struct options *options) {
+    return options->is_part ? lcg_format_of_path(NULL) : options->format;
+}
 
 struct recording *lcg_recording_new(struct state *state, const struct options *options,
                                     struct error *error) {
@@ -21,9 +27,10 @@ struct recording *lcg_recording_new(struct state *state, const struct options *o
         lcg_fail(error, OUT_OF_MEMORY);
         return NULL;
     }
-    if (options->file && !lcg_destination_open(&recording->destination, options->file,
-                                               lcg_ending_length(options->format, options->file),
-                                               options->overwrite, error)) {
+    if (options->file &&
+        !lcg_destination_open(&recording->destination, options->file,
+                              lcg_ending_length(format_of_file(options), options->file),
+                              options->overwrite, error)) {
         lcg_recording_free(recording);
         return NULL;
     }
@@ -122,7 +129,7 @@ void lcg_recording_settle(struct recording *recording, lua_State *L) {
     }
 }
 
-/* The figures of time stay the leader's, as a running worker has not added its own up. */
+/* The figures of time stay the leader's, as those of its frames. */
 static void add_guests(struct profile *profile, const struct guests *guests) {
     uint64_t own[FIGURE_STATES];
     memcpy(own, profile->figures, sizeof own);
@@ -186,6 +193,18 @@ const struct profile *lcg_recording_hold_profile(struct recording *recording) {
     return profile;
 }
 
+void lcg_recording_empty(struct recording *recording) {
+    lcg_store_empty(&recording->store, recording->recorder && recording->ops->points_into_store);
+    if (recording->ops->clear) {
+        recording->ops->clear(&recording->store, recording->recorder);
+    }
+    recording->store.figures[FIGURE_RECORDINGS] = recording->recorder != NULL;
+    lcg_shared_profile_release(recording->profile);
+    recording->profile = NULL;
+    recording->named_nodes = 0;
+    recording->is_unwritten = false;
+}
+
 void lcg_recording_write(struct recording *recording) {
     if (!recording->options.file) {
         return;
@@ -196,9 +215,9 @@ void lcg_recording_write(struct recording *recording) {
     if (export.profile->failure) {
         lcg_fail(&recording->failure, "%s", export.profile->failure);
     } else {
-        path =
-            lcg_destination_write(&recording->destination, &recording->state->file_names,
-                                  recording->options.format->write, &export, &recording->failure);
+        path = lcg_destination_write(&recording->destination, &recording->state->file_names,
+                                     format_of_file(&recording->options)->write, &export,
+                                     &recording->failure);
     }
     lcg_shared_profile_release(export.profile);
     /* At exit, the recording's own thread may be reading the path. */

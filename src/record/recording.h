@@ -2,6 +2,7 @@
 #ifndef LCG_RECORD_RECORDING_H
 #define LCG_RECORD_RECORDING_H
 
+#include "record/profiler.h"
 #include "record/recorder.h"
 #include "record/shared_profile.h"
 
@@ -37,6 +38,12 @@ struct recording {
     char *path;          /* from that try; NULL if it failed, and then `failure` says why */
     struct error failure;
 
+    last_write_listener *listener; /* or NULL */
+    void *listener_data;
+
+    uint64_t period_ends; /* with `every`, by lcg_clock */
+    bool is_inherited;    /* from the parent of a fork, whose costs it has dropped */
+
     unsigned round; /* that it is a worker's part of, or 0 */
     struct guests guests;
 
@@ -65,6 +72,9 @@ const struct profile *lcg_recording_hold_profile(struct recording *recording);
 /* The same, but made anew, and with only that much of the timeline. Guests need all of it. */
 const struct profile *lcg_recording_make_profile(struct recording *recording,
                                                  struct entry_span entries);
+
+/* Drops all that it has gathered. */
+void lcg_recording_empty(struct recording *recording);
 
 /* Does nothing if it has no file. */
 void lcg_recording_write(struct recording *recording);

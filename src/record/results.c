@@ -11,6 +11,20 @@ const char *lcg_recording_path(const struct recording *recording) {
     return recording->path;
 }
 
+const char *lcg_recording_failure(const struct recording *recording) {
+    return recording->failure.message;
+}
+
+const struct profile *lcg_hold_last_profile(struct recording *recording) {
+    return lcg_recording_hold_profile(recording);
+}
+
+void lcg_give_up_file(struct profiler *profiler, struct recording *recording) {
+    lcg_gate_enter(&profiler->state.exit_handler);
+    recording->options.file = NULL;
+    lcg_gate_leave(&profiler->state.exit_handler);
+}
+
 bool lcg_recording_was_written(const struct recording *recording) {
     return recording->written_at != 0;
 }

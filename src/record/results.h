@@ -10,6 +10,21 @@ const struct options *lcg_recording_options(const struct recording *recording);
 /* The file that was last written, or NULL. Any call of Lua may end its life. */
 const char *lcg_recording_path(const struct recording *recording);
 
+/* Why that failed, if it is NULL. */
+const char *lcg_recording_failure(const struct recording *recording);
+
+/* For a listener, as lcg_hold_profile. */
+const struct profile *lcg_hold_last_profile(struct recording *recording);
+
+/*
+ * For an overseer's chore: writes a recording that is under way. After the last such write it has
+ * no file, and only waits to be stopped. False if there was nothing to do.
+ */
+bool lcg_write_without_lua(struct profiler *profiler, struct recording *recording, bool is_last);
+
+/* The recording is never written again. */
+void lcg_give_up_file(struct profiler *profiler, struct recording *recording);
+
 /* Whether a write has been tried. */
 bool lcg_recording_was_written(const struct recording *recording);
 

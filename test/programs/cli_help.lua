@@ -2,7 +2,8 @@
 local t = require "lib.harness"
 
 local COMMAND = t.build_dir .. "/lua-callgrind"
-local COMMANDS = { "run", "report", "annotate", "diff", "merge", "convert", "view" }
+local COMMANDS = { "run", "exec", "control", "report", "annotate", "diff", "merge", "convert",
+  "view" }
 
 local function complete(...)
   local result = t.run { "bash", "-c", [[

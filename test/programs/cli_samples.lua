@@ -77,6 +77,16 @@ t.test("merging keeps records with their own stacks and texts", function()
   t.equal(t.read(merge(SAMPLE, flat)):find "#lcg s", nil)
 end)
 
+t.test("a part with no samples leaves no warning in a sum that has some", function()
+  for name, source in pairs { idle = "", busy = "repeat until os.clock() > 0.1" } do
+    t.write(name .. ".lua", source)
+    t.run { reports.program, "run", "--mode=sample", "--interval=20", "-o", name, name .. ".lua" }
+  end
+  t.contains(text(merge("idle", "idle")), "Warning: there are no samples")
+  t.equal(text(merge("idle", "busy")):find "Warning", nil)
+  t.equal(text(merge("busy", "idle")):find "Warning", nil)
+end)
+
 t.test("merge and diff warn of different intervals, and diff of noise", function()
   local slow = variant("slow", "2 ms", "5 ms")
   t.contains(text(merge(SAMPLE, slow)), "interval asked: mixed")

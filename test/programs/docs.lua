@@ -165,8 +165,9 @@ local function three_frames(block, events)
 end
 
 -- Runs real LÖVE on a main.lua that begins with the block. Its keys must start a recording and
--- save it. If `packed`, the game is an archive with the module beside it.
-local function in_love(block, packed)
+-- save it. If `packed`, the game is an archive with the module beside it. With the words of a
+-- `command` to run it under, it has no module.
+local function in_love(block, packed, command)
   local game = love.game {
     ["conf.lua"] = "function love.conf(t) t.window.width, t.window.height = 64, 64 end",
     ["main.lua"] = block .. [[
@@ -183,7 +184,8 @@ local function in_love(block, packed)
     succeed({ "zip", "-qm", "game.love", "main.lua", "conf.lua" }, { cwd = game })
     game = game .. "/game.love"
   end
-  local result = love.run(game)
+  if command then os.remove(game .. "/callgrind.so") end
+  local result = love.run(game, { before = command })
   t.equal(result.status, 0, result.stderr)
   t.matches(result.stdout, "^recording\n.*saved\n$")
 end
@@ -222,6 +224,11 @@ example("README.md", { "run -o app.html" }, function(block)
   is_page(folder .. "/app.html", "Player:update")
   t.contains(output, "-> Player:update (main.lua:2): 7 calls")
   t.contains(output, "Change: 0 instructions")
+end)
+
+example("README.md", { "exec --wait" }, function(block)
+  in_love("", nil,
+    { reports.program, block:match "^lua%-callgrind (exec) (%S+) (%-%-) love %.\n$" })
 end)
 
 example("README.md", { "love.attach" }, in_love)
@@ -277,6 +284,12 @@ example("docs/command-line.md", { "input.txt", "view", "merge" }, function(run, 
   t.equal(shell(folder, view), t.read(folder .. "/callgrind.out.000001"))
   shell(folder, "lua-callgrind run main.lua\n" .. merge)
   t.equal(updates(folder .. "/frames.out"), 14)
+end)
+
+example("docs/command-line.md", { "exec" }, function(block)
+  local folder = project()
+  shell(folder, block)
+  is_page(folder .. "/script.html", "Player:update")
 end)
 
 example("docs/command-line.md", { "convert" }, function(block)
@@ -498,6 +511,26 @@ end)
 example("docs/sampler.md", { "capture" }, function(block)
   on_each_vm(block, 'infer "f(x)"', function(folder)
     t.contains(t.read(folder .. "/infer.txt"), "\ntext <f(x)>\n")
+  end)
+end)
+
+-- docs/servers.md
+
+-- servers.lua runs the real nginx. This one is busy until it is told to end, or for 0.5 s.
+example("docs/servers.md", { "--wait", "--for=30", "--every" }, function(start, sample, every)
+  local folder = project()
+  add_program("nginx", [[exec lua -e 'function serve() for _ = 1, 1e5 do end end
+    io.open("ready", "w") repeat serve() until os.clock() > 0.5 and io.open "enough"']])
+  t.matches(shell(folder, start .. "until [ -e ready ]; do sleep 0.05; done\n"
+    .. sample:gsub("=30", "=0.5") .. "touch enough; wait"), "/server.out\n.*serve ")
+  shell(folder, "mkdir profiles\n" .. every:gsub("=60", "=0.1"))
+  t.matches(t.list(folder .. "/profiles")[3], "^%d+%.000003%.pprof$")
+end)
+
+example("docs/servers.md", { "callgrind.label" }, function(block)
+  local request = 'callgrind.start "out" coroutine.wrap(handle)("/search", world)'
+  on_each_vm(block, request, function(folder)
+    t.contains(reports.output("report", "--label=/search", folder .. "/out"), "update")
   end)
 end)
 

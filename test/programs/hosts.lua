@@ -1,5 +1,6 @@
 -- Hosts that set hooks or have rules for signals: one of ours in C, HAProxy, and one in Go.
 local t = require "lib.harness"
+local hosts = require "programs.lib.hosts"
 local profile = require "lib.profile"
 
 local make_variable, succeed = t.make_variable, t.succeed
@@ -32,34 +33,16 @@ local SCRIPT = [[
   ways[mode][1] { mode = mode, file = "profile", interval = ({ sample = 0.5 })[mode] }
 ]]
 
-local PACKAGES = { luajit = "LUAJIT", ["lua5.1"] = "LUA51", ["lua5.2"] = "LUA52",
-  ["lua5.3"] = "LUA53", ["lua5.4"] = "LUA54" }
-
 for _, vm in ipairs(t.vms) do
-  local package = PACKAGES[vm]
   local version = vm == "luajit" and "5.1" or vm:sub(4)
-  for _, linking in ipairs(package and { "dynamic", "static" } or {}) do
-    local host = vm .. "-" .. linking
-    local is_built = false
-
+  for _, linking in ipairs(hosts.can_build(vm) and { "dynamic", "static" } or {}) do
     local function play(way, mode, rounds)
-      local libraries = make_variable(package .. "_LIBS")
-      if libraries == "" then t.lacks("the library of " .. vm) end
-      if linking == "static" then
-        libraries = "-Wl,-E,-Bstatic,--whole-archive " .. libraries
-          .. " -Wl,--no-whole-archive,-Bdynamic -lm -ldl"
-      end
-      if not is_built then
-        succeed(("%s -Wall -Wextra -Werror %s %s -o host-%s %s"):format(make_variable "CC",
-          make_variable(package .. "_CFLAGS"), t.quote(t.source_dir .. "/test/hosts/hooked.c"),
-          host, libraries))
-        is_built = true
-      end
+      local host = hosts.build("hooked", vm, linking)
       local cwd = t.folder()
       t.write(cwd .. "/s.lua",
         SCRIPT:format(("%q"):format(mode), rounds) .. (way == "inside" and "handle()" or ""))
       local output =
-        succeed({ "timeout", "60", "../host-" .. host, way, "s.lua" }, with_module(version, cwd))
+        succeed({ "timeout", "60", host, way, "s.lua" }, with_module(version, cwd))
       return output, mode ~= "plain" and read(cwd .. "/profile")
     end
 
@@ -157,7 +140,7 @@ end
 
 -- The endless request must neither starve the others nor outlast its time-out.
 local function play_haproxy(mode, threads)
-  local haproxy = t.source_dir .. "/build/haproxy/usr/sbin/haproxy"
+  local haproxy = t.source_dir .. "/build/servers/usr/sbin/haproxy"
   if t.run { haproxy, "-v" }.status ~= 0 then
     t.need "haproxy"
     haproxy = "haproxy"

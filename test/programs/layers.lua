@@ -11,6 +11,8 @@ local USES = {
   format = { "model" },
   report = { "format", "source" },
   options = { "report" },
+  exec = { "options" },
+  preload = { "os" },
   vm = { "os" },
   ["record/hook"] = { "vm", "model" },
   ["record/state"] = { "record/hook", "source" },
@@ -23,8 +25,8 @@ local USES = {
   record = { "record/recorder.h" },
   ["record/recorders.c"] = { "record", "record/trace", "record/sample", "record/memory" },
   ["record/heap.c"] = { "record", "record/heap" },
-  module = { "options", "vm" },
-  tools = { "options" },
+  module = { "exec", "vm" },
+  tools = { "exec" },
 }
 -- The profiler is opaque: these are all that the module sees of it.
 local PUBLIC = { ["record/profiler.h"] = true, ["record/results.h"] = true,

@@ -136,7 +136,7 @@ for _, mode in ipairs { "trace", "sample" } do
   -- Forks
 
   for _, options in ipairs { "{}", "{ overwrite = true }", "{ accumulate = true }" } do
-    test("a child that just ends writes nothing, with " .. options, function()
+    test("a child writes its own work to a file of its own, with " .. options, function()
       for _, ending in ipairs { "os.exit(0)", "return" } do
         local child = run(([[
           start(%s) before()
@@ -144,8 +144,10 @@ for _, mode in ipairs { "trace", "sample" } do
           if not status then after() %s end
           assert(status == 0 and not io.open "profile")
           stop()]]):format(options, ending))
-        t.equal(t.list(child.cwd), { "profile" })
+        local names = t.list(child.cwd)
+        t.matches(table.concat(names, " "), "^profile profile%.%d+$")
         expect(read(child), "before")
+        expect(read(child, names[2]), "after")
       end
     end)
 
@@ -161,7 +163,7 @@ for _, mode in ipairs { "trace", "sample" } do
         t.equal(child.status, 0, child.stderr)
         t.equal(t.list(child.cwd), { "profile", child.stdout })
         expect(read(child), "before")
-        expect(read(child, child.stdout), mode == "trace" and "before after" or "before")
+        expect(read(child, child.stdout), "after")
       end)
     end
   end

@@ -111,14 +111,15 @@ sample.test_once("time is not lost when the fine timer falls silent", function()
   expect_work(sample.stop())
 end)
 
-sample.test("a forked child runs on and may sample anew, and the parent loses nothing", function()
+sample.test("a forked child is sampled on and may sample anew, and the parent loses nothing",
+  function()
   local child = script [[
     sample.start()
     sample.spin(0.01)
     local status = host.fork()
     if not status then
-      sample.spin(0.02)
-      t.equal(select(2, callgrind.stop()):format "callgrind":match "CPU microseconds", nil)
+      work()
+      sample.expect_time(sample.stop().total, 0.15)
       sample.call(work, { file = "child.folded" })
       os.exit(0)
     end

@@ -218,7 +218,7 @@ for _, mode in ipairs { "trace", "sample" } do
     t.equal({ result.status, result.stderr }, { 0, "" })
   end)
 
-  test("a forked child dies of its signal, and writes nothing", function()
+  test("a forked child dies of its signal, and spares its parent's file", function()
     local result, cwd = play(mode, false, [[
       start() work()
       local status = host.fork()

@@ -115,21 +115,24 @@ START_TEST(racing_processes_never_share_a_file) {
 }
 END_TEST
 
-static void write_in_child(struct destination *destination) {
-    if (fork() == 0) {
+static pid_t write_in_child(struct destination *destination) {
+    pid_t child = fork();
+    if (child == 0) {
         memory.warned_of_index = true;
         _exit(!lcg_destination_write(destination, &memory, put_text, "child", &error));
     }
     assert_child_succeeds();
     lcg_destination_free(destination);
+    return child;
 }
 
 START_TEST(a_forked_child_leaves_its_parents_file) {
     write_text("out", "parent");
     struct destination destination = opened("out", 0, true);
-    write_in_child(&destination);
+    char name[32];
+    snprintf(name, sizeof name, "out.%ld", (long)write_in_child(&destination));
     assert_holds("out", "parent");
-    assert_holds("out1", "child");
+    assert_holds(name, "child");
 }
 END_TEST
 

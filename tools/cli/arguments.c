@@ -10,12 +10,21 @@
 
 enum { MAX_FLAGS = 32, FIRST_FLAG = 256 };
 
+static const char *last_words;
+
+void cli_on_death_say(const char *sentence) {
+    last_words = sentence;
+}
+
 PRINTF_LIKE(2, 0)
 static _Noreturn void die(const struct command *command, const char *format, va_list values) {
     struct output message = {0};
     lcg_vprintf(&message, format, values);
     if (command) {
         lcg_printf(&message, ". Try 'lua-callgrind %s --help'.", command->name);
+    }
+    if (last_words) {
+        lcg_printf(&message, ". %s", last_words);
     }
     cli_progress_end();
     lcg_notice("%s", message.error ? OUT_OF_MEMORY : lcg_output_text(&message));

@@ -39,8 +39,8 @@ struct command {
     int (*run)(const struct arguments *arguments);
 };
 
-extern const struct command run_command, report_command, annotate_command, diff_command,
-    merge_command, convert_command, view_command;
+extern const struct command run_command, exec_command, control_command, report_command,
+    annotate_command, diff_command, merge_command, convert_command, view_command;
 
 /* arguments.c */
 
@@ -62,7 +62,10 @@ double cli_percentage(const char *flag, const char *text);
 /* Prints one line with control characters escaped, and ends with STATUS_BAD_INPUT. */
 _Noreturn void cli_die(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* The same, and points to the command's --help. */
+/* Any later end of that kind adds this sentence. NULL takes it back. */
+void cli_on_death_say(const char *sentence);
+
+/* The same as cli_die, and points to the command's --help. */
 _Noreturn void cli_misuse(const struct arguments *arguments, const char *format, ...)
     PRINTF_LIKE(2, 3);
 
@@ -94,6 +97,9 @@ struct style cli_style(const struct arguments *arguments, FILE *stream);
 /* Flushes an output to stdout. Ends the program if that fails. */
 void cli_flush(struct output *out);
 
+/* Ends the program unless a file of that pattern could be written now. */
+void cli_try_destination(const char *pattern, bool overwrite);
+
 /* Replaces a file in one step; "-" is stdout. Ends the program on failure. */
 void cli_write(const char *path, file_writer *writer, const void *context);
 
@@ -123,6 +129,9 @@ void cli_progress_end(void);
 
 /* For a command whose operands are its inputs. */
 void cli_protect(const struct arguments *arguments);
+
+/* For a command whose operands are a program and its arguments. */
+void cli_protect_program(const struct arguments *arguments);
 
 /* Refuses the same file as `input`, under any name; "-" is stdin. `what` is for the message. */
 void cli_protect_input(const char *output, const char *input, const char *what);

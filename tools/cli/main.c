@@ -9,8 +9,8 @@
 #include "scratch.h"
 
 static const struct command *const commands[] = {
-    &run_command,   &report_command,  &annotate_command, &diff_command,
-    &merge_command, &convert_command, &view_command,
+    &run_command,  &exec_command,  &control_command, &report_command, &annotate_command,
+    &diff_command, &merge_command, &convert_command, &view_command,
 };
 
 static void put_usage(struct output *out) {

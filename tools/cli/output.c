@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli.h"
+#include "os/destination.h"
 #include "os/draft.h"
 #include "os/system.h"
 #include "process.h"
@@ -32,6 +33,15 @@ void cli_flush(struct output *out) {
     if (error) {
         cli_die("cannot write the output: %s", strerror(error));
     }
+}
+
+void cli_try_destination(const char *pattern, bool overwrite) {
+    struct destination destination;
+    struct error error;
+    if (!lcg_destination_open(&destination, pattern, 0, overwrite, &error)) {
+        cli_die("%s", error.message);
+    }
+    lcg_destination_free(&destination);
 }
 
 void cli_write(const char *path, file_writer *writer, const void *context) {

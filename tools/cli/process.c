@@ -61,16 +61,24 @@ bool process_shows_escapes(FILE *stream) {
     return isatty(fileno(stream));
 }
 
-bool process_can_find(const char *name) {
-    bool found = false;
-    for (const char *rest = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"; rest && !found;) {
+char *process_find(const char *name) {
+    for (const char *rest = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"; rest;) {
         size_t length = strcspn(rest, ":");
         char *folder = lcg_copy(rest, length), *path = lcg_path_join(folder, name);
-        found = path && process_stamp(path).number && access(path, X_OK) == 0;
-        free(path);
         free(folder);
+        if (path && process_stamp(path).number && access(path, X_OK) == 0) {
+            return path;
+        }
+        free(path);
         rest = rest[length] ? rest + length + 1 : NULL;
     }
+    return NULL;
+}
+
+bool process_can_find(const char *name) {
+    char *path = process_find(name);
+    bool found = path != NULL;
+    free(path);
     return found;
 }
 

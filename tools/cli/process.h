@@ -34,6 +34,9 @@ struct ending {
 /* Whether a program of this name is on the PATH. */
 bool process_can_find(const char *name);
 
+/* The path of the program of this name on the PATH, for the caller to free; or NULL. */
+char *process_find(const char *name);
+
 /* The folder of this program, for the caller to free, or NULL. */
 char *process_own_folder(void);
 

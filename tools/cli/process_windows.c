@@ -76,6 +76,12 @@ bool process_shows_escapes(FILE *stream) {
            SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
 }
 
+/* A script is no program here. */
+char *process_find(const char *name) {
+    (void)name;
+    return NULL;
+}
+
 bool process_can_find(const char *name) {
     wchar_t *wide = needed(lcg_widen(name));
     bool found = SearchPathW(NULL, wide, L".exe", 0, NULL, NULL) > 0;

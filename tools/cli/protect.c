@@ -118,3 +118,19 @@ void cli_protect(const struct arguments *arguments) {
     }
     cli_protect_content(output);
 }
+
+/* Any argument may name a file that the script reads, also as in --input=FILE or -iFILE. */
+void cli_protect_program(const struct arguments *arguments) {
+    const char *output = cli_value(arguments, "output");
+    cli_protect_input(output, arguments->operands[0], "the script itself");
+    cli_protect_input(output, "-", "the script's standard input");
+    for (int at = 1; at < arguments->operand_count; at++) {
+        const char *word = arguments->operands[at], *equals = strchr(word, '=');
+        bool is_short_flag = word[0] == '-' && word[1] && word[1] != '-';
+        const char *paths[] = {word, equals ? equals + 1 : "", is_short_flag ? word + 2 : ""};
+        for (size_t which = 0; which < COUNT_OF(paths); which++) {
+            cli_protect_input(output, paths[which], "one of the script's arguments");
+        }
+    }
+    cli_protect_content(output);
+}

@@ -4,80 +4,42 @@
 
 #include "base/text.h"
 #include "cli.h"
+#include "farewell.h"
+#include "hand_over.h"
 #include "process.h"
 #include "report/formats.h"
 #include "report/page.h"
-#include "run_handover.h"
+#include "run_words.h"
 #include "scratch.h"
 #include "start_flags.h"
 
 static const struct flag flags[] = {
-    {"lua", 0, "PROGRAM", "the interpreter (default: the first Lua on the PATH)"},
+    {"lua", 0, "PROGRAM",
+     "the interpreter and its flags (default: the #! line's, or the first Lua)"},
     {"output", 'o', "FILE", "replace FILE (default: the next free callgrind.out.NNNNNN)"},
     {"quiet", 'q', NULL, "leave out the top list, the next command and a page's count of files"},
     {0},
 };
 
-static const char *const interpreters[] = {"lua",    "luajit", "lua5.5", "lua5.4",
-                                           "lua5.3", "lua5.2", "lua5.1"};
-
-static const char *choose_lua(const struct arguments *arguments) {
-    const char *lua = cli_value(arguments, "lua");
-    for (size_t at = 0; !lua && at < COUNT_OF(interpreters); at++) {
-        lua = process_can_find(interpreters[at]) ? interpreters[at] : NULL;
-    }
-    if (!lua) {
-        cli_die("found no Lua on the PATH: name one with --lua=PROGRAM");
-    }
-    return lua;
-}
-
-static struct ending run_lua(const char *lua, const struct arguments *arguments) {
+static struct ending run_lua(char **words) {
     struct ending ending;
-    size_t count = (size_t)arguments->operand_count;
-    char **argv = calloc(count + 2, sizeof *argv);
-    if (!argv) {
-        cli_die(OUT_OF_MEMORY);
-    }
-    argv[0] = (char *)lua;
-    memcpy((void *)(argv + 1), (void *)arguments->operands, count * sizeof *argv);
-    int error = process_run(argv, NULL, &ending);
-    free((void *)argv);
+    int error = process_run(words, NULL, &ending);
     if (error) {
-        lcg_notice("cannot start '%s': %s", lua, strerror(error));
+        lcg_notice("cannot start '%s': %s", words[0], strerror(error));
         return (struct ending){.status = STATUS_BAD_INPUT};
     }
     return ending;
 }
 
-/* What reads each format: the words before and after the file's name. */
-static const char *const next_commands[][3] = {
-    {"callgrind", "lua-callgrind report ", ""},
-    {"folded", "flamegraph.pl ", " >flame.svg"},
-    {"samples", "less ", ""},
-    {"html", OPEN_COMMAND " ", ""},
-    {"speedscope", "npx speedscope ", ""},
-    {"pprof", "go tool pprof -top ", ""},
-};
-
 static void show_summary(const struct arguments *arguments, const char *path, const char *top_list,
                          const struct format *format) {
-    struct output out = {.file = stderr};
     enum file_kind kind;
-    bool is_file = lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR;
     struct source_count count;
-    if (is_file && format == lcg_format_named("html") && lcg_read_source_count(path, &count)) {
+    if (lcg_file_kind(path, &kind) == 0 && kind == FILE_REGULAR &&
+        format == lcg_format_named("html") && lcg_read_source_count(path, &count)) {
         cli_tell_source_count(arguments, count);
     }
-    lcg_printf(&out, "\n%s", top_list);
-    for (size_t at = 0; is_file && at < COUNT_OF(next_commands); at++) {
-        if (lcg_equal(format->name, next_commands[at][0])) {
-            lcg_printf(&out, "\nNext: %s", next_commands[at][1]);
-            process_put_shell_word(&out, path);
-            lcg_printf(&out, "%s\n", next_commands[at][2]);
-        }
-    }
-    lcg_output_close(&out);
+    cli_say_farewell(path, top_list, format);
 }
 
 static bool is_still(const char *path, struct file_stamp before) {
@@ -93,24 +55,6 @@ static bool is_old(const char *output, struct file_stamp before, const char *wri
            lcg_file_kind(output, &kind) == 0 && kind == FILE_REGULAR;
 }
 
-/* Any argument may name a file that the script reads, also as in --input=FILE or -iFILE. */
-static void protect(const struct arguments *arguments, const char *lua, const char *output) {
-    cli_protect_input(output, arguments->operands[0], "the script itself");
-    if (lcg_base_name(lua) != lua) {
-        cli_protect_input(output, lua, "the interpreter");
-    }
-    cli_protect_input(output, "-", "the script's standard input");
-    for (int at = 1; at < arguments->operand_count; at++) {
-        const char *word = arguments->operands[at], *equals = strchr(word, '=');
-        bool is_short_flag = word[0] == '-' && word[1] && word[1] != '-';
-        const char *paths[] = {word, equals ? equals + 1 : "", is_short_flag ? word + 2 : ""};
-        for (size_t which = 0; which < COUNT_OF(paths); which++) {
-            cli_protect_input(output, paths[which], "one of the script's arguments");
-        }
-    }
-    cli_protect_content(output);
-}
-
 static void explain_no_profile(const char *lua, struct ending ending) {
     if (ending.signal) {
         lcg_notice("no profile was written: '%s' was ended by signal %d (%s)", lua, ending.signal,
@@ -119,26 +63,27 @@ static void explain_no_profile(const char *lua, struct ending ending) {
         lcg_notice("no profile was written");
     } else {
         lcg_notice("no profile was written. That needs a writable file, and a '%s' that honours "
-                   "LUA_INIT and ends through exit.",
+                   "LUA_INIT and ends through exit. For other programs, try 'lua-callgrind exec'.",
                    lua);
     }
 }
 
 static int run(const struct arguments *arguments) {
-    const char *lua = choose_lua(arguments), *output = cli_value(arguments, "output");
+    const char *output = cli_value(arguments, "output");
     output = output && lcg_equal(output, "-") ? "/dev/stdout" : output;
     const struct format *format = cli_start_options(arguments, output).format;
     struct file_stamp before = process_stamp(output ? output : "");
-    protect(arguments, lua, cli_value(arguments, "output"));
-    const char *receipt_path = run_hand_over(arguments, output);
-    struct ending ending = run_lua(lua, arguments);
+    char **words = run_words(arguments);
+    cli_protect_program(arguments);
+    const char *receipt_path = cli_hand_over_to_run(arguments, output);
+    struct ending ending = run_lua(words);
 
     struct output receipt = {0};
     lcg_read_file(receipt_path, SIZE_MAX, &receipt);
     const char *path = lcg_output_text(&receipt);
     bool is_written = !receipt.error && strlen(path) < receipt.length;
     if (!is_written) {
-        explain_no_profile(lua, ending);
+        explain_no_profile(words[0], ending);
     } else if (!cli_has(arguments, "quiet")) {
         show_summary(arguments, path, path + strlen(path) + 1, format);
     }
@@ -165,12 +110,14 @@ const struct command run_command = {
     .flags = flags,
     .more_flags = cli_start_flags,
     .details =
+        "SCRIPT may be on the PATH, and may be a shell script that starts Lua.\n"
         "Everything after SCRIPT goes to the script, which keeps its stdin, stdout and exit\n"
         "status. The profile is kept when the script fails, exits or is interrupted.\n"
         "-o refuses Lua source and the script's inputs. If no profile is written, an older\n"
         "FILE stays as it was, and the status is not 0.\n",
     .examples = "  lua-callgrind run main.lua input.txt\n"
                 "  lua-callgrind run --lua=luajit -o before.out main.lua\n"
+                "  lua-callgrind run busted\n"
                 "  lua-callgrind run --mode=sample --lua=luajit main.lua\n"
                 "  lua-callgrind run --events=Allocated,NativeTime --stacks main.lua\n",
     .run = run,

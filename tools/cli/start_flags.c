@@ -2,6 +2,7 @@
 #include "start_flags.h"
 
 #include "model/header.h"
+#include "os/destination.h"
 
 enum { MAX_RULES = 32, NAME_SIZE = 32 };
 
@@ -32,7 +33,7 @@ const char *cli_start_value(const struct arguments *arguments, const struct opti
 }
 
 struct options cli_start_options(const struct arguments *arguments, const char *output) {
-    struct options options = {.file = output};
+    struct options options = {.file = output ? output : DEFAULT_FILE};
     for (const struct option_rule *rule = lcg_start_rules; rule->name; rule++) {
         struct error wrong;
         const char *text = cli_start_value(arguments, rule);
@@ -46,6 +47,9 @@ struct options cli_start_options(const struct arguments *arguments, const char *
         bool is_format = stray.rule->kind == OPTION_FORMAT;
         cli_misuse(arguments, "--%s%s%s needs --mode=%s", stray.rule->name, is_format ? "=" : "",
                    is_format ? options.format->name : "", lcg_mode_name(stray.needed));
+    }
+    if (lcg_why_no_periods(&options)) {
+        cli_misuse(arguments, "--every %s", lcg_why_no_periods(&options));
     }
     return options;
 }

@@ -5,6 +5,7 @@
 #include "model/warnings.h"
 #include "os/file.h"
 #include "os/imports.h"
+#include "record/hook/entries.h"
 #include "record/hook/relay_events.h"
 #include "record/hook/shared_hook.h"
 
@@ -39,6 +40,41 @@ bool lcg_hooks_take(struct hooks *hooks, lua_State *thread) {
     bool ok = take(hooks, thread);
     lcg_relays_repeat_setting(thread, settings);
     return ok;
+}
+
+/* A recorder with no events of its own finds each thread as it needs it. */
+static bool hooks_each_entry(const struct hooks *hooks) {
+    return lcg_vm_hooks_each_thread(hooks->vm) && hooks->user.alone.mask;
+}
+
+static bool wants_entries(const struct hooks *hooks) {
+    return hooks->in_use && (hooks_each_entry(hooks) || hooks->user.on_entry);
+}
+
+static void *on_entry(lua_State *thread) {
+    struct hooks *hooks = lcg_hooks_find(thread);
+    if (!hooks || !hooks->in_use) {
+        return NULL;
+    }
+    if (hooks_each_entry(hooks) && !lcg_is_our_hook(lua_gethook(thread)) &&
+        thread != hooks->in_hook_of) {
+        lcg_hooks_take(hooks, thread);
+    }
+    return hooks->user.on_entry && hooks->user.on_entry(hooks->user.data) ? hooks : NULL;
+}
+
+static void on_return_to_host(void *waiter) {
+    struct hooks *hooks = waiter;
+    if (hooks->in_use && hooks->user.on_return_to_host) {
+        hooks->user.on_return_to_host(hooks->user.data);
+    }
+}
+
+static const struct entry_watcher entry_watcher = {on_entry, on_return_to_host};
+
+void lcg_hooks_intercept(void) {
+    lcg_relays_intercept();
+    lcg_entries_intercept();
 }
 
 void lcg_hooks_ask_for_returns(const struct hooks *hooks, lua_State *thread) {
@@ -119,9 +155,10 @@ static void on_unhooked(void *data, lua_State *thread, bool is_new, bool has_run
 void lcg_hooks_begin(struct hooks *hooks, lua_State *L, struct hook_user user) {
     lcg_hooks_end(hooks, L);
     lcg_relays_serve(lcg_on_relay_event, user.alone.function);
-    lcg_relays_intercept();
+    lcg_hooks_intercept();
     hooks->user = user;
     hooks->in_use = true;
+    lcg_entries_want(&entry_watcher, wants_entries(hooks));
     hooks->missed_work = hooks->failed = false;
     hooks->being_set = hooks->in_hook_of = NULL;
     if (lcg_vm_hooks_each_thread(hooks->vm)) {
@@ -139,6 +176,7 @@ void lcg_hooks_end(struct hooks *hooks, lua_State *L) {
     if (hooks->in_use && lcg_vm_hooks_each_thread(hooks->vm)) {
         lcg_relays_want_all_threads(-1);
     }
+    lcg_entries_want(&entry_watcher, -wants_entries(hooks));
     lcg_shortcut_drop(&hooks->shortcut);
     hooks->in_use = false;
 }

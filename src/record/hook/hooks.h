@@ -32,6 +32,9 @@ struct hook_user {
     void *data;
     /* Or NULL. Offered a call or return that the program's hook does not want; false declines. */
     bool (*on_fast_event)(void *data, lua_State *L, lua_Debug *event);
+    /* Both or neither; see entries.h. The first says whether the caller is the host itself. */
+    bool (*on_entry)(void *data);
+    void (*on_return_to_host)(void *data);
 };
 
 struct saved_hook {
@@ -90,6 +93,9 @@ void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread);
 
 /* For an event of a recorder's hook that is not the one in use: removes or replaces it. */
 void lcg_hooks_pass_on(lua_State *L, lua_Debug *event);
+
+/* Leads the imports of all code that is loaded by now to relays.h and entries.h. */
+void lcg_hooks_intercept(void);
 
 /* Whether the host can set a hook out of our sight. */
 bool lcg_hooks_may_miss_changes(const struct hooks *hooks);

@@ -47,6 +47,21 @@ static void on_interrupt(void (*handler)(int), int number) {
     }
 }
 
+void lcg_interrupt_with(const struct hooks *hooks, lua_Hook function) {
+    lua_State *L = hooks->main_thread;
+    struct hook own = L ? lcg_programs_hook(L) : (struct hook){0};
+    if (L && !own.function && !own.mask && !hooks->being_set && !hooks->is_showing &&
+        !lcg_relays_are_being_set()) {
+        set_programs_hook(L, (struct hook){function, RELAY_EVENTS, 1});
+    }
+}
+
+void lcg_interrupt_end(lua_State *L, lua_Hook function) {
+    if (lcg_programs_hook(L).function == function) {
+        set_programs_hook(L, (struct hook){0});
+    }
+}
+
 interrupt_wrapper *lcg_interrupt_watch(const struct hooks *hooks) {
     lua_State *main_thread = hooks->main_thread, *nobody = NULL;
     is_luajit = hooks->vm->luajit;

@@ -14,4 +14,10 @@
 interrupt_wrapper *lcg_interrupt_watch(const struct hooks *hooks);
 void lcg_interrupt_forget(lua_State *main_thread);
 
+/* For a signal handler: gives the main thread this hook, unless the program has one there. */
+void lcg_interrupt_with(const struct hooks *hooks, lua_Hook function);
+
+/* Takes it off a thread, if that still has it. */
+void lcg_interrupt_end(lua_State *L, lua_Hook function);
+
 #endif

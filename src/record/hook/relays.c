@@ -228,7 +228,8 @@ void lcg_relays_intercept(void) {
         {"lua_gethookmask", (uintptr_t)lua_gethookmask, (uintptr_t)intercept_gethookmask},
         {"lua_gethookcount", (uintptr_t)lua_gethookcount, (uintptr_t)intercept_gethookcount},
     };
-    lcg_redirect_imports(imports, COUNT_OF(imports));
+    static load_count loads_seen;
+    lcg_redirect_imports(imports, COUNT_OF(imports), &loads_seen);
 }
 
 void lcg_relays_want_all_threads(int change) {

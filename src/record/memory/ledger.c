@@ -124,6 +124,18 @@ size_t lcg_ledger_mark_all(struct block_listener *listener) {
     return ledger->blocks.slot_count;
 }
 
+void lcg_ledger_clear(struct ledger *ledger) {
+    if (ledger) {
+        free(ledger->blocks.slots);
+        free(ledger->sites.items);
+        ledger->blocks = (struct blocks){0};
+        memset(&ledger->sites, 0, sizeof ledger->sites);
+        ledger->open_sites.count = ledger->fresh.count = 0;
+        ledger->lowest_size = INT64_MAX;
+        ledger->highest = 0;
+    }
+}
+
 void lcg_ledger_free(struct ledger *ledger, lua_State *L) {
     if (ledger) {
         lcg_block_watch_remove(ledger->watch, &ledger->listener, L);

@@ -66,6 +66,9 @@ static inline uint64_t lcg_bytes_at_peak(const struct ledger *ledger, const stru
     return site->peak == ledger->peak ? site->at_peak : site->in_use;
 }
 
+/* Forgets every block and site. It may be NULL. */
+void lcg_ledger_clear(struct ledger *ledger);
+
 /* It may be NULL, and so may L. */
 void lcg_ledger_free(struct ledger *ledger, lua_State *L);
 

@@ -10,10 +10,9 @@
 
 static bool open_ledger(struct recorder *recorder, lua_State *L, struct error *error) {
     struct state *state = recorder->state;
-    if (!state->has_studied_objects && !lcg_vm_study_objects(&state->vm, &state->objects)) {
+    if (!lcg_state_study_objects(state)) {
         return lcg_fail(error, OUT_OF_MEMORY);
     }
-    state->has_studied_objects = true;
     struct ledger *ledger = malloc(sizeof *ledger);
     if (!ledger) {
         return lcg_fail(error, OUT_OF_MEMORY);
@@ -106,6 +105,13 @@ static void flush(struct recorder *recorder, lua_State *L) {
     }
 }
 
+static void clear(struct store *store, struct recorder *recorder) {
+    lcg_ledger_clear(store->ledger);
+    if (recorder) {
+        ((struct memory_recorder *)recorder)->open.count = 0;
+    }
+}
+
 static void free_recorder(struct recorder *recorder, lua_State *L) {
     struct memory_recorder *memory = (struct memory_recorder *)recorder;
     (void)L;
@@ -144,4 +150,5 @@ const struct recorder_ops lcg_memory_recorder_ops = {
     .describe = describe,
     .settle = lcg_settle_live,
     .forget = forget,
+    .clear = clear,
 };

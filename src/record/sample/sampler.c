@@ -132,7 +132,6 @@ static bool take_timer(struct sampler *sampler, lua_State *L, struct error *erro
     unsigned milliseconds = (unsigned)(period / 1000000);
     sampler->has_timer = true;
     sampler->pauses = 1;
-    sampler->process = lcg_process_id();
     /* Half a period makes up for the time after the last tick. */
     sampler->paused_at = period / 2;
     sampler->counted_until = 0;
@@ -149,6 +148,18 @@ static bool take_timer(struct sampler *sampler, lua_State *L, struct error *erro
     return true;
 }
 
+/* Adds the time since the last call to the figures. `cpu_time` is that of the sampled thread. */
+static void count_time(struct sampler *sampler, uint64_t cpu_time) {
+    struct store *store = sampler->recorder.store;
+    uint64_t now = lcg_clock();
+    store->own_nanoseconds += atomic_exchange(&sampler->own_time, 0);
+    store->figures[FIGURE_CPU_MICROSECONDS] +=
+        (cpu_time - MIN(cpu_time, sampler->cpu_began)) / 1000;
+    store->figures[FIGURE_REAL_MICROSECONDS] += (now - sampler->real_began) / 1000;
+    sampler->cpu_began = cpu_time;
+    sampler->real_began = now;
+}
+
 /* The timers run on in a pause, which may come in every frame. */
 static void pause_ticks(struct recorder *recorder, lua_State *L) {
     struct sampler *sampler = (struct sampler *)recorder;
@@ -160,12 +171,8 @@ static void pause_ticks(struct recorder *recorder, lua_State *L) {
     recorder->state->safe_points.pauses++;
     lcg_timeline_pause(&store->timeline);
     recorder->state->jit_watch.log.costs = NULL;
-    uint64_t now = lcg_thread_cpu_time(), *used = &store->figures[FIGURE_CPU_MICROSECONDS];
-    store->own_nanoseconds += atomic_exchange(&sampler->own_time, 0);
     sampler->paused_at = sampler->ticker ? 0 : read_clock();
-    store->lacks_cpu_time |= sampler->process != lcg_process_id();
-    *used = store->lacks_cpu_time ? 0 : *used + (now - MIN(now, sampler->cpu_began)) / 1000;
-    store->figures[FIGURE_REAL_MICROSECONDS] += (lcg_clock() - sampler->real_began) / 1000;
+    count_time(sampler, lcg_thread_cpu_time());
 }
 
 static void resume_ticks(struct sampler *sampler) {
@@ -232,11 +239,51 @@ static void catch_up(struct recorder *recorder, lua_State *L) {
     }
 }
 
+static void count_time_from_any_thread(struct sampler *sampler) {
+    if (sampler->ticker && sampler->pauses == 0) {
+        count_time(sampler, lcg_ticker_cpu_time(sampler->ticker));
+    }
+}
+
+static void take_stock(struct recorder *recorder) {
+    if (!recorder->state->safe_points.is_requested) {
+        catch_up(recorder, NULL);
+    }
+    count_time_from_any_thread((struct sampler *)recorder);
+}
+
+static void clear(struct store *store, struct recorder *recorder) {
+    struct sampler *sampler = (struct sampler *)recorder;
+    (void)store;
+    for (uint32_t at = 0; sampler && at < sampler->capture.held.count; at++) {
+        sampler->capture.held.items[at].record = NONE;
+    }
+}
+
+static void after_fork(struct recorder *recorder) {
+    struct sampler *sampler = (struct sampler *)recorder;
+    sampler->cpu_began = lcg_thread_cpu_time(); /* That clock has started again. */
+    if (sampler->ticker) {
+        lcg_ticker_revive(sampler->ticker);
+    }
+}
+
+static void settle_in_child(struct recorder *recorder) {
+    struct sampler *sampler = (struct sampler *)recorder;
+    if (sampler->ticker) {
+        stop_timers(sampler);
+        if (!start_timers(sampler, &(struct error){0})) {
+            recorder->store->warnings |= 1 << WARNING_TICKS_MISSED;
+        }
+    }
+}
+
 /* Pausing adds up the CPU time so far, and keeps the formatters' time out of the samples. */
 static void flush(struct recorder *recorder, lua_State *L) {
     struct sampler *sampler = (struct sampler *)recorder;
     catch_up(recorder, L);
     if (!L) {
+        count_time_from_any_thread(sampler);
         return;
     }
     pause_ticks(recorder, L);
@@ -318,6 +365,10 @@ const struct recorder_ops lcg_sampler_ops = {
     .resume = resume,
     .flush = flush,
     .catch_up = catch_up,
+    .take_stock = take_stock,
+    .clear = clear,
+    .after_fork = after_fork,
+    .settle_in_child = settle_in_child,
     .before_exit = before_exit,
     .free = free_sampler,
     .describe = describe,

@@ -16,7 +16,6 @@ struct sampler {
     bool has_timer;  /* and with it the safe points; false once it is released */
     bool has_failed; /* memory ran out, so it takes no more samples */
     unsigned pauses; /* the recording's own, and one for each flush under way */
-    long process;
     uint64_t cpu_began, real_began;
     struct ticker *ticker; /* NULL with LuaJIT's own timer */
     struct wait_watch *wait_watch;

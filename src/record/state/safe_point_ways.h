@@ -46,13 +46,14 @@ static inline void lcg_serve_requests(struct safe_points *points, struct safe_po
     points->is_serving = false;
 }
 
-/* The same from the VM. A signal that wants to end the process may then do so. */
+/* The same from the VM. A chore, or a signal that wants to end the process, may follow. */
 static inline void lcg_reach_safe_point(struct state *state, struct safe_point point) {
     lcg_gate_enter(&state->exit_handler);
     lcg_serve_requests(&state->safe_points, point);
     lcg_gate_leave(&state->exit_handler);
     lcg_signals_renew(false);
     lcg_signals_at_safe_point();
+    lcg_state_do_due_chores(state, point.L);
 }
 
 #endif

@@ -8,6 +8,7 @@
 #include "model/warnings.h"
 #include "os/system.h"
 #include "record/hook/shared_hook.h"
+#include "record/state/old_threads.h"
 #include "record/state/safe_point_ways.h"
 #include "vm/resumers.h"
 
@@ -142,6 +143,7 @@ static void set_plain(struct safe_points_by_hook *way, lua_State *thread, lua_St
 static void note_running(struct state *state, lua_State *L) {
     struct safe_points_by_hook *way = way_of(state);
     uint32_t at = way->count;
+    atomic_store_explicit(&state->safe_points.glimpser.last_seen, L, memory_order_relaxed);
     for (; at > 0 && way->threads[at - 1] != L; at--) {
     }
     if (at > 0) {
@@ -218,7 +220,7 @@ static void handle(struct state *state, lua_State *L, lua_Debug *event) {
     }
     if (way->has_loaded || !is_standing(state)) {
         way->has_loaded = false;
-        lcg_relays_intercept();
+        lcg_hooks_intercept();
     }
     lcg_mend_closing_thread(&state->vm.layout, L);
     if (is_standing(state)) {
@@ -378,6 +380,7 @@ static void begin(struct state *state, lua_State *L) {
     for (uint32_t at = 0; events && at < resumers.count; at++) {
         take(state, resumers.threads[at]);
     }
+    warn(state, lcg_hook_old_threads(state, L));
 }
 
 static void end(struct state *state, lua_State *L) {

@@ -30,6 +30,12 @@ void lcg_state_register(struct state *state, lua_State *L) {
     lcg_hooks_init(&state->hooks, &state->vm, L);
 }
 
+bool lcg_state_study_objects(struct state *state) {
+    state->has_studied_objects =
+        state->has_studied_objects || lcg_vm_study_objects(&state->vm, &state->objects);
+    return state->has_studied_objects;
+}
+
 void lcg_state_free(struct state *state, lua_State *L) {
     lcg_hooks_free(&state->hooks, L);
     lcg_state_unwrap_allocator(&state->frame_allocations, L);

@@ -7,6 +7,7 @@
 
 #include "os/at_exit.h"
 #include "os/destination.h"
+#include "os/system.h"
 #include "record/hook/hooks.h"
 #include "record/state/block_watch.h"
 #include "record/state/catalog.h"
@@ -26,14 +27,18 @@ struct state {
     /* While the allocator is wrapped to count bytes: for the tracer, and for a game's overlay. */
     struct allocations *allocations, *frame_allocations;
     struct block_watch block_watch;
-    struct object_layout objects; /* studied for the first memory recording */
+    struct object_layout objects; /* once lcg_state_study_objects has been called */
     bool has_studied_objects;
-    struct hook_gap hook_gap; /* measured when calls are first timed */
-    bool is_in_formatter;     /* a recorder is running the program's own code */
+    uint64_t next_thread_search; /* for old_threads.h */
+    struct hook_gap hook_gap;    /* measured when calls are first timed */
+    bool is_in_formatter;        /* a recorder is running the program's own code */
     bool is_recording;
     bool has_labels, passes_labels_on; /* to new coroutines */
     /* Called as the script ends by an error or os.exit, while its stack is still there. */
     void (*take_last_look)(struct state *state, lua_State *L);
+    /* Called at the first safe point from `chore_due` on, unless that is 0. */
+    void (*do_chores)(struct state *state, lua_State *L);
+    _Atomic(uint64_t) chore_due;
     bool has_had_last_look, is_closing;
     bool has_died;         /* the interpreter's script has ended in an error */
     bool is_killed;        /* a signal is ending the process */
@@ -69,6 +74,16 @@ static inline void lcg_state_scan(struct state *state) {
 }
 
 void lcg_state_scan_if_due(struct state *state); /* if that is cheap, or modules have changed */
+
+/* False when memory runs out. */
+bool lcg_state_study_objects(struct state *state);
+
+/* For a hook that is outside the gate. */
+static inline void lcg_state_do_due_chores(struct state *state, lua_State *L) {
+    if (state->chore_due && lcg_clock() >= state->chore_due) {
+        state->do_chores(state, L);
+    }
+}
 
 /* Sets one of the two `allocations`. False if too many states are counting at once. */
 bool lcg_state_wrap_allocator(struct allocations **allocations, lua_State *L);

@@ -51,6 +51,7 @@ struct tally {
 struct edge {
     struct node *caller, *callee;
     uint32_t line;
+    bool was_open; /* since the store was last zeroed, if only by a resume */
     uint64_t calls;
     struct costs costs;
     struct tally *tallies[CALLS_BY_BOTH]; /* by grouping - 1; all NULL if it needs none */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "model/header.h"
+#include "record/store/emptying.h"
 
 struct copy {
     struct profile *profile;
@@ -12,6 +13,7 @@ struct copy {
     const struct graph *graph;
     struct function *plain; /* by node id; for plain nodes */
     uint32_t *ids;          /* by node id: the profile's function */
+    bool *used_branches, *used_nodes;
     struct costs chosen;
     struct entry_span entries;
     const char *track;
@@ -100,7 +102,8 @@ static struct place place_of(const struct copy *copy, const struct node *node, u
 }
 
 static void copy_node(struct copy *copy, const struct node *node) {
-    if (node->routine && node->plain->edges_in == 0) { /* Memory ran out before its first call. */
+    /* Memory may have run out before its first call. */
+    if (!copy->used_nodes[node->id] || (node->routine && node->plain->edges_in == 0)) {
         return;
     }
     struct function function = copy->plain[node->plain->id];
@@ -165,7 +168,9 @@ static void copy_graph(struct copy *copy) {
         copy_node(copy, copy->graph->nodes.items[id]);
     }
     for (uint32_t id = 0; id < copy->graph->edges.count; id++) {
-        copy_edge(copy, copy->graph->edges.items[id]);
+        if (lcg_edge_is_used(copy->store, copy->graph->edges.items[id])) {
+            copy_edge(copy, copy->graph->edges.items[id]);
+        }
     }
     for (uint32_t row = 0; !profile->counts_calls && row < profile->edges.count; row++) {
         lcg_table_row(&profile->edges, row)[EDGE_CALLS] = 1; /* Namesakes' edges have added up. */
@@ -249,7 +254,7 @@ static void copy_tree(struct copy *copy) {
     profile->has_stacks = tree->max_depth > 0 && !tree->is_for_labels;
     profile->stacks_by_line = copy->store->keeps_lines;
     for (uint32_t id = 0; id < tree->branches.count; id++) {
-        stacks[id] = copy_branch(copy, id, stacks);
+        stacks[id] = copy->used_branches[id] ? copy_branch(copy, id, stacks) : NONE;
     }
     if (copy->store->log.goes_in_profile) {
         copy_log(profile, &copy->store->log, stacks);
@@ -306,13 +311,15 @@ void lcg_snapshot(struct profile *profile, const struct store *store, const stru
                         .track = state->track ? state->track : "main",
                         .plain = lcg_array_new(graph->nodes.count, sizeof *copy.plain),
                         .ids = lcg_array_new(graph->nodes.count, sizeof *copy.ids)};
+    copy.used_branches = lcg_used_branches(store);
+    copy.used_nodes = copy.used_branches ? lcg_used_nodes(store, copy.used_branches) : NULL;
     copy_header(profile, store);
     for (uint32_t id = 0; copy.plain && id < graph->nodes.count; id++) {
         if (graph->nodes.items[id]->plain->id == id) {
             copy.plain[id] = describe(profile, chunks, graph->nodes.items[id]->routine);
         }
     }
-    if (copy.plain && copy.ids && number_twins(&copy)) {
+    if (copy.plain && copy.ids && copy.used_nodes && number_twins(&copy)) {
         copy_graph(&copy);
         copy_tallies(&copy);
         copy_tree(&copy);
@@ -323,4 +330,6 @@ void lcg_snapshot(struct profile *profile, const struct store *store, const stru
     }
     free(copy.plain);
     free(copy.ids);
+    free(copy.used_branches);
+    free(copy.used_nodes);
 }

@@ -49,7 +49,7 @@ struct store {
     uint64_t figures[FIGURE_COUNT];
     struct time_span recorded;
     uint64_t own_nanoseconds; /* the sampler's part of the CPU time, which has no samples */
-    bool lacks_cpu_time;      /* as in a forked child, which cannot tell what its parent had used */
+    bool was_zeroed;          /* so its graph and tree may have places with no cost */
     bool jit_was_on, was_stepped;
 
     ARRAY(struct open_call) path; /* of the observation being added, outermost first */

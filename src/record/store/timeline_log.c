@@ -24,10 +24,15 @@ static void drop_oldest(struct timeline_log *log) {
     log->before_frame -= log->before_frame > 0;
 }
 
-void lcg_timeline_end(struct timeline_log *log) {
+void lcg_timeline_empty(struct timeline_log *log) {
     while (log->count > 0) {
         drop_oldest(log);
     }
+    log->was_full = false;
+}
+
+void lcg_timeline_end(struct timeline_log *log) {
+    lcg_timeline_empty(log);
     free(log->ring);
 }
 

@@ -28,6 +28,9 @@ struct timeline_log {
 void lcg_timeline_begin(struct timeline_log *log, double seconds, uint64_t period);
 void lcg_timeline_end(struct timeline_log *log);
 
+/* Drops every entry. The times and the numbers of frames go on. */
+void lcg_timeline_empty(struct timeline_log *log);
+
 /* From the oldest. */
 static inline struct entry *lcg_logged_entry(const struct timeline_log *log, uint32_t at) {
     return &log->ring[(log->first + at) & (log->capacity - 1)];

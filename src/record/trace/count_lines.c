@@ -7,6 +7,7 @@
 
 #include "record/trace/dispatch.h"
 #include "record/trace/follow.h"
+#include "record/trace/threads.h"
 
 /* For a count event: makes its frame the top, and gives that its line where no line event will. */
 static NO_INLINE void find_place(struct tracer *tracer, lua_State *L, const lua_Debug *event) {
@@ -96,6 +97,9 @@ static NO_INLINE void on_any_event(struct tracer *tracer, lua_State *L, lua_Debu
     if (tracer || (tracer = lcg_dispatch(L, event, &lcg_line_counter, L))) {
         handle(tracer, L, event, false);
         lcg_event_end(tracer->gate);
+        if (event->event != LUA_HOOKCOUNT) { /* which a line event may yet move */
+            lcg_dispatch_do_chores(tracer, L);
+        }
     }
 }
 
@@ -131,6 +135,7 @@ static void on_shared_event(void *data, lua_State *L, lua_Debug *event, enum sha
         handle(tracer, L, event, true);
         tracer->stack.top->marks |= kind == SHARED_LAST ? MARK_NEW_LINE : 0;
         lcg_event_end(tracer->gate);
+        lcg_dispatch_do_chores(tracer, L);
     }
 }
 
@@ -151,8 +156,26 @@ static void after_programs_hook(void *data, lua_State *L) {
     lcg_event_end(tracer->gate);
 }
 
+static bool on_entry(void *data) {
+    struct tracer *tracer = data;
+    bool is_by_host = tracer->is_on && lcg_threads_are_at_rest(tracer);
+    tracer->meters.sees_returns |= is_by_host;
+    return is_by_host;
+}
+
+/* A C function may still be on top: it has yielded, raised an error or been tail called. */
+static void on_return_to_host(void *data) {
+    struct meters *meters = &((struct tracer *)data)->meters;
+    if (meters->time_began > meters->time_ended) {
+        meters->time_ended = lcg_clock();
+    }
+}
+
 struct hook_user lcg_tracer_hook_user(struct tracer *tracer) {
+    bool times_calls = tracer->meters.times_calls;
     return (struct hook_user){.alone = tracer->counting->hook,
+                              .on_entry = times_calls ? on_entry : NULL,
+                              .on_return_to_host = times_calls ? on_return_to_host : NULL,
                               .on_shared = on_shared_event,
                               .after_programs_hook = after_programs_hook,
                               .period = 1,

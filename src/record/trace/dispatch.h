@@ -28,4 +28,11 @@ ALWAYS_INLINE void lcg_dispatch_watch_deadline(struct tracer *tracer) {
     }
 }
 
+/* Outside the gate, and only where the counts can be cut exactly. */
+static inline void lcg_dispatch_do_chores(struct tracer *tracer, lua_State *L) {
+    if (UNLIKELY(atomic_load_explicit(&tracer->gate->wanted, memory_order_relaxed))) {
+        lcg_state_do_due_chores(tracer->recorder.state, L);
+    }
+}
+
 #endif

@@ -249,7 +249,7 @@ bool lcg_follow_call(struct tracer *tracer, lua_State *L, lua_Debug *event) {
     }
     if (frame->edge && UNLIKELY(frame->edge->calls++ == 0)) {
         if (routine->role == ROLE_FOREIGN) { /* Its library may have been loaded just now. */
-            lcg_relays_intercept();
+            lcg_hooks_intercept();
         }
         lcg_signals_renew(routine->main);
     }

@@ -48,6 +48,7 @@ static void follow_speed(struct meters *meters) {
 /* What one call is too short to give of the gap comes off the next, so that noise adds up to 0. */
 void lcg_meters_add_time(struct meters *meters, struct shadow_stack *stack, uint64_t now) {
     enum { CALLS_BETWEEN_READINGS = 16 };
+    now = meters->time_ended > meters->time_began ? meters->time_ended : now;
     uint64_t time = now - meters->time_began, overhead = meters->gap + meters->gap_owed;
     stack->now.of[COUNTER_NATIVE_TIME] += time - MIN(time, overhead);
     meters->gap_owed = (uint32_t)MIN(overhead - MIN(time, overhead), meters->gap);

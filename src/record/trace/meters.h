@@ -17,6 +17,8 @@ struct meters {
     unsigned counters;      /* a bit for each extra one */
     bool times_calls;       /* NativeTime is among them */
     uint64_t time_began;    /* when a C function went on running, or 0 */
+    uint64_t time_ended;    /* when the host last took over again */
+    bool sees_returns;      /* to the host, since that has been seen to enter Lua */
     uint64_t time_owed;     /* to whoever resumed the thread that has just yielded */
     uint32_t gap, gap_owed; /* the hook's own part of a measured time */
     uint32_t reading, calls_timed;
@@ -67,10 +69,24 @@ ALWAYS_INLINE bool lcg_is_timed(const struct shadow_stack *stack, const struct f
     return !routine->is_cheap || (routine->role == ROLE_DIVERTS && resumer && !resumer->is_cheap);
 }
 
+/* LuaJIT has no event as a C function returns, and after a last tail call the host's time follows.
+ */
+ALWAYS_INLINE bool lcg_may_end_unseen(const struct meters *meters,
+                                      const struct shadow_stack *stack) {
+    const struct frame *frame = stack->top;
+    if (!frame->is_tail || meters->sees_returns || !meters->state->vm.luajit) {
+        return false;
+    }
+    for (; frame->is_tail; frame--) {
+    }
+    return !frame[-1].routine && !frame[-1].node->routine;
+}
+
 /* Whatever was spent since the reading is the profiler's own. */
 ALWAYS_INLINE void lcg_meters_reset(struct meters *meters, const struct shadow_stack *stack) {
     lcg_meters_reset_bytes(meters);
-    if (meters->times_calls && lcg_is_timed(stack, stack->top)) {
+    if (meters->times_calls && lcg_is_timed(stack, stack->top) &&
+        !lcg_may_end_unseen(meters, stack)) {
         meters->time_began = lcg_clock();
     }
 }

@@ -117,18 +117,43 @@ ALWAYS_INLINE void on_known_thread(struct tracer *tracer, lua_State *L, lua_Debu
     }
 }
 
+/* Whether the last run is whole, and its frame goes on. */
+static bool is_between_runs(const struct tracer *tracer, const lua_Debug *event) {
+    return event->event == LUA_HOOKCOUNT && !tracer->after_return &&
+           tracer->stack.top->key == key_of(event);
+}
+
+/* Makes a count event follow the return, at which a chore can cut the counts exactly. */
+static void end_run_at_return(struct tracer *tracer, lua_State *L) {
+    lcg_dispatch_begin_event(tracer);
+    if (tracer->after_return) {
+        *countdown(tracer, L) -= length_after_return(tracer);
+        tracer->after_return = NULL;
+    }
+    lcg_event_end(tracer->gate);
+}
+
 /* For an event on another thread; or, with no tracer, for one that has to go through dispatch.c. */
 static NO_INLINE void on_slow_event(struct tracer *tracer, lua_State *L, lua_Debug *event,
                                     bool is_metered) {
     if (tracer) {
         settle(tracer, L);
     }
-    if (!tracer || !lcg_threads_switch(tracer, L, event)) {
-        const struct counting *both = RUN_COUNTERS;
-        tracer = lcg_dispatch(L, event, both + is_metered, shortcut_key(L, is_metered));
-    }
-    if (tracer) {
+    if (tracer && lcg_threads_switch(tracer, L, event)) {
         on_known_thread(tracer, L, event, is_metered);
+        return;
+    }
+    const struct counting *both = RUN_COUNTERS;
+    if ((tracer = lcg_dispatch(L, event, both + is_metered, shortcut_key(L, is_metered)))) {
+        if (is_between_runs(tracer, event)) {
+            lcg_event_end(tracer->gate);
+            lcg_dispatch_do_chores(tracer, L);
+            lcg_dispatch_begin_event(tracer);
+        }
+        on_known_thread(tracer, L, event, is_metered);
+        if (UNLIKELY(tracer->gate->wanted)) {
+            end_run_at_return(tracer, L);
+        }
     }
 }
 

@@ -114,6 +114,7 @@ ALWAYS_INLINE struct frame *lcg_stack_push(struct shadow_stack *stack, struct ro
         frame->line = frame[-1].line;
         return frame;
     }
+    edge->was_open = true;
     frame->node = edge->callee;
     frame->line = routine->line;
     frame->charges =

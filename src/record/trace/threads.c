@@ -350,6 +350,17 @@ bool lcg_threads_begin(struct tracer *tracer, lua_State *L, bool alone) {
     return ok;
 }
 
+bool lcg_threads_are_at_rest(const struct tracer *tracer) {
+    lua_Debug frame;
+    for (uint32_t at = 0; at < MIN(tracer->threads.count, MAX_HELD_THREADS); at++) {
+        lua_State *thread = tracer->threads.items[at].L;
+        if (lua_status(thread) == 0 && lua_getstack(thread, 1, &frame)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void lcg_threads_check_hooks(struct tracer *tracer) {
     uint32_t held = tracer->hooks->in_use ? MIN(tracer->threads.count, MAX_HELD_THREADS) : 0;
     for (uint32_t at = 0; at < held; at++) {

@@ -26,4 +26,7 @@ void lcg_threads_unhook(struct tracer *tracer);
 /* Closes all frames and forgets all threads. Uses no Lua state. */
 void lcg_threads_end(struct tracer *tracer);
 
+/* Whether no call is under way but the host's own outermost one. */
+bool lcg_threads_are_at_rest(const struct tracer *tracer);
+
 #endif

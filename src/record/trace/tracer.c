@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/header.h"
+#include "record/state/old_threads.h"
 #include "record/trace/count_lines.h"
 #include "record/trace/count_runs.h"
 #include "record/trace/follow.h"
@@ -89,6 +90,7 @@ static bool resume(struct recorder *recorder, lua_State *L, struct error *error)
         lcg_jit_release(state, L);
         return lcg_fail(error, OUT_OF_MEMORY);
     }
+    tracer->warnings |= recorder->options->alone ? 0 : lcg_hook_old_threads(state, L);
     store->jit_was_on |= state->jit.is_wanted;
     store->was_stepped = tracer->counting != &lcg_line_counter && !lcg_programs_hook(L).mask;
     lcg_meters_reset(&tracer->meters, &tracer->stack);
@@ -135,6 +137,17 @@ static void flush(struct recorder *recorder, lua_State *L) {
         fold_runs(tracer);
         lcg_stack_flush(&tracer->stack);
         recorder->store->warnings |= warnings_of(tracer);
+    }
+}
+
+static void clear(struct store *store, struct recorder *recorder) {
+    const struct tracer *tracer = (struct tracer *)recorder;
+    (void)store;
+    for (const struct frame *frame = tracer && tracer->is_on ? tracer->stack.top : NULL;
+         frame && frame > tracer->stack.frames; frame--) {
+        if (frame->edge) {
+            frame->edge->was_open = true;
+        }
     }
 }
 
@@ -200,6 +213,8 @@ const struct recorder_ops lcg_tracer_ops = {
     .release = release,
     .resume = resume,
     .flush = flush,
+    .points_into_store = true,
+    .clear = clear,
     .relabel = relabel,
     .before_exit = before_exit,
     .free = free_tracer,

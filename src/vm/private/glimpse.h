@@ -52,6 +52,7 @@ bool lcg_is_landmark(const struct landmarks *landmarks, uintptr_t function);
 
 /* What it takes to glimpse one Lua state. */
 struct glimpser {
+    _Atomic(lua_State *) last_seen; /* running, by a hook; it may have been freed since */
     bool proved, luajit;
     const struct layout *layout;
     const struct builtins *builtins;

@@ -103,6 +103,10 @@ static void search_c_stack(struct search *search) {
         }
     }
     uintptr_t at = look->machine.registers[STACK_REGISTER];
+    /* From another thread, the top of the stack is only a guess. */
+    if (!at && try_word(search, &tries, (uintptr_t)look->glimpser->last_seen)) {
+        return;
+    }
     at = at ? at : MAX(search->entry - MAX_BYTES / 4, search->lowest) / ALIGNMENT * ALIGNMENT;
     for (uintptr_t end = at + (is_near ? BYTES_NEAR_ALLOCATOR : MAX_BYTES);
          at < MIN(end, search->entry) && tries.count < MAX_TRIES &&

@@ -50,17 +50,22 @@ end]]
   return love.game(files)
 end
 
--- Runs a game until it quits. Options: `args`, a list; `cwd`, by default a new folder; and `fused`,
--- if the game is a program. Returns what t.run does, that `cwd`, and the `home` of its data.
+-- Runs a game until it quits. Options: `args` and `before`, lists of words; `cwd`, by default a new
+-- folder; and `fused`, if the game is a program.
+-- Returns what t.run does, that `cwd`, and the `home` of its data.
 function love.run(game, options)
   t.need("love", "xvfb-run", "xauth")
   options = options or {}
   local cwd, home = options.cwd or t.folder(), absolute(t.folder())
-  local result = t.run({
+  local words = {
     "xvfb-run", "--auto-servernum", "timeout", "--foreground", "--kill-after=5", "120",
     "env", "-u", "LUA_PATH", "-u", "LUA_CPATH", "LD_PRELOAD=" .. t.preload,
-    options.fused and "env" or "love", game, table.unpack(options.args or {}),
-  }, {
+  }
+  for _, part in ipairs { options.before or {}, { options.fused and "env" or "love", game },
+    options.args or {} } do
+    table.move(part, 1, #part, #words + 1, words)
+  end
+  local result = t.run(words, {
     cwd = cwd,
     env = {
       HOME = home, XDG_DATA_HOME = home, XDG_CACHE_HOME = home, XDG_RUNTIME_DIR = home,

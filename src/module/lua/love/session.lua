@@ -115,9 +115,10 @@ local function start(recording)
 end
 
 local function begin(recording)
-  if core.running() then return announce_busy() end
+  if core.running() and not core.make_way() then return announce_busy() end
   local ok, problem = core.try(start, recording)
   if not ok then
+    core.reserve()
     core.try(clock.release)
     view.clear()
     announce_failure(problem)
@@ -226,7 +227,7 @@ end
 function session.toggle_sampling(settings)
   if getmetatable(current) == Sampling then return session.finish() end
   if not queued then end_flight() end
-  if queued or core.running() then return announce_busy() end
+  if queued or current then return announce_busy() end
   local ok, result, reason = core.try(core.can_sample)
   if ok and not reason then return begin(Sampling.new(settings)) end
   view.clear()
@@ -239,7 +240,7 @@ end
 function session.toggle_tracing(settings, frames)
   if getmetatable(current) == Tracing then
     current.is_last = true
-  elseif core.running() and not is_flight(current) then
+  elseif current and not is_flight(current) then
     announce_busy()
   else
     queued = not queued and Tracing.new(settings, frames) or nil
