@@ -97,7 +97,6 @@ core_sources = \
 	src/report/changes_warnings.c \
 	src/report/figures.c \
 	src/report/formats.c \
-	src/report/frames.c \
 	src/report/heading.c \
 	src/report/hints.c \
 	src/report/holder_tree.c \
@@ -114,6 +113,7 @@ core_sources = \
 	src/report/selection.c \
 	src/report/sheet.c \
 	src/report/source_search.c \
+	src/report/timeline_heading.c \
 	src/report/top.c \
 	src/report/top_json.c \
 	src/report/top_tables.c \
@@ -131,6 +131,7 @@ lua_sources = \
 	src/vm/compiler.c \
 	src/vm/fingerprint.c \
 	src/vm/heap.c \
+	src/vm/hook_gap.c \
 	src/vm/hook_yields.c \
 	src/vm/line_repeats.c \
 	src/vm/optional.c \
@@ -146,7 +147,6 @@ lua_sources = \
 	src/vm/private/glimpse_thread.c \
 	src/vm/private/glimpse_trace.c \
 	src/vm/private/hook_fields.c \
-	src/vm/private/hook_gap.c \
 	src/vm/private/layout.c \
 	src/vm/private/layout_probe.c \
 	src/vm/private/luajit_catchers.c \
@@ -239,6 +239,7 @@ lua_sources = \
 	src/module/api_state.c \
 	src/module/bootstrap.c \
 	src/module/exec.c \
+	src/module/frame_functions.c \
 	src/module/functions.c \
 	src/module/holder.c \
 	src/module/integrations.c \
@@ -268,7 +269,7 @@ cli_sources = \
 	tools/cli/diff.c \
 	tools/cli/exec.c \
 	tools/cli/farewell.c \
-	tools/cli/gate.c \
+	tools/cli/verdicts.c \
 	tools/cli/hand_over.c \
 	tools/cli/input.c \
 	tools/cli/main.c \

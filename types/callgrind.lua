@@ -64,12 +64,13 @@
 ---@field overwrite? boolean
 ---@field format? callgrind.Format
 ---@field event? "Bytes"|"Objects" The one that `folded` holds.
+---@field source? boolean `false` leaves out the home folder.
 
 ---@class callgrind.Row
 ---@field name string
 ---@field file string
 ---@field line integer The line of the definition.
----@field calls integer
+---@field calls? integer Only in a trace.
 ---@field self integer
 ---@field inclusive integer
 
@@ -77,6 +78,8 @@
 ---@field event? callgrind.Event
 ---@field sort? "self"|"inclusive"
 ---@field by? "function"|"line"|"file"|"folder"|"label"|"type"
+---@field chains? integer Chains of callers for each function.
+---@field depth? integer The length of a chain.
 ---@field jit? boolean Show why LuaJIT did not compile code, in place of the tables.
 ---@field threshold? number Hide rows below this percentage.
 ---@field limit? integer The number of rows, or 0 for all.
@@ -100,7 +103,7 @@ function Profile:functions(event) end
 
 ---Every line with a cost of its own, highest first.
 ---@param event? callgrind.Event
----@return { file: string, line: integer, self: integer }[]
+---@return { name: string, file: string, line: integer, self: integer }[]
 ---@nodiscard
 function Profile:lines(event) end
 
@@ -109,6 +112,12 @@ function Profile:lines(event) end
 ---@return { frames: string[], self: integer }[]
 ---@nodiscard
 function Profile:stacks(event) end
+
+---The top functions. Each chain is a cost, and then the callers from the nearest.
+---@param options? callgrind.ReportOptions Without `by`, `jit`, `function` and `format`.
+---@return (callgrind.Row|{ chains: (integer|string)[][] })[]
+---@nodiscard
+function Profile:chains(options) end
 
 ---The text of `lua-callgrind report`.
 ---@param options? callgrind.ReportOptions

@@ -78,3 +78,9 @@ void lcg_json_real(struct json *json, const char *key, double finite_number) {
     lcg_json_literal(json, key, "");
     lcg_put_real(json->out, finite_number);
 }
+
+void lcg_json_counts(struct json *json, const uint64_t *items, uint32_t count) {
+    for (uint32_t at = 0; at < count; at++) {
+        lcg_json_count(json, NULL, items[at]);
+    }
+}

@@ -17,6 +17,7 @@ void lcg_json_close(struct json *json, char bracket);
 /* NULL gives null. A byte that is not valid UTF-8 becomes the four characters \xHH. */
 void lcg_json_text(struct json *json, const char *key, const char *text);
 void lcg_json_count(struct json *json, const char *key, uint64_t count);
+void lcg_json_counts(struct json *json, const uint64_t *items, uint32_t count);
 
 void lcg_json_real(struct json *json, const char *key, double finite_number);
 

@@ -131,3 +131,9 @@ void lcg_put_real(struct output *out, double number) {
     lcg_put(out, text[whole] ? "." : "");
     lcg_put(out, text + whole + strcspn(text + whole, "0123456789"));
 }
+
+void lcg_output_close_scratch(struct output *scratch, struct output *out) {
+    if (lcg_output_close(scratch) != 0) {
+        lcg_output_fail(out);
+    }
+}

@@ -42,4 +42,7 @@ void lcg_output_rewind(struct output *out);
 /* Flushes, frees the buffer and returns `error`. The file stays open. */
 int lcg_output_close(struct output *out);
 
+/* Closes a buffer that was used in writing to `out`, and passes a failure on. */
+void lcg_output_close_scratch(struct output *scratch, struct output *out);
+
 #endif

@@ -2,6 +2,6 @@
 #ifndef LCG_BASE_VERSION_H
 #define LCG_BASE_VERSION_H
 
-#define LCG_VERSION "0.1.0"
+#define LCG_VERSION "1.0.0"
 
 #endif

@@ -48,6 +48,8 @@ bool lcg_read_function(struct body *body, char *text, uint32_t file, uint32_t ob
 /* The function that a compressed name last meant. */
 uint32_t lcg_function_numbered(struct body *body, uint64_t number);
 
+bool lcg_read_stack_number(struct body *body, char **text, uint32_t *stack);
+
 /* callgrind_comments.c */
 
 bool lcg_read_comment(struct body *body, char *line);

@@ -2,6 +2,7 @@
 #include "format/callgrind_body.h"
 #include "format/callgrind_costs.h"
 #include "format/callgrind_timeline.h"
+#include "model/header.h"
 
 static bool read_small_numbers(struct body *body, char **text, uint32_t *values, int count) {
     for (int at = 0; at < count; at++) {
@@ -151,17 +152,15 @@ static bool read_our_stacks_mark(struct body *body, char *text) {
 static bool read_our_sample(struct body *body, char *text) {
     enum { STACK, WEIGHT, STATE };
     uint32_t fields[3] = {0};
-    if (!read_small_numbers(body, &text, fields, 3)) {
+    if (!lcg_read_stack_number(body, &text, &fields[STACK]) ||
+        !read_small_numbers(body, &text, &fields[WEIGHT], 2)) {
         return false;
-    }
-    if (fields[STACK] == 0 || fields[STACK] > body->stacks.count) {
-        return lcg_reject_line(body->reader.lines, "stack %u has not been defined", fields[STACK]);
     }
     if (fields[STATE] >= STATE_COUNT) {
         return lcg_reject_line(body->reader.lines, "%u is not a state of the VM", fields[STATE]);
     }
     lcg_profile_add_sample(body->reader.profile,
-                           (struct sample){body->stacks.items[fields[STACK] - 1], fields[WEIGHT],
+                           (struct sample){fields[STACK], fields[WEIGHT],
                                            (enum vm_state)fields[STATE],
                                            lcg_read_text(&body->reader, text)});
     return true;
@@ -188,6 +187,15 @@ static bool read_our_states(struct body *body, char *text) {
         return false;
     }
     lcg_profile_add_states(body->reader.profile, function, samples);
+    return true;
+}
+
+static bool read_our_time(struct body *body, char *text) {
+    uint64_t times[2];
+    if (!read_numbers(body, &text, times, 2)) {
+        return false;
+    }
+    lcg_profile_add_time(body->reader.profile, (struct time_span){times[0], times[1]});
     return true;
 }
 
@@ -223,7 +231,7 @@ bool lcg_read_comment(struct body *body, char *line) {
         {"#lcg samples", read_our_samples_mark}, {"#lcg origin ", read_our_origin},
         {"#lcg resumed", read_our_resumed},      {"#lcg omitted ", read_our_omitted},
         {"#lcg repeated ", read_our_repeated},   {"#lcg states ", read_our_states},
-        {"#lcg jit ", read_our_jit_cause},
+        {"#lcg jit ", read_our_jit_cause},       {"#lcg recorded ", read_our_time},
     };
     for (size_t at = 0; at < (body->reader.ours ? COUNT_OF(ours) : 1); at++) {
         if (lcg_starts_with(line, ours[at].start)) {

@@ -18,6 +18,26 @@ static inline bool lcg_derive_costs(struct callgrind_reader *reader, uint64_t *c
     return true;
 }
 
+/* Reads a cost that is taken as 0: Cachegrind's dot, or that of freeing memory in Xdebug 2. */
+static inline bool lcg_read_odd_cost(struct callgrind_reader *reader, char **text) {
+    const char *word = *text;
+    uint64_t unused;
+    if (word[0] == '.' && strchr(" \t", word[1])) {
+        *text = lcg_skip_spaces(*text + 1);
+        return true;
+    }
+    if (word[0] == '-' && lcg_is_digit(word[1])) {
+        if (reader->ending != ENDS_WITH_SUMMARY) {
+            return lcg_reject_line(reader->lines,
+                                   "a cost is negative, so this is a difference of two profiles, "
+                                   "as from cg_diff. Give those two to 'lua-callgrind diff'");
+        }
+        lcg_profile_warn(reader->profile, WARNING_NEGATIVE_COSTS);
+        ++*text;
+    }
+    return lcg_read_number(reader->lines, text, &unused);
+}
+
 ALWAYS_INLINE bool lcg_read_costs(struct callgrind_reader *reader, char *text, uint64_t *costs) {
     memset(costs, 0, reader->profile->event_count * sizeof *costs);
     for (uint32_t column = 0; *text; column++) {
@@ -25,15 +45,10 @@ ALWAYS_INLINE bool lcg_read_costs(struct callgrind_reader *reader, char *text, u
             return lcg_reject_line(reader->lines, "there are more costs than the %u events",
                                    column);
         }
-        /* Xdebug 2 gives a function that frees memory a negative cost. */
-        bool is_negative = *text == '-' && reader->ending == ENDS_WITH_SUMMARY;
-        text += is_negative;
-        if (!lcg_read_number(reader->lines, &text, &costs[reader->part.events[column]])) {
+        uint64_t *cost = &costs[reader->part.events[column]];
+        if (!(LIKELY(lcg_is_digit(*text)) ? lcg_read_number(reader->lines, &text, cost)
+                                          : lcg_read_odd_cost(reader, &text))) {
             return false;
-        }
-        if (is_negative) {
-            costs[reader->part.events[column]] = 0;
-            lcg_profile_warn(reader->profile, WARNING_NEGATIVE_COSTS);
         }
     }
     return reader->derived_count == 0 || lcg_derive_costs(reader, costs);

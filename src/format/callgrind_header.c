@@ -53,7 +53,7 @@ static bool read_event(struct callgrind_reader *reader, char *text) {
 }
 
 static bool read_events(struct callgrind_reader *reader, char *text) {
-    struct part *part = &reader->part;
+    struct file_part *part = &reader->part;
     for (part->column_count = 0; *text; part->column_count++) {
         char *name = text;
         text = split(text, " \t");
@@ -137,7 +137,7 @@ static const struct {
 };
 
 bool lcg_read_header_line(struct callgrind_reader *reader, const char *key, char *value) {
-    struct part *part = &reader->part;
+    struct file_part *part = &reader->part;
     part->has_summary |= lcg_equal(key, "summary");
     for (size_t at = 0; at < COUNT_OF(keys); at++) {
         if (lcg_equal(key, keys[at].key)) {
@@ -209,7 +209,7 @@ static void add_derived_events(struct callgrind_reader *reader) {
 }
 
 bool lcg_begin_body(struct callgrind_reader *reader) {
-    struct part *part = &reader->part;
+    struct file_part *part = &reader->part;
     struct profile *profile = reader->profile;
     bool is_first_part = profile->event_count == 0;
     if (part->column_count == 0) {
@@ -222,6 +222,12 @@ bool lcg_begin_body(struct callgrind_reader *reader) {
                                    "this part has the event %.80s, which the first lacks",
                                    lcg_text(profile, part->names[column]));
         }
+        if (!is_first_part && profile->events[part->events[column]].combination != COMBINE_BY_SUM) {
+            return lcg_reject_line(
+                reader->lines,
+                "%.80s does not add up in joined profiles: use 'lua-callgrind merge'",
+                lcg_text(profile, part->names[column]));
+        }
     }
     if (is_first_part) {
         add_derived_events(reader);
@@ -232,7 +238,7 @@ bool lcg_begin_body(struct callgrind_reader *reader) {
 }
 
 bool lcg_end_part(struct callgrind_reader *reader) {
-    struct part *part = &reader->part;
+    struct file_part *part = &reader->part;
     const struct profile *profile = reader->profile;
     if (!part->has_totals && (reader->ending == ENDS_WITH_TOTALS ||
                               (reader->ending == ENDS_WITH_SUMMARY && !part->has_summary))) {

@@ -54,6 +54,19 @@ uint32_t lcg_function_numbered(struct body *body, uint64_t number) {
     return alias->function;
 }
 
+bool lcg_read_stack_number(struct body *body, char **text, uint32_t *stack) {
+    uint64_t number;
+    if (!lcg_read_number(body->reader.lines, text, &number)) {
+        return false;
+    }
+    if (number == 0 || number > body->stacks.count) {
+        return lcg_reject_line(body->reader.lines, "stack %llu has not been defined",
+                               (unsigned long long)number);
+    }
+    *stack = body->stacks.items[number - 1];
+    return true;
+}
+
 /* The name in the file is a label, which may have a suffix after the function's own name. */
 static bool add_details(struct body *body, const struct alias *alias, struct function *function) {
     struct profile *profile = body->reader.profile;

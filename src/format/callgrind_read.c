@@ -102,7 +102,8 @@ static bool read_line(struct body *body, char *line) {
     }
     char separator = *end;
     if (end == line || (separator != '=' && separator != ':')) {
-        return lcg_reject_line(reader->lines, "'%.60s' is not a line of the callgrind format",
+        return lcg_starts_with(line, XDEBUG_BANNER) ||
+               lcg_reject_line(reader->lines, "'%.60s' is not a line of the callgrind format",
                                line);
     }
     *end = '\0';

@@ -20,7 +20,7 @@ struct derived_event {
 };
 
 /* A file has one or more parts, each with a header of its own. */
-struct part {
+struct file_part {
     bool in_body, has_totals, has_summary, has_stacks;
     enum sample_clock clock;
     uint32_t column_count;
@@ -37,7 +37,7 @@ struct callgrind_reader {
     bool ours; /* names are escaped, and `#lcg` lines count */
     bool some_part_lacks_stacks;
     enum ending ending;
-    struct part part;
+    struct file_part part;
     uint32_t position_count, line_position; /* the second is NONE if lines are not given */
     uint32_t detail_count, derived_count;
     struct event_details details[2 * MAX_EVENTS];

@@ -1,4 +1,4 @@
-/* The `#lcg` lines of labels and of the timeline, which docs/file-format.md lays out. */
+/* The `#lcg` lines of labels and of the timeline, which docs/internals/file-format.md lays out. */
 #ifndef LCG_FORMAT_CALLGRIND_TIMELINE_H
 #define LCG_FORMAT_CALLGRIND_TIMELINE_H
 

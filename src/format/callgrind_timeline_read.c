@@ -14,19 +14,6 @@ static bool read_field(struct body *body, char **text, uint64_t most, uint64_t *
             lcg_reject_line(body->reader.lines, "%llu is too large", (unsigned long long)*value));
 }
 
-static bool read_stack(struct body *body, char **text, uint32_t *stack) {
-    uint64_t number;
-    if (!lcg_read_number(body->reader.lines, text, &number)) {
-        return false;
-    }
-    if (number == 0 || number > body->stacks.count) {
-        return lcg_reject_line(body->reader.lines, "stack %llu has not been defined",
-                               (unsigned long long)number);
-    }
-    *stack = body->stacks.items[number - 1];
-    return true;
-}
-
 static bool read_label(struct body *body, char *text) {
     if (!*text) {
         return lcg_reject_line(body->reader.lines, "the label has no text");
@@ -41,7 +28,8 @@ static bool read_labelled(struct body *body, char *text) {
     if (!place.label) {
         return lcg_reject_line(body->reader.lines, "a labelled cost comes before any label");
     }
-    if (!read_stack(body, &text, &place.stack) || !lcg_read_costs(&body->reader, text, costs)) {
+    if (!lcg_read_stack_number(body, &text, &place.stack) ||
+        !lcg_read_costs(&body->reader, text, costs)) {
         return false;
     }
     lcg_profile_sum(body->reader.profile, body->labelled_totals, costs,
@@ -97,7 +85,7 @@ static bool begin_entry(struct body *body, char **text, struct entry *entry) {
 static bool read_ticks(struct body *body, char *text) {
     struct entry entry = {.kind = ENTRY_TICKS};
     uint64_t weight, state, label;
-    if (!begin_entry(body, &text, &entry) || !read_stack(body, &text, &entry.subject) ||
+    if (!begin_entry(body, &text, &entry) || !lcg_read_stack_number(body, &text, &entry.subject) ||
         !read_field(body, &text, UINT32_MAX, &weight) ||
         !read_field(body, &text, STATE_COUNT - 1, &state) ||
         !read_field(body, &text, body->labels.count, &label)) {

@@ -112,12 +112,17 @@ static void put_note(void *out, const char *key, const char *value) {
     put_line(out, *value ? ": " : ":", value);
 }
 
+/* The same work gives the same trace, byte for byte, so that has no time in it. */
+static bool keeps_time(const struct profile *profile) {
+    return profile->recorded.began && profile->mode != MODE_TRACE;
+}
+
 /* The lowest that holds the profile, so that a file of version 1 stays one when it is converted. */
 static int version_needed(const struct profile *profile) {
     bool needs_latest =
         profile->corrections.count + profile->states.count + profile->jit_causes.count > 0 ||
         profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP || profile->labelled.count > 0 ||
-        lcg_has_timeline(&profile->timeline);
+        lcg_has_timeline(&profile->timeline) || keeps_time(profile);
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         needs_latest |=
             profile->functions.items[id].level || lcg_has_origin(&profile->functions.items[id]);
@@ -135,6 +140,10 @@ static void put_header(const struct writer *writer) {
     lcg_put(out,
             "# callgrind format\nversion: 1\ncreator: " CALLGRIND_CREATOR " " LCG_VERSION "\n");
     lcg_printf(out, "#lcg version %d\n", version_needed(profile));
+    if (keeps_time(profile)) {
+        lcg_printf(out, "#lcg recorded %llu %llu\n", (unsigned long long)profile->recorded.began,
+                   (unsigned long long)profile->recorded.ended);
+    }
     if (profile->command) {
         put_line(out, "cmd: ", lcg_text(profile, profile->command));
     }

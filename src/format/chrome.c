@@ -122,7 +122,7 @@ static void put_frame(struct writer *writer, const struct entry *frame, uint64_t
     end_event(writer);
 }
 
-static void put_note(struct writer *writer, const struct entry *entry) {
+static void put_mark_or_counter(struct writer *writer, const struct entry *entry) {
     bool is_mark = entry->kind == ENTRY_MARK;
     begin_event(writer, is_mark ? "I" : "C", lcg_text(writer->profile, entry->subject),
                 FIRST_THREAD + entry->track, entry->time);
@@ -157,7 +157,7 @@ static void put_events(struct writer *writer) {
         } else if (entry->kind == ENTRY_FRAME) {
             put_frame(writer, entry, start);
         } else {
-            put_note(writer, entry);
+            put_mark_or_counter(writer, entry);
         }
     }
     for (uint32_t track = 0; track < timeline->tracks.count; track++) {

@@ -116,9 +116,7 @@ static void put_lines(struct output *out, const struct folding *folding, const u
             lcg_printf(out, "%s %llu\n", name, (unsigned long long)*lcg_table_row(tree, node));
         }
     }
-    if (lcg_output_close(&path) != 0) {
-        lcg_output_fail(out);
-    }
+    lcg_output_close_scratch(&path, out);
 }
 
 void lcg_write_folded(struct output *out, const struct profile *profile, uint32_t event) {

@@ -16,7 +16,9 @@ enum {
     LOCATION,
     FUNCTION,
     STRING_TABLE,
-    PERIOD_TYPE = 11,
+    TIME = 9,
+    DURATION,
+    PERIOD_TYPE,
     PERIOD,
     COMMENT,
     DEFAULT_TYPE
@@ -38,6 +40,7 @@ struct writer {
     const struct profile *profile;
     struct strings strings;
     struct table locations; /* by struct location; its row n is location n + 1 */
+    struct table functions; /* by plain function; likewise, since Parca allows no gap in the ids */
     struct output message, inner;
 };
 
@@ -76,15 +79,14 @@ static bool is_of_memory(const struct profile *profile) {
     return profile->mode == MODE_MEMORY || profile->mode == MODE_HEAP;
 }
 
-/* pprof and the stores know a heap profile by the names that Go gives its types. */
+/* pprof and the stores know a profile's kind by the names that Go gives its types. */
 static const char *type_name(const struct profile *profile, uint32_t event) {
-    static const char *const names[][2] = {{EVENT_LIVE, "inuse_space"},
-                                           {EVENT_ALLOCATED, "alloc_space"},
-                                           {EVENT_PEAK, "peak_space"},
-                                           {EVENT_BYTES, "inuse_space"},
-                                           {EVENT_OBJECTS, "inuse_objects"}};
+    static const char *const names[][2] = {
+        {EVENT_LIVE, "inuse_space"},  {EVENT_ALLOCATED, "alloc_space"}, {EVENT_PEAK, "peak_space"},
+        {EVENT_BYTES, "inuse_space"}, {EVENT_OBJECTS, "inuse_objects"}, {EVENT_SAMPLES, "samples"}};
     const char *own = lcg_text(profile, profile->events[event].name);
-    for (size_t at = 0; is_of_memory(profile) && at < COUNT_OF(names); at++) {
+    bool is_like_go = is_of_memory(profile) || profile->mode == MODE_SAMPLE;
+    for (size_t at = 0; is_like_go && at < COUNT_OF(names); at++) {
         if (lcg_equal(own, names[at][0])) {
             return names[at][1];
         }
@@ -92,29 +94,65 @@ static const char *type_name(const struct profile *profile, uint32_t event) {
     return own;
 }
 
+static const char *unit_name(const struct profile *profile, uint32_t event) {
+    enum unit unit = profile->events[event].unit;
+    return unit == UNIT_BYTES || unit == UNIT_NANOSECONDS ? lcg_unit_name(unit) : "count";
+}
+
+/* The clock by which each sample stands for one period, or NULL if there is no such clock. */
+static const char *clock_name(const struct profile *profile) {
+    return profile->periods.count != 1       ? NULL
+           : profile->clock == BY_CPU_CLOCK  ? "cpu"
+           : profile->clock == BY_WALL_CLOCK ? "wall"
+                                             : NULL;
+}
+
+static void put_type(struct writer *writer, unsigned field, const char *name, const char *unit) {
+    put_integer(&writer->message, TYPE_NAME, string_number(writer, name));
+    put_integer(&writer->message, TYPE_UNIT, string_number(writer, unit));
+    put_nested(writer->out, field, &writer->message);
+}
+
 static void put_period(struct writer *writer) {
-    if (is_of_memory(writer->profile)) {
-        put_integer(&writer->message, TYPE_NAME, string_number(writer, "space"));
-        put_integer(&writer->message, TYPE_UNIT, string_number(writer, "bytes"));
-        put_nested(writer->out, PERIOD_TYPE, &writer->message);
-        put_integer(writer->out, PERIOD, lcg_profile_rate(writer->profile));
+    const struct profile *profile = writer->profile;
+    if (is_of_memory(profile)) {
+        put_type(writer, PERIOD_TYPE, "space", "bytes");
+        put_integer(writer->out, PERIOD, lcg_profile_rate(profile));
+    } else if (clock_name(profile)) {
+        put_type(writer, PERIOD_TYPE, clock_name(profile), "nanoseconds");
+        put_integer(writer->out, PERIOD, profile->periods.items[0]);
+    } else {
+        put_type(writer, PERIOD_TYPE, type_name(profile, 0), unit_name(profile, 0));
+        put_integer(writer->out, PERIOD, 1);
     }
 }
 
+static void put_time(struct writer *writer) {
+    struct time_span span = writer->profile->recorded;
+    uint64_t real = writer->profile->figures[FIGURE_REAL_MICROSECONDS] * 1000;
+    uint64_t began = span.began ? span.began : span.ended - MIN(span.ended, real);
+    put_integer(writer->out, TIME, MIN(began, INT64_MAX));
+    put_integer(writer->out, DURATION, MIN(span.ended - MIN(span.ended, began), INT64_MAX));
+}
+
+/* After the events, a sampled profile has its samples once more as time. */
 static void put_types(struct writer *writer, uint32_t chosen) {
     const struct profile *profile = writer->profile;
     for (uint32_t event = 0; event < profile->event_count; event++) {
-        uint32_t name = string_number(writer, type_name(profile, event));
-        enum unit unit = profile->events[event].unit;
-        bool is_known = unit == UNIT_BYTES || unit == UNIT_NANOSECONDS;
-        put_integer(&writer->message, TYPE_NAME, name);
-        put_integer(&writer->message, TYPE_UNIT,
-                    string_number(writer, is_known ? lcg_unit_name(unit) : "count"));
-        put_nested(writer->out, SAMPLE_TYPE, &writer->message);
-        if (event == chosen) {
-            put_integer(writer->out, DEFAULT_TYPE, name);
-        }
+        put_type(writer, SAMPLE_TYPE, type_name(profile, event), unit_name(profile, event));
     }
+    if (clock_name(profile)) {
+        put_type(writer, SAMPLE_TYPE, clock_name(profile), "nanoseconds");
+    }
+    put_integer(writer->out, DEFAULT_TYPE, string_number(writer, type_name(profile, chosen)));
+}
+
+/* The id of a location or a function. */
+static uint64_t id_of_row(struct writer *writer, uint32_t row) {
+    if (row == NONE) {
+        lcg_output_fail(writer->out);
+    }
+    return (uint64_t)row + 1;
 }
 
 static void put_sample(struct writer *writer, uint32_t node, uint32_t label,
@@ -131,15 +169,16 @@ static void put_sample(struct writer *writer, uint32_t node, uint32_t label,
         struct stack_node frame = lcg_stack_at(profile, node);
         const struct function *function = &profile->functions.items[frame.function];
         struct location location = {function->plain, frame.line ? frame.line : function->line};
-        uint32_t row = lcg_table_add(&writer->locations, NAMED_KEY(location));
-        if (row == NONE) {
-            lcg_output_fail(writer->out);
-        }
-        put_varint(&writer->inner, (uint64_t)row + 1);
+        put_varint(&writer->inner,
+                   id_of_row(writer, lcg_table_add(&writer->locations, NAMED_KEY(location))));
     }
     put_nested(&writer->message, SAMPLE_LOCATION, &writer->inner);
     for (uint32_t event = 0; event < profile->event_count; event++) {
         put_varint(&writer->inner, MIN(costs[event], INT64_MAX));
+    }
+    if (clock_name(profile)) {
+        uint64_t period = profile->periods.items[0];
+        put_varint(&writer->inner, MIN(costs[0], INT64_MAX / period) * period);
     }
     put_nested(&writer->message, SAMPLE_VALUE, &writer->inner);
     if (label) {
@@ -191,7 +230,8 @@ static void put_locations(struct writer *writer) {
         struct location location = KEY_AT(struct location, &writer->locations, row);
         put_integer(message, LOCATION_ID, row + 1);
         put_integer(message, LOCATION_MAPPING, 1);
-        put_integer(&writer->inner, LINE_FUNCTION, location.function + 1);
+        put_integer(&writer->inner, LINE_FUNCTION,
+                    id_of_row(writer, lcg_table_add(&writer->functions, KEY(location.function))));
         put_integer(&writer->inner, LINE_NUMBER, location.line);
         put_nested(message, LOCATION_LINE, &writer->inner);
         put_nested(writer->out, LOCATION, message);
@@ -202,16 +242,15 @@ static void put_locations(struct writer *writer) {
 static void put_functions(struct writer *writer, const struct labels *labels) {
     const struct profile *profile = writer->profile;
     struct output *message = &writer->message;
-    for (uint32_t id = 0; id < profile->functions.count; id++) {
+    for (uint32_t row = 0; row < writer->functions.count; row++) {
+        uint32_t id = KEY_AT(uint32_t, &writer->functions, row);
         const struct function *function = &profile->functions.items[id];
-        if (function->plain == id) {
-            put_integer(message, FUNCTION_ID, id + 1);
-            put_integer(message, FUNCTION_NAME, string_number(writer, labels->text[id]));
-            put_integer(message, FUNCTION_FILE,
-                        string_number(writer, lcg_text(profile, function->file)));
-            put_integer(message, FUNCTION_LINE, function->line);
-            put_nested(writer->out, FUNCTION, message);
-        }
+        put_integer(message, FUNCTION_ID, row + 1);
+        put_integer(message, FUNCTION_NAME, string_number(writer, labels->text[id]));
+        put_integer(message, FUNCTION_FILE,
+                    string_number(writer, lcg_text(profile, function->file)));
+        put_integer(message, FUNCTION_LINE, function->line);
+        put_nested(writer->out, FUNCTION, message);
     }
 }
 
@@ -223,12 +262,14 @@ static void put_comment(void *context, const char *key, const char *value) {
 }
 
 void lcg_write_pprof(struct output *out, const struct export *export) {
-    struct writer writer = {.out = out, .profile = export->profile, .locations.width = 1};
+    struct writer writer = {
+        .out = out, .profile = export->profile, .locations.width = 1, .functions.width = 1};
     struct labels labels;
     if (lcg_labels_make(&labels, writer.profile, LABEL_IN_STACK)) {
         string_number(&writer, "");
         put_types(&writer, export->event);
         put_period(&writer);
+        put_time(&writer);
         put_samples(&writer);
         put_locations(&writer);
         put_functions(&writer, &labels);
@@ -241,11 +282,10 @@ void lcg_write_pprof(struct output *out, const struct export *export) {
         lcg_put_escaped(&writer.message, lcg_string(&writer.strings, id));
         put_nested(out, STRING_TABLE, &writer.message);
     }
-    if (lcg_output_close(&writer.inner) != 0) {
-        lcg_output_fail(out);
-    }
+    lcg_output_close_scratch(&writer.inner, out);
     lcg_output_close(&writer.message);
     lcg_labels_free(&labels);
     lcg_strings_free(&writer.strings);
     lcg_table_free(&writer.locations);
+    lcg_table_free(&writer.functions);
 }

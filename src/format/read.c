@@ -6,22 +6,10 @@
 #include "format/numbers.h"
 
 static bool is_callgrind(const char *line) {
-    static const char *const starts[] = {"# callgrind format",
-                                         "version:",
-                                         "creator:",
-                                         "events:",
-                                         "event:",
-                                         "positions:",
-                                         "cmd:",
-                                         "desc:",
-                                         "pid:",
-                                         "part:",
-                                         "thread:",
-                                         "summary:",
-                                         "totals:",
-                                         "fl=",
-                                         "fn=",
-                                         "ob="};
+    static const char *const starts[] = {
+        "# callgrind format", XDEBUG_BANNER, "version:", "creator:", "events:", "event:",
+        "positions:",         "cmd:",        "desc:",    "pid:",     "part:",   "thread:",
+        "summary:",           "totals:",     "fl=",      "fn=",      "ob="};
     for (size_t at = 0; at < COUNT_OF(starts); at++) {
         size_t length = strlen(starts[at]);
         /* "event:emit;draw 3" is a folded stack. */
@@ -32,13 +20,6 @@ static bool is_callgrind(const char *line) {
         }
     }
     return false;
-}
-
-static bool is_folded(const char *line) {
-    const char *end = line + strlen(line);
-    for (; end > line && (lcg_is_digit(end[-1]) || end[-1] == '.'); end--) {
-    }
-    return *end && end > line && (end[-1] == ' ' || end[-1] == '\t');
 }
 
 bool lcg_read_profile(struct lines *lines, struct profile *profile, bool *may_be_cut) {
@@ -52,10 +33,8 @@ bool lcg_read_profile(struct lines *lines, struct profile *profile, bool *may_be
     }
     if (is_callgrind(line)) {
         lcg_read_callgrind(lines, profile, &proved_whole);
-    } else if (is_folded(line)) {
-        lcg_read_folded(lines, profile);
     } else {
-        return lcg_reject_line(lines, "this is neither a callgrind file nor folded stacks");
+        lcg_read_folded(lines, profile);
     }
     if (lines->failed && lines->unterminated && !strstr(lines->error.message, "cut off")) {
         struct error cause = lines->error;

@@ -1,4 +1,4 @@
-/* Writes the format `samples`, which docs/file-format.md lays out. */
+/* Writes the format `samples`, which docs/internals/file-format.md lays out. */
 #include "format/samples.h"
 
 #include "base/text.h"

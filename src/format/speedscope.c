@@ -122,9 +122,7 @@ static uint64_t put_event(struct writer *writer, uint32_t event, uint32_t track)
     lcg_json_count(json, "startValue", 0);
     lcg_json_count(json, "endValue", sum);
     lcg_json_close(json, '}');
-    if (lcg_output_close(&name) != 0) {
-        lcg_output_fail(json->out);
-    }
+    lcg_output_close_scratch(&name, json->out);
     return sum;
 }
 

@@ -88,8 +88,8 @@ static bool knows_recordings(const struct profile *profile) {
 
 const char *lcg_diff(struct diff *diff, const struct profile profiles[SIDES],
                      const uint32_t events[SIDES], bool per_recording) {
-    *diff = (struct diff){.per_recording = per_recording};
     bool is_known = knows_recordings(&profiles[OLD]) && knows_recordings(&profiles[NEW]);
+    *diff = (struct diff){.per_recording = per_recording && is_known};
     for (enum side side = OLD; side < SIDES; side++) {
         diff->recordings[side] = is_known ? lcg_event_recordings(&profiles[side], events[side]) : 1;
         if (!lcg_summarise(&diff->summaries[side], &profiles[side], events[side])) {

@@ -49,6 +49,9 @@ void lcg_profile_add_period(struct profile *profile, uint64_t nanoseconds) {
             return;
         }
     }
+    if (profile->periods.count > 0) {
+        lcg_profile_warn(profile, WARNING_MIXED_PERIODS);
+    }
     if (profile->periods.count < MAX_ENTRIES && !ARRAY_PUSH(profile->periods, nanoseconds)) {
         lcg_profile_fail(profile, OUT_OF_MEMORY);
     }
@@ -69,7 +72,12 @@ void lcg_profile_add_note(struct profile *profile, const char *key, const char *
     }
 }
 
-/* A warning of missing work is kept past the limit: there are few, and a gate relies on them. */
+void lcg_profile_add_time(struct profile *profile, struct time_span span) {
+    struct time_span *own = &profile->recorded;
+    own->began = !own->began || (span.began && span.began < own->began) ? span.began : own->began;
+    own->ended = MAX(own->ended, span.ended);
+}
+
 bool lcg_profile_withdraw(struct profile *profile, enum warning_kind kind) {
     uint32_t count = profile->warnings.count, kept = 0;
     for (uint32_t at = 0; at < count; at++) {
@@ -81,6 +89,7 @@ bool lcg_profile_withdraw(struct profile *profile, enum warning_kind kind) {
     return kept < count;
 }
 
+/* A warning of missing work is kept past the limit: there are few, and a gate relies on them. */
 void lcg_profile_add_warning(struct profile *profile, const char *text) {
     bool work_is_missing = lcg_warning_means_missing_work(text);
     if (profile->warnings.count >= MAX_ENTRIES && !work_is_missing) {

@@ -36,6 +36,9 @@ static inline const char *lcg_warning_text(const struct profile *profile, uint32
     return lcg_text(profile, profile->warnings.items[at].text);
 }
 
+/* Widens the time that the profile was recorded in. */
+void lcg_profile_add_time(struct profile *profile, struct time_span span);
+
 /* The bytes between two sampled allocations: after a merge the most, and 1 if all were followed. */
 uint64_t lcg_profile_rate(const struct profile *profile);
 

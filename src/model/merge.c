@@ -13,6 +13,7 @@ struct merge {
     const struct profile *part;
     uint32_t events[MAX_EVENTS]; /* these all turn the part's numbers into the sum's */
     uint32_t *strings, *functions, *stacks;
+    bool *is_given;               /* by the sum's function: one of the part's has become it */
     bool is_left_out[MAX_EVENTS]; /* by the part's event: the sum has a greater one */
     uint64_t costs[MAX_EVENTS];
 };
@@ -92,11 +93,7 @@ void lcg_merge_header(struct profile *sum, const struct profile *part) {
     sum->mode = sum->mode ? sum->mode : part->mode;
     sum->counts_calls &= part->counts_calls;
     lcg_profile_add_clock(sum, part->clock);
-    if (!sum->recorded.began ||
-        (part->recorded.began && part->recorded.began < sum->recorded.began)) {
-        sum->recorded.began = part->recorded.began;
-    }
-    sum->recorded.ended = MAX(sum->recorded.ended, part->recorded.ended);
+    lcg_profile_add_time(sum, part->recorded);
     for (uint32_t at = 0; at < part->periods.count; at++) {
         lcg_profile_add_period(sum, part->periods.items[at]);
     }
@@ -110,12 +107,21 @@ void lcg_merge_header(struct profile *sum, const struct profile *part) {
     lcg_profile_sum(sum, sum->figures, part->figures, FIGURE_COUNT);
 }
 
-/* Two files, or two versions of one, may have different code under one name and line. */
-static bool is_taken(const struct profile *sum, struct function function) {
-    uint32_t id = lcg_profile_find_function(sum, function);
+static bool differ(uint64_t a, uint64_t b) {
+    return a && b && a != b;
+}
+
+/*
+ * Two files, or two versions of one, may have different code under one name and line. A twin that
+ * moves aside for that must not land on another twin of its own part.
+ */
+static bool is_taken(const struct merge *merge, struct function function) {
+    uint32_t id = lcg_profile_find_function(merge->sum, function);
     struct origin ours = function.origin,
-                  held = id == NONE ? ours : sum->functions.items[id].origin;
-    return ours.source && held.source && ours.source != held.source;
+                  held = id == NONE ? ours : merge->sum->functions.items[id].origin;
+    return differ(ours.source, held.source) ||
+           (ours.source && ours.source == held.source && differ(ours.text, held.text)) ||
+           (id != NONE && merge->is_given[id]);
 }
 
 static void merge_functions(struct merge *merge) {
@@ -133,9 +139,12 @@ static void merge_functions(struct merge *merge) {
         if (function.plain != id && !merge->sum->failure) {
             function.twin = merge->sum->functions.items[merge->functions[function.plain]].twin;
         }
-        for (; function.plain == id && is_taken(merge->sum, function); function.twin++) {
+        for (; function.plain == id && is_taken(merge, function); function.twin++) {
         }
         merge->functions[id] = lcg_profile_function(merge->sum, function);
+        if (!merge->sum->failure) {
+            merge->is_given[merge->functions[id]] = true;
+        }
     }
 }
 
@@ -313,6 +322,15 @@ static void merge_states_and_causes(struct merge *merge) {
     }
 }
 
+/* "There are no samples" may have been true of a part, such as an idle worker. */
+static void take_back_emptiness(struct profile *sum) {
+    lcg_profile_withdraw(sum, WARNING_TOO_SHORT);
+    lcg_profile_withdraw(sum, WARNING_TOO_LITTLE_CPU);
+    if (lcg_profile_withdraw(sum, WARNING_TICKS_HELD_BACK)) {
+        lcg_profile_warn(sum, WARNING_PART_WITHOUT_TICKS);
+    }
+}
+
 void lcg_merge_unchecked(struct profile *sum, const struct profile *part) {
     struct merge merge = {.sum = sum, .part = part};
     bool is_first = sum->event_count == 0;
@@ -322,7 +340,10 @@ void lcg_merge_unchecked(struct profile *sum, const struct profile *part) {
     merge.strings = lcg_array_new(part->strings.all.count, sizeof(uint32_t));
     merge.functions = lcg_array_new(part->functions.count, sizeof(uint32_t));
     merge.stacks = lcg_array_new(part->stacks.count, sizeof(uint32_t));
-    if (merge.strings && merge.functions && merge.stacks && !sum->failure) {
+    /* A node may bring its plain function with it. */
+    merge.is_given =
+        lcg_array_new(sum->functions.count + 2 * (size_t)part->functions.count, sizeof(bool));
+    if (merge.strings && merge.functions && merge.stacks && merge.is_given && !sum->failure) {
         match_events(&merge);
         lcg_merge_header(sum, part);
         merge_functions(&merge);
@@ -334,18 +355,13 @@ void lcg_merge_unchecked(struct profile *sum, const struct profile *part) {
     } else {
         lcg_profile_fail(sum, OUT_OF_MEMORY);
     }
+    if (sum->totals[0] > 0) {
+        take_back_emptiness(sum);
+    }
+    free(merge.is_given);
     free(merge.strings);
     free(merge.functions);
     free(merge.stacks);
-}
-
-/* "There are no samples" may have been true of a part, such as an idle worker. */
-static void take_back_emptiness(struct profile *sum) {
-    lcg_profile_withdraw(sum, WARNING_TOO_SHORT);
-    lcg_profile_withdraw(sum, WARNING_TOO_LITTLE_CPU);
-    if (lcg_profile_withdraw(sum, WARNING_TICKS_HELD_BACK)) {
-        lcg_profile_warn(sum, WARNING_PART_WITHOUT_TICKS);
-    }
 }
 
 bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct error *error) {
@@ -353,8 +369,5 @@ bool lcg_profile_merge(struct profile *sum, const struct profile *part, struct e
         return false;
     }
     lcg_merge_unchecked(sum, part);
-    if (sum->totals[0] > 0) {
-        take_back_emptiness(sum);
-    }
     return !sum->failure || lcg_fail(error, "%s", sum->failure);
 }

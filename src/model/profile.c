@@ -84,7 +84,7 @@ void lcg_profile_add_event(struct profile *profile, const char *name, const char
     event->unit = type.unit;
     event->combination = type.combination;
     profile->lines.width = profile->nested.width = profile->stacks.width = profile->event_count;
-    profile->corrections.width = profile->event_count;
+    profile->corrections.width = profile->labelled.width = profile->event_count;
     profile->edges.width = EDGE_COSTS + profile->event_count;
 }
 
@@ -243,17 +243,11 @@ void lcg_profile_add_sample(struct profile *profile, struct sample sample) {
 
 static void add_values(struct profile *profile, struct table *table, struct key key,
                        const uint64_t *values) {
-    uint64_t *sums = lcg_table_values(table, key);
-    if (sums) {
-        lcg_profile_sum(profile, sums, values, table->width);
-    } else {
-        lcg_profile_fail(profile, OUT_OF_MEMORY);
-    }
+    lcg_profile_sum(profile, lcg_table_values(table, key), values, table->width);
 }
 
 void lcg_profile_add_labelled(struct profile *profile, struct labelled labelled,
                               const uint64_t *costs) {
-    profile->labelled.width = profile->event_count;
     if (!profile->failure) {
         add_values(profile, &profile->labelled, NAMED_KEY(labelled), costs);
     }

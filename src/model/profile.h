@@ -88,7 +88,7 @@ struct warning {
     bool work_is_missing;
 };
 
-/* In nanoseconds since 1970, or zeroes if it is unknown. Files do not hold it. */
+/* In nanoseconds since 1970. Each is 0 if it is unknown. */
 struct time_span {
     uint64_t began, ended;
 };
@@ -178,7 +178,7 @@ struct profile {
     /* The header, which header.h fills. */
     uint32_t command;
     enum mode mode;
-    bool counts_calls; /* false for samples and diffs, whose numbers of calls mean nothing */
+    bool counts_calls; /* true only for a whole trace, or another tool's file */
     enum sample_clock clock;
     ARRAY(uint64_t) periods; /* nanoseconds between samples; several only after a merge */
     struct time_span recorded;

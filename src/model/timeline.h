@@ -43,7 +43,7 @@ static inline bool lcg_has_timeline(const struct timeline *timeline) {
     return timeline->tracks.count > 0;
 }
 
-/* For a walk through the entries in order. Set the first field, and zero the rest. */
+/* For a walk through the entries in order. lcg_track_clock makes one. */
 struct track_clock {
     uint64_t from;   /* of the timeline */
     uint64_t period; /* nanoseconds */

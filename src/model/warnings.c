@@ -47,7 +47,7 @@ const struct warning_type lcg_warning_types[WARNING_KINDS] = {
                                 false},
     [WARNING_TIMELINE_FULL] =
         {"the timeline was full, so its oldest part was dropped; the totals still have it", false},
-    [WARNING_NOTES_DROPPED] =
+    [WARNING_LABELS_DROPPED] =
         {"there were too many labels or counters; the later ones are left out", false},
     [WARNING_WORKERS_DROPPED] = {"too many threads had ended; the work of the earliest is missing",
                                  true},

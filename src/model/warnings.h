@@ -25,14 +25,15 @@ enum warning_kind {
     WARNING_LIVE_HAS_GARBAGE,
     WARNING_PATHS_TOO_MANY,
     WARNING_TIMELINE_FULL,
-    WARNING_NOTES_DROPPED,
+    WARNING_LABELS_DROPPED,
     WARNING_WORKERS_DROPPED,
     WARNING_OUT_OF_MEMORY,
     WARNING_SCRIPT_DIED,
     WARNING_KILLED,
+    WARNING_KINDS_OF_RECORDINGS,
 
     /* These come from reading and merging. */
-    WARNING_NEGATIVE_COSTS,
+    WARNING_NEGATIVE_COSTS = WARNING_KINDS_OF_RECORDINGS,
     WARNING_PARTIAL_STACKS,
     WARNING_TIMELINES_APART,
     WARNING_PART_WITHOUT_TICKS,
@@ -42,6 +43,8 @@ enum warning_kind {
     WARNING_MIXED_VERSIONS,
     WARNING_KINDS
 };
+
+_Static_assert(WARNING_KINDS_OF_RECORDINGS < 32, "a recording has a bit for each in an int");
 
 struct warning_type {
     const char *text;

@@ -30,7 +30,7 @@ static void start(lua_State *L, struct task *task) {
     } else if (lcg_if_running(L)) { /* a finalizer has started one meanwhile */
         task->status_of_error = LUA_CALLGRIND_ALREADY_STARTED;
         lcg_raise(L, ALREADY_STARTED);
-    } else if (!lcg_try_to_start(L, task->options, 0, &error)) {
+    } else if (!lcg_try_to_start(L, task->argument, 0, &error)) {
         lcg_raise(L, error.message);
     }
 }

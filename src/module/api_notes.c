@@ -31,18 +31,13 @@ lua_callgrind_status lua_callgrind_counter(lua_State *L, const char *name, doubl
     return status;
 }
 
-struct labelling {
-    struct task task;
-    const char *text;
-};
-
 static void set_label(lua_State *L, struct task *task) {
-    lua_pushstring(L, ((struct labelling *)task)->text);
+    lua_pushstring(L, task->argument);
     lcg_note_label(lcg_profiler_find(L), L);
 }
 
 lua_callgrind_status lua_callgrind_label(lua_State *L, const char *text) {
-    struct labelling labelling = {{set_label, NULL, LUA_CALLGRIND_FAILED}, text};
+    struct task task = {set_label, text, LUA_CALLGRIND_FAILED};
     lua_callgrind_status status = lcg_api_check_thread(L);
-    return status || !lcg_if_running(L) ? status : lcg_api_protect(L, &labelling.task);
+    return status || !lcg_if_running(L) ? status : lcg_api_protect(L, &task);
 }

@@ -84,7 +84,7 @@ lua_callgrind_status lua_callgrind_set_string(lua_callgrind_options *options, co
 
 lua_callgrind_status lua_callgrind_set_boolean(lua_callgrind_options *options, const char *name,
                                                int value) {
-    return set(options, name, VALUE_BOOLEAN, "", value);
+    return set(options, name, VALUE_BOOLEAN, "", value != 0);
 }
 
 lua_callgrind_status lua_callgrind_set_number(lua_callgrind_options *options, const char *name,

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "module/api_state.h"
+#include "module/profile_object.h"
 #include "os/destination.h"
 #include "record/heap.h"
 #include "record/results.h"
@@ -59,7 +60,8 @@ lua_callgrind_status lua_callgrind_heap(lua_State *L, const lua_callgrind_option
         return status ? status : lcg_api_fail_with(LUA_CALLGRIND_BAD_ARGUMENT, error.message);
     }
     struct heap_outcome outcome;
-    const struct profile *profile = lcg_profile_heap(L, &chosen, NULL, &outcome, &error);
+    const void *methods = lcg_holder_find(L) ? lcg_profile_class(L) : NULL;
+    const struct profile *profile = lcg_profile_heap(L, &chosen, methods, &outcome, &error);
     status = profile ? give_path(outcome.path, path)
                      : lcg_api_fail_with(LUA_CALLGRIND_FAILED, error.message);
     free(outcome.path);

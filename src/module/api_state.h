@@ -15,7 +15,7 @@ lua_callgrind_status lcg_api_check_running(lua_State *L, const char *action);
 /* Work that may raise an error. */
 struct task {
     void (*perform)(lua_State *L, struct task *task);
-    const struct options *options;
+    const void *argument;
     lua_callgrind_status status_of_error;
 };
 

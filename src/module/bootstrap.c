@@ -9,7 +9,7 @@
 
 #define WAIT_KEY "_callgrind.bootstrap"
 
-struct wait {
+struct script_wait {
     void (*begin)(lua_State *L, void *data);
     void *data;
     struct hook hook; /* the one that the user's LUA_INIT left */
@@ -18,7 +18,7 @@ struct wait {
 /* Flags such as LuaJIT's -joff call C functions first. */
 static void on_call(lua_State *L, lua_Debug *event) {
     lua_getfield(L, LUA_REGISTRYINDEX, WAIT_KEY);
-    const struct wait *wait = lua_touserdata(L, -1);
+    const struct script_wait *wait = lua_touserdata(L, -1);
     lua_getinfo(L, "f", event);
     bool is_script = !lua_iscfunction(L, -1);
     lua_pop(L, 2);
@@ -35,9 +35,10 @@ static void on_call(lua_State *L, lua_Debug *event) {
 }
 
 void lcg_await_script(lua_State *L, void (*begin)(lua_State *L, void *data), void *data) {
-    struct wait *wait = lua_newuserdata(L, sizeof *wait);
+    struct script_wait *wait = lua_newuserdata(L, sizeof *wait);
     lua_setfield(L, LUA_REGISTRYINDEX, WAIT_KEY);
-    *wait = (struct wait){begin, data, {lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)}};
+    *wait = (struct script_wait){
+        begin, data, {lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)}};
     lua_sethook(L, on_call, LUA_MASKCALL, 0);
 }
 

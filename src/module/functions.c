@@ -1,4 +1,4 @@
-/* `start`, `stop` and the other functions of the module, but for `measure`. */
+/* `start`, `stop` and the other functions of the module, but for `measure` and the notes. */
 #include "module/functions.h"
 
 #include <stdlib.h>

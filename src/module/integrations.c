@@ -2,6 +2,7 @@
 #include "module/integrations.h"
 
 #include "base/text.h"
+#include "module/frame_functions.h"
 #include "module/functions.h"
 #include "module/lua_options.h"
 #include "module/note_functions.h"
@@ -10,6 +11,7 @@
 #include "module/steering.h"
 #include "module/worker_functions.h"
 #include "os/system.h"
+#include "source/source.h"
 #include "vm/builtins.h"
 
 static const struct {
@@ -78,22 +80,21 @@ static int read_clock(lua_State *L) {
     return 1;
 }
 
-/* set_deadline(time): from its next resume, the trace counts only until then, by `clock`. */
-static int set_deadline(lua_State *L) {
-    lcg_frames_set_deadline(lcg_profiler_find(L), (uint64_t)(luaL_checknumber(L, 1) * 1e9));
-    return 0;
-}
-
-/* has_met_deadline(): whether that has cut short the trace under way, which must be paused. */
-static int has_met_deadline(lua_State *L) {
-    lua_pushboolean(L, lcg_frames_met_deadline(lcg_profiler_find(L)));
-    return 1;
-}
-
 /* set_root(folder): where the source of relative chunk names is. */
 static int set_root(lua_State *L) {
     const char *folder = luaL_checkstring(L, 1);
     return lcg_profiler_set_root(lcg_holder_profiler(L), folder) ? 0 : luaL_error(L, OUT_OF_MEMORY);
+}
+
+/* digest(text): in hexadecimal. love.data.hash has no form that suits both LÖVE 11 and 12. */
+static int digest(lua_State *L) {
+    size_t length;
+    const char *bytes = luaL_checklstring(L, 1, &length);
+    char digits[17];
+    snprintf(digits, sizeof digits, "%016llx",
+             (unsigned long long)lcg_source_digest(bytes, length));
+    lua_pushstring(L, digits);
+    return 1;
 }
 
 /* watch_compiler(): notes LuaJIT's aborts from now on, for the recordings to come. */
@@ -102,65 +103,11 @@ static int watch_compiler(lua_State *L) {
     return 0;
 }
 
-/* Of the recording under way, or else of the last. */
-static int push_excerpt(lua_State *L, struct excerpt excerpt) {
-    struct profiler *profiler = lcg_profiler_find(L);
-    if (lcg_if_running(L)) {
-        lcg_profiler_flush(profiler, L);
-    }
-    struct recording *current = lcg_profiler_current(profiler);
-    struct recording *whole = current ? current : lcg_profiler_last(profiler);
-    if (!whole) {
-        return luaL_error(L, "nothing has been recorded");
-    }
-    lcg_push_excerpt(L, whole, excerpt);
-    return 1;
-}
-
-/* peek(): the profile so far, without its timeline. */
-static int peek(lua_State *L) {
-    return push_excerpt(L, (struct excerpt){.kind = EXCERPT_TOTALS});
-}
-
-/* frame_profile(number): that of one frame. */
-static int frame_profile(lua_State *L) {
-    uint32_t number = (uint32_t)luaL_checkinteger(L, 1);
-    return push_excerpt(L, (struct excerpt){EXCERPT_FRAMES, {number, number}});
-}
-
-/* recent_profile(): that of the part which the timeline still has. */
-static int recent_profile(lua_State *L) {
-    return push_excerpt(L, (struct excerpt){.kind = EXCERPT_TIMELINE});
-}
-
-/* take_frames(takes): whether the integration ends the frames, so that the program's do not count.
- */
-static int take_frames(lua_State *L) {
-    lcg_holder(L)->host_ends_frames = lua_toboolean(L, 1);
-    return 0;
-}
-
 /* caller(): the function that has called the running one. Unlike debug.getinfo, it makes no
  * garbage. */
 static int caller(lua_State *L) {
     lua_Debug frame;
     return lua_getstack(L, 2, &frame) && lua_getinfo(L, "f", &frame);
-}
-
-/* count_recording(): what follows counts as one more recording, so reports give the cost of one. */
-static int count_recording(lua_State *L) {
-    lcg_frames_count_one(lcg_profiler_find(L));
-    return 0;
-}
-
-/* allocated(counts): a count of bytes that runs from the first call with true until one with false.
- */
-static int allocated(lua_State *L) {
-    uint64_t bytes = 0;
-    struct profiler *profiler = lua_toboolean(L, 1) ? lcg_holder_profiler(L) : lcg_profiler_find(L);
-    bool is_known = profiler && lcg_frames_read_allocated(profiler, L, lua_toboolean(L, 1), &bytes);
-    lcg_push_count(L, bytes);
-    return is_known;
 }
 
 /* is_counting(): whether a recording is under way and not paused. */
@@ -211,17 +158,10 @@ const luaL_Reg lcg_integration_functions[] = {
     {"reserve", reserve},
     {"make_way", make_way},
     {"clock", read_clock},
-    {"set_deadline", set_deadline},
-    {"has_met_deadline", has_met_deadline},
     {"set_root", set_root},
+    {"digest", digest},
     {"watch_compiler", watch_compiler},
-    {"frame_profile", frame_profile},
-    {"recent_profile", recent_profile},
-    {"take_frames", take_frames},
     {"caller", caller},
-    {"count_recording", count_recording},
-    {"allocated", allocated},
-    {"peek", peek},
     {"is_counting", is_counting},
     {"find_sources", find_sources},
     {"try", try_call},
@@ -243,6 +183,7 @@ static void push_use(lua_State *L) {
     lua_newtable(L);
     add_functions(L, lcg_module_functions);
     add_functions(L, lcg_note_functions);
+    add_functions(L, lcg_frame_functions);
     add_functions(L, lcg_worker_functions);
     add_functions(L, lcg_integration_functions);
     lua_getfield(L, -1, "use");
@@ -263,17 +204,19 @@ void lcg_find_game_source(lua_State *L) {
     lua_settop(L, top);
 }
 
-/* It leaves a value on the stack. */
-static bool is_preloaded(lua_State *L, const char *name) {
+bool lcg_is_preloaded(lua_State *L, const char *name) {
+    int top = lua_gettop(L);
     lua_pushvalue(L, LUA_REGISTRYINDEX);
-    return lcg_go_to_field(L, "_LOADED") && lcg_go_to_field(L, "package") &&
-           lcg_go_to_field(L, "preload") && lcg_go_to_field(L, name) && !lua_isnil(L, -1);
+    bool is = lcg_go_to_field(L, "_LOADED") && lcg_go_to_field(L, "package") &&
+              lcg_go_to_field(L, "preload") && lcg_go_to_field(L, name) && !lua_isnil(L, -1);
+    lua_settop(L, top);
+    return is;
 }
 
 /* From 11.4 on, LÖVE sets up the compiler before it has preloaded anything else. */
 void lcg_meet_unchanged_host(lua_State *L) {
     int top = lua_gettop(L);
-    if (is_preloaded(L, "love") || is_preloaded(L, "love.jitsetup")) {
+    if (lcg_is_preloaded(L, "love") || lcg_is_preloaded(L, "love.jitsetup")) {
         push_use(L);
         lua_pushliteral(L, "love/exec");
         lua_call(L, 1, 0);

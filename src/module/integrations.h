@@ -13,6 +13,9 @@ int lcg_load_integration(lua_State *L);
 /* In a packed LÖVE game, makes a copy of its source the root. May raise a memory error. */
 void lcg_find_game_source(lua_State *L);
 
+/* Whether package.preload has that name. May raise. */
+bool lcg_is_preloaded(lua_State *L, const char *name);
+
 /* Under `exec`, adds the line that the user of a host that we know would have. May raise. */
 void lcg_meet_unchanged_host(lua_State *L);
 

@@ -1,6 +1,7 @@
 /* Puts the module together. This is the one file that knows all its functions. */
 #include "module/module.h"
 
+#include "module/frame_functions.h"
 #include "module/functions.h"
 #include "module/holder.h"
 #include "module/integrations.h"
@@ -26,7 +27,7 @@ static bool hide_own_functions(struct profiler *profiler) {
         }
     }
     return hide_all(profiler, lcg_module_functions) && hide_all(profiler, lcg_note_functions) &&
-           hide_all(profiler, lcg_worker_functions) &&
+           hide_all(profiler, lcg_frame_functions) && hide_all(profiler, lcg_worker_functions) &&
            hide_all(profiler, lcg_integration_functions) &&
            hide_all(profiler, lcg_profile_methods) &&
            lcg_profiler_hide(profiler, luaopen_callgrind) &&
@@ -67,7 +68,7 @@ static void set_functions(lua_State *L, const luaL_Reg *functions) {
 }
 
 int luaopen_callgrind(lua_State *L) {
-    /* Made now, the profiler outlives the finalizers of whatever the program makes later. */
+    /* Made now, the holder outlives the finalizers of whatever the program makes later. */
     lcg_module_attach(L);
     lcg_watch_interpreter(L); /* The first start may be in a coroutine, which cannot see it. */
     lua_newtable(L);

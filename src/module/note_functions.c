@@ -12,14 +12,13 @@ static bool is_heard(lua_State *L) {
     return lcg_profiler_current(lcg_profiler_find(L)) && lua_tostring(L, 1);
 }
 
-/* The integration's copy returns the frame's number. */
+/* Either the integration's copy counts or the program's, never both. */
 static int frame(lua_State *L) {
     const struct holder *holder = lcg_holder_find(L);
-    bool is_hosts = lcg_is_owners_copy(L);
-    if (holder && (is_hosts || !holder->host_ends_frames)) {
-        lua_pushinteger(L, lcg_note_frame(holder->profiler, L));
+    if (holder && lcg_is_owners_copy(L) == holder->host_ends_frames) {
+        lcg_note_frame(holder->profiler, L);
     }
-    return holder && is_hosts;
+    return 0;
 }
 
 static int mark(lua_State *L) {

@@ -36,6 +36,7 @@ struct subject {
 
     atomic_bool is_busy; /* Whoever has set it may use the rest. */
     struct seat *seat;   /* NULL until it has something to say */
+    bool is_new_child;   /* of a fork, and it has said nothing yet */
     struct order order;
     uint32_t order_version, recordings, dumps, heaps; /* The last three have been done. */
 };
@@ -143,7 +144,7 @@ static void obey(lua_State *L, struct task *task) {
     if (must_stop(subject)) {
         subject->deadline = 0;
         subject->recording = NULL;
-        if (!subject->seat) { /* A forked child has come only now, and nobody has waited for it. */
+        if (subject->is_new_child) { /* It has come only now, and nobody has waited for it. */
             lcg_give_up_file(subject->profiler, recording);
         }
         lcg_profiler_stop(subject->profiler, L, &(struct error){0});
@@ -180,7 +181,7 @@ static void report_back(struct subject *subject) {
     struct seat *seat = seat_of(subject);
     seat->is_recording = subject->is_minded = subject->recording && !must_stop(subject);
     seat->version = subject->order_version;
-    seat->is_working = false;
+    seat->is_working = subject->is_new_child = false;
     subject->is_busy = false;
 }
 
@@ -273,6 +274,7 @@ static void do_chores(void *data) {
 static void after_fork(void *data) {
     struct subject *subject = data;
     subject->seat = NULL;
+    subject->is_new_child = true;
     subject->behind_since = 0;
     lcg_nudge_revive(subject->nudge);
     ask_for_look(subject);
@@ -290,7 +292,9 @@ static void on_close(void *data) {
 static void settle_in(lua_State *L, struct task *task) {
     (void)task;
     lcg_module_attach(L);
-    lcg_preload_module(L);
+    if (!lcg_is_preloaded(L, "callgrind")) { /* The host may have brought the C API's copy. */
+        lcg_preload_module(L);
+    }
     lcg_holder_profiler(L);
     lcg_meet_unchanged_host(L);
 }

@@ -39,7 +39,7 @@ static void send_receipt(void *data, struct recording *recording) {
     if (!path || run->process != lcg_process_id()) {
         return;
     }
-    const struct profile *profile = lcg_hold_last_profile(recording);
+    const struct profile *profile = lcg_hold_profile_in_listener(recording);
     if (!profile->failure && lcg_open_stream(run->receipt, &file) == 0) {
         lcg_write_and_close(file, write_receipt, &(struct receipt){path, profile, run->colour});
     }

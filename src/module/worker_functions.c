@@ -26,7 +26,9 @@ static int follow_leader(lua_State *L) {
     struct holder *holder = lcg_holder(L);
     struct error error;
     unsigned round = lcg_workers_round();
-    if (holder->round == round || lcg_profiler_why_busy(holder->profiler)) {
+    bool is_measuring = holder->owner && lcg_profiler_current(holder->profiler) !=
+                                             lcg_profiler_owned(holder->profiler);
+    if (holder->round == round || is_measuring || lcg_profiler_why_busy(holder->profiler)) {
         if (lcg_worker_has_joined(holder->profiler)) { /* under another name */
             lcg_worker_join(holder->profiler, holder->round, luaL_checkstring(L, 1));
         }

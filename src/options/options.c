@@ -95,6 +95,7 @@ struct stray_option lcg_settle_options(struct options *options) {
 const char *lcg_why_no_periods(const struct options *options) {
     return options->every == 0   ? NULL
            : options->accumulate ? "cannot go with 'accumulate'"
+           : options->capture    ? "cannot go with 'capture'"
            : !options->file || !lcg_pattern_has(options->file, 'n')
                ? "needs a file with %n in its name"
                : NULL;
@@ -134,6 +135,7 @@ const struct option_rule lcg_heap_rules[] = {
     {"overwrite", OPTION_SWITCH, .offset = FIELD(overwrite)},
     {"format", OPTION_FORMAT, .offset = FIELD(format)},
     {"event", OPTION_NAME, .offset = FIELD(event)},
+    {"source", OPTION_OPT_OUT, .offset = FIELD(omits_source)},
     {0},
 };
 

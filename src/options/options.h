@@ -33,11 +33,11 @@ struct options {
     uint32_t rate; /* bytes */
 
     /* No user gives these. */
-    uint64_t deadline;  /* by lcg_clock, or 0; only the portable way of counting heeds it */
+    uint64_t deadline;  /* by lcg_clock, or 0: a trace counts only until then */
     bool is_part;       /* its file is a callgrind one, which a command turns into `format` */
     bool alone;         /* leave out the frames that are open at the start */
     bool skips_waits;   /* a worker's, whose waiting is idleness; it keeps its leader's events */
-    bool watches_names; /* the program may end where no name can be looked up */
+    bool watches_names; /* for the sampler: the program may end where no name can be looked up */
 };
 
 extern const struct option_rule lcg_start_rules[];

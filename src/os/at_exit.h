@@ -4,6 +4,8 @@
  *
  * Other threads run on meanwhile. So each handler has a gate: a lock that is held while the handler
  * runs, and that the state's own thread holds while it changes what the handler would write.
+ *
+ * The same list and gates serve forks, the minder's chores, and visits to other threads' states.
  */
 #ifndef LCG_OS_AT_EXIT_H
 #define LCG_OS_AT_EXIT_H

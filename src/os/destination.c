@@ -54,7 +54,9 @@ static char *name_at(const struct destination *destination, unsigned number) {
         lcg_printf(&name, number > 0 ? ".%ld." : ".%ld", destination->process);
     }
     if (number > 0 && !is_numbered(destination->pattern)) {
-        lcg_put_number(&name, number);
+        /* An index must not pass for more digits of a process. */
+        bool may_end_in_id = lcg_pattern_has(destination->pattern, 'p');
+        lcg_printf(&name, may_end_in_id ? ".%u" : "%u", number);
     }
     lcg_put(&name, ending);
     return lcg_output_take(&name);

@@ -1,6 +1,7 @@
 /* Moves LUA_INIT aside and back, and keeps the handover's own variables under one prefix. */
 #include "os/handover.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -34,6 +35,11 @@ static bool move_all(const char *prefix, size_t cut, const char *replacement) {
 }
 
 bool lcg_handover_begin(const char *bootstrap) {
+    /* Under another command, the user's own LUA_INIT is the one that it has set aside. */
+    const char *init = getenv("LUA_INIT");
+    if (init && strstr(init, HANDOVER_PREFIX) && !lcg_handover_end()) {
+        return false;
+    }
     return move_all(HANDOVER_PREFIX, 0, NULL) && move_all("LUA_INIT", 0, SAVED) &&
            lcg_set_variable("LUA_INIT", bootstrap);
 }

@@ -7,6 +7,12 @@
 
 #include "base/common.h"
 
+#ifdef _WIN32
+#define NO_MINDER_REASON "which the module does not have on Windows"
+#else
+#define NO_MINDER_REASON "which the system has refused"
+#endif
+
 /* To be called after a state has gained a chore. False if there can be no such thread. */
 bool lcg_minder_start(void);
 

@@ -30,7 +30,7 @@ static bool has_size(int id, size_t size) {
     if (shmctl(id, IPC_STAT, &status) != 0) {
         return false;
     }
-    errno = ENOENT;
+    errno = EPROTO;
     return status.shm_segsz == size;
 }
 

@@ -8,13 +8,7 @@
 
 #include "base/common.h"
 
-#ifdef __linux__
-#define HAS_SEGMENTS true
-#else
-#define HAS_SEGMENTS false
-#endif
-
-/* These return NULL and set errno on failure. A new one holds zeroes. */
+/* These return NULL and set errno on failure. A new one holds zeroes. EPROTO means another size. */
 void *lcg_segment_make(size_t size, int *id);
 void *lcg_segment_attach(int id, size_t size, bool is_writable);
 

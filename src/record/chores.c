@@ -15,14 +15,18 @@ static void take_stock(struct recording *recording) {
     }
 }
 
-/* After a failed write the next period's file gets this one's costs too. L may be NULL. */
-static void end_period(struct profiler *profiler, struct recording *recording, lua_State *L) {
-    uint64_t period = (uint64_t)(recording->options.every * 1e9);
-    take_stock(recording);
+static void write_unasked(struct profiler *profiler, struct recording *recording, lua_State *L) {
     lcg_recording_changed(recording, L != NULL);
     lcg_recording_settle(recording, L);
     lcg_recording_write(recording);
     lcg_life_cycle_check(profiler, recording, &(struct error){0});
+}
+
+/* After a failed write the next period's file gets this one's costs too. L may be NULL. */
+static void end_period(struct profiler *profiler, struct recording *recording, lua_State *L) {
+    uint64_t period = (uint64_t)(recording->options.every * 1e9);
+    take_stock(recording);
+    write_unasked(profiler, recording, L);
     if (recording->path) {
         lcg_destination_advance(&recording->destination);
         lcg_recording_empty(recording);
@@ -142,10 +146,7 @@ bool lcg_write_without_lua(struct profiler *profiler, struct recording *recordin
     } else {
         take_stock(recording);
     }
-    lcg_recording_changed(recording, false);
-    lcg_recording_settle(recording, NULL);
-    lcg_recording_write(recording);
-    lcg_life_cycle_check(profiler, recording, &(struct error){0});
+    write_unasked(profiler, recording, NULL);
     recording->options.file = is_last ? NULL : recording->options.file;
     return true;
 }

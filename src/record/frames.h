@@ -1,6 +1,6 @@
 /*
- * What a game needs beyond the life cycle: a limit on time, and profiles of parts. Each
- * function acts on the recording under way, and does nothing if there is none.
+ * What a game needs beyond the life cycle: a limit on time, and profiles of parts. The first
+ * three functions act on the recording under way, and do nothing if there is none.
  */
 #ifndef LCG_RECORD_FRAMES_H
 #define LCG_RECORD_FRAMES_H

@@ -70,7 +70,7 @@ static void claim_signals(struct profiler *profiler) {
     for (struct recording *each = profiler->accumulating; each; each = each->next_accumulating) {
         wanted.has_unwritten |= each->options.file && each->is_unwritten;
     }
-    if ((profiler->state.is_recording = profiler->top != NULL)) {
+    if (profiler->top) {
         wanted.wrapper = lcg_interrupt_watch(&profiler->state.hooks);
     } else {
         lcg_interrupt_forget(profiler->state.hooks.main_thread);
@@ -127,7 +127,7 @@ static bool start_recorder(struct recording *recording, lua_State *L, struct err
 static bool start(struct profiler *profiler, lua_State *L, const struct options *options,
                   struct error *error) {
     if (options->every > 0 && !lcg_minder_start()) {
-        return lcg_fail(error, "the option 'every' needs a thread, and there can be none");
+        return lcg_fail(error, "the option 'every' needs a thread of its own, " NO_MINDER_REASON);
     }
     struct recording *old = options->accumulate ? find_accumulating(profiler, options->file) : NULL;
     struct recording *recording = old ? old : lcg_recording_new(&profiler->state, options, error);
@@ -420,7 +420,9 @@ void lcg_life_cycle_take_last_look(struct profiler *profiler, lua_State *L) {
         look_at(each, L);
     }
     for (struct recording *each = profiler->accumulating; each; each = each->next_accumulating) {
-        look_at(each, L);
+        if (!each->recorder) {
+            look_at(each, L);
+        }
     }
     profiler->state.has_had_last_look = true;
     end_change(profiler);

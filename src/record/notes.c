@@ -33,12 +33,11 @@ static void end_entry(struct profiler *profiler, struct store *store, bool is_lo
     lcg_gate_leave(&profiler->state.exit_handler);
 }
 
-uint32_t lcg_note_frame(struct profiler *profiler, lua_State *L) {
+void lcg_note_frame(struct profiler *profiler, lua_State *L) {
     struct store *store = begin_entry(profiler, L);
     if (store) {
         end_entry(profiler, store, lcg_log_frame(&store->timeline));
     }
-    return store ? store->timeline.frames : 0;
 }
 
 void lcg_note_mark(struct profiler *profiler, lua_State *L, const char *text) {

@@ -7,9 +7,7 @@
 
 #include "record/profiler.h"
 
-/* Returns the number of the frame that has ended, or 0. */
-uint32_t lcg_note_frame(struct profiler *profiler, lua_State *L);
-
+void lcg_note_frame(struct profiler *profiler, lua_State *L);
 void lcg_note_mark(struct profiler *profiler, lua_State *L, const char *text);
 void lcg_note_counter(struct profiler *profiler, lua_State *L, const char *name, double value);
 

@@ -7,22 +7,25 @@
 #include "record/worker_parts.h"
 #include "vm/collector.h"
 
+static void take_last_look(struct state *state, lua_State *L) {
+    struct profiler *profiler = lcg_profiler_of(state);
+    if (profiler->top) {
+        lcg_gate_enter(&state->exit_handler);
+        lcg_state_scan(state);
+        lcg_gate_leave(&state->exit_handler);
+    }
+    lcg_life_cycle_take_last_look(profiler, L);
+}
+
 static void prepare_for_exit(void *data, enum exit_point point) {
     struct profiler *profiler = data;
     struct recording *recording = lcg_profiler_current(profiler);
     if (recording && recording->ops->before_exit) {
         recording->ops->before_exit(recording->recorder, point);
     }
-    if (recording && point == AT_SAFE_POINT) {
-        lcg_state_scan(&profiler->state);
-    }
     if (point == AT_SAFE_POINT) {
-        lcg_life_cycle_take_last_look(profiler, profiler->state.catalog.helper);
+        take_last_look(&profiler->state, profiler->state.catalog.helper);
     }
-}
-
-static void take_last_look(struct state *state, lua_State *L) {
-    lcg_life_cycle_take_last_look(lcg_profiler_of(state), L);
 }
 
 static void write_at_exit(void *data, bool is_last_use) {
@@ -94,12 +97,12 @@ bool lcg_profiler_is_collecting(const struct profiler *profiler, lua_State *L) {
 void lcg_profiler_send_errand(struct profiler *profiler, lua_Hook errand) {
     const struct state *state = &profiler->state;
     if (!state->exit_handler.depth) {
-        lcg_interrupt_with(&state->hooks, errand);
+        lcg_interrupt_with_errand(&state->hooks, errand);
     }
 }
 
 void lcg_profiler_end_errand(lua_State *L, lua_Hook errand) {
-    lcg_interrupt_end(L, errand);
+    lcg_interrupt_end_errand(L, errand);
 }
 
 void lcg_listen_to_entries(void (*listener)(lua_State *L, lua_State *resumer, int callee)) {

@@ -7,8 +7,8 @@
  * A recording that lets another one run is paused and released, and later resumed. `flush` may come
  * at any time. L is NULL where Lua may not be used, as in an exit handler.
  *
- * All but `obstacle`, `prepare` and `describe` are called inside the gate (os/at_exit.h), so no
- * exit handler reads the store meanwhile.
+ * All but `columns`, `obstacle`, `prepare` and `describe` are called inside the gate
+ * (os/at_exit.h), so no exit handler reads the store meanwhile.
  */
 #ifndef LCG_RECORD_RECORDER_H
 #define LCG_RECORD_RECORDER_H
@@ -53,7 +53,7 @@ struct recorder_ops {
     void (*take_stock)(struct recorder *recorder);
     /* The store has been emptied. There may be no recorder. */
     void (*clear)(struct store *store, struct recorder *recorder);
-    /* In a forked child: at once, when only system calls are safe, and then at a safe point. */
+    /* In a forked child: at once, and then at a safe point, where threads may start. */
     void (*after_fork)(struct recorder *recorder);
     void (*settle_in_child)(struct recorder *recorder);
     /* The running coroutine has a new label. */

@@ -112,6 +112,8 @@ void lcg_recording_changed(struct recording *recording, bool may_scan) {
         recording->started_at = lcg_clock();
     }
     name_routines(recording);
+    recording->store.warnings &=
+        ~(1U << WARNING_KILLED); /* A container's first process lives on. */
     if (recording->state->has_died) {
         recording->store.warnings |= 1 << WARNING_SCRIPT_DIED;
     } else if (recording->state->is_killed) {

@@ -15,7 +15,7 @@ const char *lcg_recording_failure(const struct recording *recording) {
     return recording->failure.message;
 }
 
-const struct profile *lcg_hold_last_profile(struct recording *recording) {
+const struct profile *lcg_hold_profile_in_listener(struct recording *recording) {
     return lcg_recording_hold_profile(recording);
 }
 

@@ -13,8 +13,8 @@ const char *lcg_recording_path(const struct recording *recording);
 /* Why that failed, if it is NULL. */
 const char *lcg_recording_failure(const struct recording *recording);
 
-/* For a listener, as lcg_hold_profile. */
-const struct profile *lcg_hold_last_profile(struct recording *recording);
+/* As lcg_hold_profile. */
+const struct profile *lcg_hold_profile_in_listener(struct recording *recording);
 
 /*
  * For an overseer's chore: writes a recording that is under way. After the last such write it has

@@ -56,7 +56,7 @@ void lcg_spell_cause(struct output *text, const struct profile *profile,
         struct output place = {0};
         lcg_printf(text, "%s: ",
                    lcg_spell_place(&place, lcg_text(profile, row->cause.file), row->cause.line));
-        lcg_finish_spelling(&place, text);
+        lcg_output_close_scratch(&place, text);
     }
     put_reason(text, profile, row);
 }
@@ -101,7 +101,7 @@ static void put_row(struct output *out, struct style style, const struct profile
     spell_cost(&text, profile, row);
     lcg_put_remark(out, style, TONE_FAINT, "%s", lcg_output_text(&text));
     lcg_put_remark(out, style, TONE_PLAIN, "Cure: %s", lcg_jit_reasons[row->reason].cure);
-    lcg_finish_spelling(&text, out);
+    lcg_output_close_scratch(&text, out);
 }
 
 void lcg_put_causes(struct output *out, struct style style, const struct causes *causes,
@@ -112,7 +112,7 @@ void lcg_put_causes(struct output *out, struct style style, const struct causes 
     lcg_put_heading(out, style, "Why LuaJIT interpreted or compiled, by cost");
     lcg_put_remark(out, style, TONE_PLAIN, "The compiler was %s, with %s.",
                    jit && lcg_equal(jit, "off") ? "off" : "on", lcg_output_text(&text));
-    lcg_finish_spelling(&text, out);
+    lcg_output_close_scratch(&text, out);
     if (causes->rows.count == 0) {
         lcg_put_remark(out, style, TONE_PLAIN, "No abort cost any samples.");
     }
@@ -147,5 +147,5 @@ void lcg_json_causes(struct json *json, const struct causes *causes, uint32_t sh
         lcg_json_close(json, '}');
     }
     lcg_json_close(json, ']');
-    lcg_finish_spelling(&reason, json->out);
+    lcg_output_close_scratch(&reason, json->out);
 }

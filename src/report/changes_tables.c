@@ -97,9 +97,7 @@ static void put_verdict(struct report *report, const struct verdict *verdict) {
             is_rounded ? change(diff, report->unit, pair).text : "", is_rounded ? ", " : "",
             growth(report->unit, pair).text, lcg_format_limit(verdict).text);
     }
-    if (lcg_output_close(&subject)) {
-        lcg_output_fail(report->out);
-    }
+    lcg_output_close_scratch(&subject, report->out);
 }
 
 static void put_totals(struct report *report) {

@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 #include "format/notes.h"
-#include "report/frames.h"
 #include "report/hints.h"
 #include "report/places.h"
 #include "report/sampling.h"
+#include "report/timeline_heading.h"
 
 static void put_sampling(struct output *out, struct style style, const struct profile *profile) {
     uint64_t time = profile->figures[FIGURE_CPU_MICROSECONDS],
@@ -40,7 +40,7 @@ static void put_memory(struct output *out, struct style style, const struct prof
                        "Estimated from one sample in %s bytes, so figures under %s are rough.",
                        lcg_format_count(rate).text, lcg_format_count(rate * ENOUGH_SAMPLES).text);
     }
-    lcg_finish_spelling(&text, out);
+    lcg_output_close_scratch(&text, out);
 }
 
 static void put_states(struct output *out, struct style style, const struct summary *summary) {
@@ -55,7 +55,7 @@ static void put_states(struct output *out, struct style style, const struct summ
     if (text.length > 0) {
         lcg_put_remark(out, style, TONE_PLAIN, "VM states: %s", lcg_output_text(&text));
     }
-    lcg_finish_spelling(&text, out);
+    lcg_output_close_scratch(&text, out);
 }
 
 struct hint_page {

@@ -160,7 +160,7 @@ void lcg_put_listing(struct output *out, const struct summary *summary,
                       line + MIN(context, length - line));
         }
     }
-    lcg_finish_spelling(&listing.name, out);
-    lcg_finish_spelling(&listing.place, out);
-    lcg_finish_spelling(&listing.text, out);
+    lcg_output_close_scratch(&listing.name, out);
+    lcg_output_close_scratch(&listing.place, out);
+    lcg_output_close_scratch(&listing.text, out);
 }

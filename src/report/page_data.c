@@ -53,12 +53,6 @@ static bool assign_numbers(struct page *page) {
     return ok && (page->digests = lcg_array_new(page->files.count, sizeof *page->digests));
 }
 
-static void put_counts(struct json *json, const uint64_t *counts, uint32_t count) {
-    for (uint32_t at = 0; at < count; at++) {
-        lcg_json_count(json, NULL, counts[at]);
-    }
-}
-
 static void put_note(void *json, const char *key, const char *value) {
     lcg_json_open(json, NULL, '[');
     lcg_json_text(json, NULL, key);
@@ -175,11 +169,11 @@ static void put_lines(const struct page *page) {
     for (uint32_t row = 0; row < profile->lines.count; row++) {
         struct place place = lcg_line_at(profile, row);
         if (functions[place.function] != NONE) {
-            put_counts(json,
-                       (uint64_t[]){functions[place.function], page->numbers->files[place.file],
-                                    place.line},
-                       3);
-            put_counts(json, lcg_table_row(&profile->lines, row), profile->event_count);
+            lcg_json_counts(json,
+                            (uint64_t[]){functions[place.function],
+                                         page->numbers->files[place.file], place.line},
+                            3);
+            lcg_json_counts(json, lcg_table_row(&profile->lines, row), profile->event_count);
         }
     }
     lcg_json_close(json, ']');
@@ -196,7 +190,7 @@ static void put_stacks(const struct page *page) {
         uint32_t function = page->numbers->functions[lcg_stack_at(profile, node).function];
         lcg_put_page_number(page->json, lcg_stack_at(profile, node).parent);
         lcg_put_page_number(page->json, function == NONE ? 0 : function);
-        put_counts(page->json, lcg_table_row(&profile->stacks, node), profile->event_count);
+        lcg_json_counts(page->json, lcg_table_row(&profile->stacks, node), profile->event_count);
     }
     lcg_json_close(page->json, ']');
 }

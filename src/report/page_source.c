@@ -79,9 +79,7 @@ static bool holds_lua(struct embedder *embedder, const struct source *source) {
         lcg_put_char(&text, '\n');
     }
     bool is_lua = lcg_is_surely_lua(lcg_output_text(&text));
-    if (lcg_output_close(&text) != 0) {
-        lcg_output_fail(embedder->json->out);
-    }
+    lcg_output_close_scratch(&text, embedder->json->out);
     return is_lua;
 }
 
@@ -107,6 +105,9 @@ uint64_t lcg_embed_source(struct embedder *embedder, uint32_t file) {
     if (export->omits_source || embedder->embedded_size > MAX_EMBEDDED_SOURCE ||
         embedder->withheld_size > MAX_WITHHELD_SOURCE) {
         lcg_json_text(embedder->json, "source", NULL);
+        if (!export->omits_source) {
+            lcg_json_literal(embedder->json, "noRoom", "true");
+        }
         return 0;
     }
     struct source_search search = lcg_find_source(&embedder->finder, file);

@@ -3,12 +3,6 @@
 
 #include <stdlib.h>
 
-static void put_row(struct json *json, const uint64_t *numbers, uint32_t count) {
-    for (uint32_t at = 0; at < count; at++) {
-        lcg_json_count(json, NULL, numbers[at]);
-    }
-}
-
 /* Fills in `numbers`, by text, from 1. */
 static void put_labels(struct json *json, const struct profile *profile, uint32_t *numbers) {
     lcg_json_open(json, "labels", '[');
@@ -23,8 +17,8 @@ static void put_labels(struct json *json, const struct profile *profile, uint32_
     lcg_json_open(json, "labelled", '[');
     for (uint32_t row = 0; row < profile->labelled.count; row++) {
         struct labelled place = lcg_labelled_at(profile, row);
-        put_row(json, (uint64_t[]){numbers[place.label], place.stack}, 2);
-        put_row(json, lcg_table_row(&profile->labelled, row), profile->event_count);
+        lcg_json_counts(json, (uint64_t[]){numbers[place.label], place.stack}, 2);
+        lcg_json_counts(json, lcg_table_row(&profile->labelled, row), profile->event_count);
     }
     lcg_json_close(json, ']');
 }
@@ -41,10 +35,10 @@ static void put_track(struct json *json, const struct profile *profile, uint32_t
         const struct entry *entry = &timeline->entries.items[at];
         uint64_t start = entry->track == track ? lcg_entry_start(&clock, entry) : 0;
         if (entry->track == track && entry->kind == ENTRY_TICKS) {
-            put_row(json,
-                    (uint64_t[]){start - reached, entry->time - start, entry->subject,
-                                 entry->weight, entry->state, labels[entry->label]},
-                    6);
+            lcg_json_counts(json,
+                            (uint64_t[]){start - reached, entry->time - start, entry->subject,
+                                         entry->weight, entry->state, labels[entry->label]},
+                            6);
             reached = entry->time;
         }
     }
@@ -58,8 +52,8 @@ static void put_frames(struct json *json, const struct timeline *timeline) {
     for (uint32_t at = 0; at < timeline->entries.count; at++) {
         const struct entry *entry = &timeline->entries.items[at];
         if (entry->kind == ENTRY_FRAME) {
-            put_row(json, (uint64_t[]){entry->time - timeline->origin, entry->length, entry->busy},
-                    3);
+            lcg_json_counts(
+                json, (uint64_t[]){entry->time - timeline->origin, entry->length, entry->busy}, 3);
         }
     }
     lcg_json_close(json, ']');
@@ -78,7 +72,7 @@ static void put_notes(struct json *json, const struct profile *profile) {
         if (text == NONE) {
             lcg_output_fail(json->out);
         }
-        put_row(json, (uint64_t[]){entry->time - timeline->origin, entry->track, text}, 3);
+        lcg_json_counts(json, (uint64_t[]){entry->time - timeline->origin, entry->track, text}, 3);
         if (entry->kind == ENTRY_COUNTER) {
             lcg_json_real(json, NULL, entry->value);
         } else {

@@ -43,9 +43,3 @@ const char *lcg_spell_definition(struct output *buffer, const struct profile *pr
     }
     return lcg_spell_place(buffer, file, function->line);
 }
-
-void lcg_finish_spelling(struct output *buffer, struct output *out) {
-    if (lcg_output_close(buffer)) {
-        lcg_output_fail(out);
-    }
-}

@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "model/summary.h"
 
-/* Without a leading "./", which `require` adds and a script's own path lacks. */
+/* Without a leading "./", which typed paths, other tools' files and format version 1 may have. */
 const char *lcg_tidy_path(const char *path);
 
 /* False for "[C]", "???" and code that was loaded from a string. */
@@ -17,8 +17,5 @@ const char *lcg_spell_place(struct output *buffer, const char *file, uint32_t li
 
 /* Where a function is defined: for compiled code without a source file, its object. */
 const char *lcg_spell_definition(struct output *buffer, const struct profile *profile, uint32_t id);
-
-/* Frees such a buffer, and passes a failure on to `out`. */
-void lcg_finish_spelling(struct output *buffer, struct output *out);
 
 #endif

@@ -65,9 +65,7 @@ static void put_formatted(struct output *out, struct style style, enum tone tone
     struct output text = {0};
     lcg_vprintf(&text, format, arguments);
     lcg_put_styled(out, style, tone, lcg_output_text(&text));
-    if (lcg_output_close(&text) != 0) {
-        lcg_output_fail(out);
-    }
+    lcg_output_close_scratch(&text, out);
 }
 
 void lcg_put_heading(struct output *out, struct style style, const char *format, ...) {

@@ -165,7 +165,7 @@ void lcg_top_free(struct top *top) {
     lcg_summary_free(&top->summary);
 }
 
-/* A flush is shown whatever it cost. */
+/* A flush is exempt from the threshold. */
 static uint32_t cut_causes(struct causes *causes, const struct top_options *options) {
     uint32_t shown = 0;
     for (uint32_t at = 0; at < causes->rows.count; at++) {

@@ -321,6 +321,6 @@ void lcg_top_as_tables(struct output *out, const struct top *top) {
         put_details(&page, top->rows.all.items[at].function);
     }
     put_legend(&page);
-    lcg_finish_spelling(&page.name, out);
-    lcg_finish_spelling(&page.place, out);
+    lcg_output_close_scratch(&page.name, out);
+    lcg_output_close_scratch(&page.place, out);
 }

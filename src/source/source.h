@@ -19,8 +19,8 @@ int lcg_source_from_text(struct source *source, const char *text, size_t length)
 int lcg_source_from_file(struct source *source, const char *folder, const char *path);
 
 /*
- * What a profile knows a source by, as docs/file-format.md defines it. It is the same for any kind
- * of line break, with or without a byte order mark, and is never 0 or 1.
+ * What a profile knows a source by, as docs/internals/file-format.md defines it. It is the same for
+ * any kind of line break, with or without a byte order mark, and is never 0 or 1.
  */
 uint64_t lcg_source_digest(const char *text, size_t length);
 

@@ -2,6 +2,9 @@
 #include "vm/collector.h"
 
 bool lcg_may_collect(const struct vm *vm, lua_State *L) {
+    if (VM_API < 504 && !lcg_hook_fields_proved()) {
+        return true;
+    }
     return vm->luajit      ? !lcg_luajit_is_in_finalizer(L)
            : VM_API >= 504 ? lcg_heap_size(L) > 0
                            : lcg_hooks_are_allowed(L);

@@ -4,10 +4,10 @@
 
 #include "vm/vm.h"
 
-/* These two need a VM whose objects can be read. */
-
-/* False in a finalizer, where the state may be closing. */
+/* False in a finalizer, where the state may be closing; true if that cannot be told. */
 bool lcg_may_collect(const struct vm *vm, lua_State *L);
+
+/* Collecting needs a VM whose objects can be read. */
 
 /*
  * Runs the program's finalizers, and frees their objects too. Returns the status of a protected

@@ -15,7 +15,8 @@ static bool is_kind(const struct heap *heap, const void *object, enum object_kin
     return object && heap->reader->kind(object) == kind;
 }
 
-const void *lcg_heap_field(const struct heap *heap, const void *table, const char *key) {
+/* The object that a table has under a string key, or NULL. It takes the table's size in time. */
+static const void *field_of(const struct heap *heap, const void *table, const char *key) {
     struct table_entry entry;
     for (size_t at = 0; heap->reader->next_entry(heap->layout, table, &at, &entry);) {
         if (is_kind(heap, entry.key, OBJECT_STRING) &&
@@ -34,7 +35,7 @@ void lcg_heap_open(struct heap *heap, const struct vm *vm, const struct object_l
     heap->registry = pop_object(heap, worker);
     lcg_push_globals(worker);
     heap->globals = pop_object(heap, worker);
-    heap->modules = lcg_heap_field(heap, heap->registry, "_LOADED");
+    heap->modules = field_of(heap, heap->registry, "_LOADED");
     for (int type = LUA_TNIL; type <= LUA_TTHREAD; type++) {
         if (type != LUA_TTABLE && type != LUA_TUSERDATA) {
             lua_pushnil(worker);
@@ -48,9 +49,9 @@ void lcg_heap_open(struct heap *heap, const struct vm *vm, const struct object_l
 }
 
 static struct traits read_traits(const struct heap *heap, const void *metatable) {
-    const void *mode = lcg_heap_field(heap, metatable, "__mode");
-    const void *index = lcg_heap_field(heap, metatable, "__index");
-    const void *name = lcg_heap_field(heap, metatable, "__name");
+    const void *mode = field_of(heap, metatable, "__mode");
+    const void *index = field_of(heap, metatable, "__index");
+    const void *name = field_of(heap, metatable, "__name");
     const char *letters = is_kind(heap, mode, OBJECT_STRING) ? heap->reader->text(mode).bytes : "";
     return (struct traits){metatable, is_kind(heap, index, OBJECT_TABLE) ? index : metatable,
                            is_kind(heap, name, OBJECT_STRING) ? name : NULL,

@@ -34,9 +34,6 @@ struct heap {
 void lcg_heap_open(struct heap *heap, const struct vm *vm, const struct object_layout *layout,
                    lua_State *L, lua_State *worker);
 
-/* The object that a table has under a string key, or NULL. It takes the table's size in time. */
-const void *lcg_heap_field(const struct heap *heap, const void *table, const char *key);
-
 /* For a table or a userdata. All zeroes if it has no metatable. */
 struct traits lcg_heap_traits(struct heap *heap, const void *object);
 

@@ -33,8 +33,7 @@ static int study(lua_State *scratch) {
     if (vm->optional.open_libraries) {
         learn_originals(vm, scratch);
     }
-    vm->is_opaque = getenv("LUA_CALLGRIND_PUBLIC_API") != NULL;
-    if (!vm->is_opaque) {
+    if (!getenv("LUA_CALLGRIND_PUBLIC_API")) {
         lcg_layout_probe(&vm->layout, scratch, vm->luajit);
         lcg_hook_fields_probe(&vm->layout, scratch, vm->luajit);
         lcg_stepping_probe(&vm->stepping, &vm->layout, scratch, vm->luajit);

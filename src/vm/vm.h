@@ -3,10 +3,10 @@
 #define LCG_VM_VM_H
 
 #include "vm/builtins.h"
+#include "vm/hook_gap.h"
 #include "vm/optional.h"
 #include "vm/private/glimpse.h"
 #include "vm/private/hook_fields.h"
-#include "vm/private/hook_gap.h"
 #include "vm/private/luajit_profiler.h"
 #include "vm/private/luajit_snapshots.h"
 #include "vm/private/objects.h"
@@ -29,7 +29,6 @@ enum original {
 
 struct vm {
     bool luajit;
-    bool is_opaque; /* we have been asked to read nothing private */
     char name[64];
     struct optional optional;
     struct layout layout;

@@ -113,3 +113,18 @@ for _, vm in ipairs(t.vms) do
     t.equal(profile:lines "Live"["keeps.lua"][3] // 1e5, 20)
   end)
 end
+
+t.test("joined memory profiles are refused, as their peaks would add up", function()
+  local result = t.run { reports.program, "report", t.write("joined", t.read(MEMORY):rep(2)) }
+  t.equal(result.status, 2)
+  t.contains(result.stderr, "Peak does not add up")
+end)
+
+for _, vm in ipairs(t.vms) do
+  t.test("what the stack held at an uncaught error is Live, on " .. vm, function()
+    t.write("dies.lua", 'local function main() local kept = ("x"):rep(1e6) error(#kept) end main()')
+    t.run { "env", "LD_PRELOAD=" .. t.preload, reports.program, "run", "--lua=" .. vm,
+      "--mode=memory", "--rate=1", "-o", "died", "dies.lua" }
+    assert(profiles.read("died").totals.Live >= 1e6)
+  end)
+end

@@ -180,6 +180,25 @@ t.test("Xdebug's and callgrind.lua's files", function()
   t.equal(select(2, report(t.write("old", old))).f, { 0, 10, 10 })
 end)
 
+t.test("Xdebug's appended runs add up, though each numbers its names anew", function()
+  local banner = "\n==== NEW PROFILING FILE ==============================================\n"
+  local other = XDEBUG:gsub("php::strlen", "php::count")
+  t.equal(select(2, report(t.write("runs", banner .. XDEBUG .. banner .. other))), {
+    ["{main}"] = { 0, 1800, 1880 }, ["php::strlen"] = { 1, 40, 40 }, ["php::count"] = { 1, 40, 40 },
+  })
+  t.contains(cli("report", t.write("cut", banner .. XDEBUG:match "(.*)summary" .. banner .. other))
+    .stderr, "cut off")
+end)
+
+t.test("Cachegrind's dots are zeroes, and cg_diff's difference is refused by name", function()
+  t.need "cg_diff"
+  local text = "cmd: x\nevents: A B\nfl=a.c\nfn=f\n1 %d 2\nsummary: %d 2\n"
+  t.equal(report(t.write("dots", (text:format(0, 0):gsub("1 0", "1 .")))), { A = 0, B = 2 })
+  t.write("diff", t.succeed { "cg_diff", t.write("old", text:format(9, 9)),
+    t.write("new", text:format(4, 4)) })
+  t.matches(cli("report", "diff").stderr, "diff:%d+: a cost is negative.*cg_diff")
+end)
+
 local FOLDED = "main;draw 4\nmain;walk;walk;leaf 3\nmain 1\nmain;draw 2\nmain;with space 5\n"
 
 t.test("folded stacks", function()
@@ -189,6 +208,31 @@ t.test("folded stacks", function()
   t.equal(convert("in.folded", "folded"), sorted)
   t.equal(convert(t.write("stacks", convert "in.folded"), "folded"), sorted)
   rewrites_alike "in.folded"
+end)
+
+for form, case in pairs {
+  ["a semicolon at the end"] = { "a;b; 3\na;b 1\na;;\t2\n", "a 2\na;b 4\n" },
+  ["a count with no frames"] = { " 7\na 1\n; 2\n", "(no frames) 9\na 1\n" },
+  ["decimals that are whole"] = { "a 30.0\nb 2.\nc 0.99999999\n", "a 30\nb 2\nc 1\n" },
+  ["fractions"] = { "a 2\nb 0.25\na 1.0000006\n", "a 3000001\nb 250000\n", "Millionths" },
+  ["a name that ends in a number"] = { "a;level 3 10\na 1\n", "a 1\na;level_3 10\n" },
+} do
+  t.test("folded stacks with " .. form, function()
+    t.equal(convert(t.write("odd.folded", case[1]), "folded"), case[2])
+    t.equal(next((report "odd.folded")), case[3] or "Samples")
+  end)
+end
+
+t.test("stray lines in folded stacks are counted, and the total is flamegraph.pl's", function()
+  local flamegraph = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+  if not pcall(t.read, flamegraph) then t.lacks "libdevel-nytprof-perl" end
+  t.write("stray.folded",
+    "Sampling...\na;b; 30.0\n 5\na;chunk: x = {}\ny:2 1\na;c -4\na 0x10\na 7\n")
+  local drawn = t.run { "perl", flamegraph, "stray.folded" }
+  t.contains(drawn.stderr, "Ignored 4 lines")
+  t.contains(ok("report", "stray.folded"),
+    "skipped 4 lines that have no count, the first at line 1")
+  t.equal(report "stray.folded", { Samples = tonumber(drawn.stdout:match "<title>all %((%d+)") })
 end)
 
 t.test("folded output is in byte order, whatever the names", function()
@@ -253,7 +297,8 @@ t.test("malformed input gets file, line and cause", function()
     ["version: 2\n"] = "1: version 2",
     ["# callgrind format\n#lcg version 3\n"] = "2: format version 3 needs a newer",
     [head .. "1 1.5\n"] = "4: '1.5' is not a whole number",
-    [head .. "1 -5\n"] = "4: '-5' is not a whole number",
+    [head .. "1 -5\n"] = "4: a cost is negative",
+    [head .. "1 -x\n"] = "4: '-x' is not a whole number",
     [head .. "1 2 3\n"] = "4: there are more costs",
     [head .. "1 18446744073709551616\n"] = "4: 18446744073709551616 does not fit",
     [head .. "1 18446744073709551615\n2 1\n"] = "5: the costs add up to more than 64 bits",
@@ -262,7 +307,12 @@ t.test("malformed input gets file, line and cause", function()
     [head .. "cfn=g\ncalls=1 1\nfn=g\n"] = "6: the line after 'calls='",
     [head .. "1 1\ntotals: 2\n"] = "5: the file is cut off or damaged",
     [head .. "1 1\nevents: B\nfn=f\n"] = "6: this part has the event B",
-    ["a;b 1\na;c\n"] = "2: a folded stack must end",
+    ["1\n2\n"] = "1: this is neither",
+    ["local x = 1\nprint(x)\nreturn x"] = "2: this is neither",
+    ["Notice: x\nevents: A\nfn=f\n1 5\n2 x 5\n3 x 5\n4 x 5\n"] = "1: this is neither",
+    ["a;b 1 2\na;c 0 5.5\n 3 4\n"] = "3: each line has two counts",
+    ["a 18446744073709551615\nb 1\n"] = "2: the counts add up to more than 64 bits",
+    ["a 18446744073710\nb 0.5\n"] = "2: the counts add up to more than 64 bits",
   } do
     local result = cli("report", t.write("bad", text))
     t.equal({ result.status, result.stdout }, { 2, "" }, problem)
@@ -317,6 +367,20 @@ t.test("merge matches events by name, and refuses what does not add up", functio
   t.contains(result.stderr, "cannot add 'a': it lacks the event B")
   ok("merge", "-o", "sum.folded", t.write("x", "a;b 1\n"), t.write("y", "a;b 2\nc 1\n"))
   t.equal(t.read "sum.folded", "a;b 3\nc 1\n")
+end)
+
+t.test("merge keeps two functions of one line apart, also across an edit", function()
+  local source =
+    "for _, f in ipairs { function() end, function() for _ = 1, 50 do end end } do f() end\n"
+  for _, name in ipairs { "old", "new" } do
+    t.write("twins.lua", source .. "-- " .. name)
+    ok("run", "-q", "--lua=lua5.4", "-o", name, "twins.lua")
+  end
+  ok("merge", "-o", "both", "old", "new")
+  t.write("both.json", ok("report", "--format=json", "both"))
+  t.equal(t.succeed { "jq", "-c", '[.functions[] | select(.name | test("anon")) | .calls]',
+    "both.json" },
+    "[1,1,1,1]\n")
 end)
 
 t.test("files joined end to end keep their stacks only if all have them", function()

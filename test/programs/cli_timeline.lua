@@ -155,3 +155,10 @@ t.test("run takes --timeline alone or with seconds", function()
   end
   t.contains(reports.refusal("run", "--timeline", "frames.lua"), "--timeline needs --mode=sample")
 end)
+
+t.test("a part of unknown recordings is compared with a whole by their totals", function()
+  local whole = changed("whole", "Recordings: 1", "Recordings: 7")
+  reports.output("convert", "--time=0.01-0.02", "-o", "part", whole)
+  t.contains(t.succeed { reports.program, "diff", "--format=json", whole, "part" },
+    '"per_recording":false')
+end)

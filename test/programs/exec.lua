@@ -143,6 +143,25 @@ t.test("a script that waits gives up its profile, and stops recording when it wa
     { 0, "1\n", 8 })
 end)
 
+t.test("a command under another runs the user's LUA_INIT once, and records", function()
+  local result = shell([[lua-callgrind exec -q --wait -- sh -c '
+    lua-callgrind exec -q -o exec.out -- lua5.4 a.lua; lua-callgrind run -q -o run.out a.lua']],
+    { ["a.lua"] = WORK .. "work(6)" }, { LUA_INIT = "print 'init'" })
+  t.equal({ result.stdout, leaves(result.cwd .. "/exec.out"), (leaves(result.cwd .. "/run.out")) },
+    { "init\ninit\n", 6, 6 })
+end)
+
+t.test("control writes to stdout, and reaches a script whose debug.sethook has failed", function()
+  local result = shell([[
+    lua-callgrind exec --wait -- lua5.4 a.lua & until [ -e ready ]; do sleep 0.05; done
+    lua-callgrind control $! start --for=0.5 -o - >out; touch enough; wait $!]],
+    { ["a.lua"] = WORK .. [[
+      require("callgrind").measure(os.time) assert(not pcall(debug.sethook, print))
+      io.open("ready", "w") repeat work(1000) until io.open "enough"]] })
+  t.equal(result.stderr, "")
+  t.contains(reports.output("report", result.cwd .. "/out"), "leaf")
+end)
+
 t.test("mistakes are named", function()
   for message, words in pairs {
     ["cannot start 'no-such-program'"] = { "exec", "--", "no-such-program" },

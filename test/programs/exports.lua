@@ -187,6 +187,63 @@ t.test("any byte may be in a name, and namesakes stay apart", function()
   t.equal({ rows["same (a/init.lua)"], rows["same (b/init.lua)"] }, { { 1, 1 }, { 1, 1 } })
 end)
 
+-- The fields of a protocol buffer, as lists by their numbers.
+local function decode(text)
+  local fields, at = setmetatable({}, { __index = function() return {} end }), 1
+  local function varint()
+    local byte = text:byte(at)
+    at = at + 1
+    return byte < 128 and byte or byte - 128 + 128 * varint()
+  end
+  while at <= #text do
+    local tag, value = varint(), varint()
+    if tag % 8 == 2 then value, at = text:sub(at, at + value - 1), at + value end
+    local list = fields[math.floor(tag / 8)]
+    list[#list + 1], fields[math.floor(tag / 8)] = value, list
+  end
+  return fields
+end
+
+t.test("pprof's mappings, locations and functions have ids with no gaps, as Parca asks", function()
+  local folder = record [[
+    local function work() end
+    local function recurse(depth) if depth > 0 then pcall(recurse, depth - 1) end work() end
+    callgrind.start "out.pprof"
+    recurse(5) table.sort({ 3, 2, 1 }, function(a, b) work() return a < b end)]]
+  local file = decode(t.read(folder .. "/out.pprof"))
+  assert(#file[5] > 3)
+  for field = 3, 5 do
+    for id, message in ipairs(file[field]) do t.equal(decode(message)[1], { id }) end
+  end
+end)
+
+for _, clock in ipairs { "cpu", "wall" } do
+  t.test("pprof has the time, the period and Go's types, also once converted: " .. clock, function()
+    local before = os.time()
+    local folder, samples = record(([[
+      callgrind.start { mode = "sample", clock = %q, interval = 4, file = "out" }
+      local ends = os.clock() + 0.2
+      repeat until os.clock() > ends
+      local _, profile = callgrind.stop()
+      profile:write "direct.pprof"
+      print(profile:total())]]):format(clock))
+    t.succeed { "touch", "-d", "2001-01-01", folder .. "/out" }
+    for _, path in ipairs { folder .. "/direct.pprof", convert(folder .. "/out", "later.pprof") } do
+      local file, raw = decode(t.read(path)), pprof(path, "-raw")
+      local began, duration = file[9][1] / 1e9, file[10][1] / 1e9
+      assert(began >= before and duration > 0.19 and began + duration <= os.time() + 1, raw)
+      t.contains(raw, "PeriodType: " .. clock .. " nanoseconds\nPeriod: 4000000\n")
+      t.matches(raw, "\nsamples/count[^\n]* " .. clock .. "/nanoseconds\n")
+      t.equal(select(2, pprof_top(path, clock, "ms")), 4 * samples)
+    end
+  end)
+end
+
+t.test("pprof dates a profile that has no time by its file", function()
+  t.succeed { "touch", "-d", "@1700000000", t.write("undated", t.read(SAMPLE)) }
+  t.equal(decode(t.read(convert("undated", "undated.pprof")))[9][1] / 1e9, 1700000000)
+end)
+
 t.test("an empty profile exports", function()
   local folder = record [[
     assert(callgrind.measure({ stacks = true }, os.time):write "empty")

@@ -35,7 +35,7 @@ local PUBLIC = { ["record/profiler.h"] = true, ["record/results.h"] = true,
 local LUA_HEADERS = { lua = true, lauxlib = true, lualib = true, luaconf = true, luajit = true }
 -- What tells VMs apart, or reads their private data.
 local FOR_VM_ALONE = { "LUA_VERSION_NUM", "i_ci", "lcg_read_pointer", "lcg_read_reference",
-  "lcg_countdown_field", "vm/private/" }
+  "vm/private/" }
 
 -- The longest part of a path below src that is a layer.
 local function layer_of(path)

@@ -36,8 +36,10 @@ each_file("workloads", function(name, path)
   end)
 end)
 
--- Debian installs inspect for Lua 5.3 at most, though it runs on 5.4.
-package.path = package.path .. ";/usr/share/lua/5.3/?.lua"
+-- Debian installs inspect for Lua 5.3 at most, and a VM from elsewhere looks in no folder of its.
+package.path = package.path .. ";/usr/share/lua/5.3/?.lua;/usr/share/lua/5.3/?/init.lua"
+package.cpath = ("%s;/usr/lib/%s-linux-gnu/lua/%s/?.so")
+  :format(package.cpath, t.run("uname -m").stdout:match "%S*", t.version)
 
 local function test_library(module, entry, use)
   t.test("library " .. module, function()
@@ -69,13 +71,15 @@ test_library("pl.List", "pl.List:map", function(List)
   List.range(1, 50):map(function(n) return n * 7 % 11 end):filter(math.floor):sort():join ","
 end)
 
-test_library("re", "re.compile", function(re)
-  local sum = re.compile([[
-    sum  <- (term ('+' term)*) -> add
-    term <- [0-9]+ -> number / '(' sum ')'
-  ]], { number = tonumber, add = function(a, b) return a + (b or 0) end })
-  t.equal(sum:match "(1+2)+(3+(4+5))", 15)
-  t.raises(re.compile, "'unclosed")
-end)
+if t.version < "5.5" then -- There is no build of LPeg for it.
+  test_library("re", "re.compile", function(re)
+    local sum = re.compile([[
+      sum  <- (term ('+' term)*) -> add
+      term <- [0-9]+ -> number / '(' sum ')'
+    ]], { number = tonumber, add = function(a, b) return a + (b or 0) end })
+    t.equal(sum:match "(1+2)+(3+(4+5))", 15)
+    t.raises(re.compile, "'unclosed")
+  end)
+end
 
 test_library("inspect", "inspect.inspect", function(inspect) inspect(document) end)

@@ -123,3 +123,23 @@ test("a program that is ended in its wait has that wait in its file", function()
   t.equal(child.status, 143)
   sample.parse(t.read(child.cwd .. "/ended.folded")):expect("serve;support.host.idle", 100)
 end)
+
+if t.version >= "5.4" then
+  t.test("a hook that a trace with events has left on a coroutine is harmless here", function()
+    local result = t.script [[
+      local callgrind, closed = require "callgrind", 0
+      local function close() for _ = 1, 1000 do closed = closed + #tostring(1) end end
+      local thread = coroutine.create(function()
+        local _ <close> = setmetatable({}, { __close = close })
+        coroutine.yield()
+      end)
+      callgrind.start { events = { "Allocated" }, file = false }
+      coroutine.resume(thread)
+      callgrind.stop()
+      callgrind.start { mode = "sample", clock = "wall", file = false }
+      tostring(1)
+      coroutine.close(thread)
+      print(closed, (callgrind.stop()))]]
+    t.equal({ result.status, result.stdout, result.stderr }, { 0, "1000\ttrue\n", "" })
+  end)
+end

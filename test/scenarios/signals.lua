@@ -236,6 +236,7 @@ for _, mode in ipairs { "trace", "sample" } do
       assert(os.remove "out")
       after()]], nil, "unshare -rpf")
     t.equal(result.status, 0, result.stderr)
+    t.equal(t.read(cwd .. "/out"):find "a signal ended", nil)
     expect_work(read(cwd)):get "after"
   end)
 end

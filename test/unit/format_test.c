@@ -41,7 +41,7 @@ static void assert_contains(const char *text, const char *part) {
     ck_assert_msg(strstr(text, part), "no \"%s\" in:\n%s", part, text);
 }
 
-/* The example in docs/file-format.md. */
+/* The example in docs/internals/file-format.md. */
 START_TEST(a_small_profile_is_written_as_documented) {
     begin();
     lcg_profile_add_note(&profile, NOTE_VM, "Lua 5.4");

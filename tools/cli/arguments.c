@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli.h"
+#include "process.h"
 #include "scratch.h"
 
 enum { MAX_FLAGS = 32, FIRST_FLAG = 256 };
@@ -31,6 +32,7 @@ static _Noreturn void die(const struct command *command, const char *format, va_
     lcg_output_close(&message);
     fflush(NULL);
     scratch_drop();
+    process_end();
     _Exit(STATUS_BAD_INPUT);
 }
 

@@ -10,7 +10,7 @@
 #include "start_flags.h"
 
 static const struct flag flags[] = {
-    {"output", 'o', "FILE", "with %p or %n, a file for each state; otherwise one for all"},
+    {"output", 'o', "FILE", "a file for each state with %n, or process with %p; else one for all"},
     {"for", 0, "SECONDS", "stop by itself after so long, and wait for that"},
     {0},
 };
@@ -32,35 +32,32 @@ static void take_board(struct steering *steering) {
 }
 
 static uint32_t post(struct steering *steering) {
-    uint32_t version = lcg_board_post(&steering->board, &steering->order);
-    steering->order.started_in = steering->board.orders->order.started_in;
-    return version;
+    return lcg_board_post(&steering->board, &steering->order);
 }
 
 static void print_path(const char *path, const struct profile *profile, void *data) {
     struct output out = {.file = stdout};
     (void)profile;
     (void)data;
-    lcg_put_escaped(&out, path);
-    lcg_put_char(&out, '\n');
-    cli_flush(&out);
+    if (!lcg_equal(path, "/dev/stdout")) { /* The profile itself has gone there. */
+        lcg_put_escaped(&out, path);
+        lcg_put_char(&out, '\n');
+        cli_flush(&out);
+    }
 }
 
-/* Returns how many states have followed that version, and names the others. */
-static uint32_t tell_of_idle(const struct steering *steering, uint32_t version,
-                             bool only_of_recordings, const char *consequence) {
+/* Names the states that have not followed that version. */
+static void tell_of_idle(const struct steering *steering, uint32_t version, bool only_of_recordings,
+                         const char *consequence) {
     const struct seat *all = steering->board.seats->all;
-    uint32_t awake = 0;
     for (const struct seat *seat = all; seat < all + MAX_SEATS; seat++) {
         if (!lcg_seat_is_in_use(seat) || (only_of_recordings && !seat->is_recording)) {
             continue;
         }
-        awake += seat->version >= version;
         if (seat->version < version) {
             lcg_notice("a Lua state of process %ld is idle: %s", (long)seat->process, consequence);
         }
     }
-    return awake;
 }
 
 static int outcome(struct answers answers, const char *why_none) {
@@ -91,7 +88,7 @@ static int fetch(struct steering *steering, const struct delivery *delivery, uin
     tell_of_idle(steering, version, true, "it does not answer, and its work is left out");
     struct answers answers = cli_read_answers(&steering->board, since ? since : version,
                                               *delivery->parts ? NULL : print_path, NULL);
-    answers.paths += cli_gather_parts(delivery, print_path, NULL);
+    answers.paths += cli_gather_parts(steering->arguments, delivery, print_path, NULL);
     return outcome(answers, "the program has been idle, and has run no Lua since the start");
 }
 
@@ -184,7 +181,7 @@ static int heap(struct steering *steering) {
     *steering->order.heap_parts = '\0';
     post(steering);
     struct answers answers = cli_read_answers(&steering->board, version, NULL, NULL);
-    answers.paths = cli_gather_parts(&delivery, print_path, NULL);
+    answers.paths = cli_gather_parts(steering->arguments, &delivery, print_path, NULL);
     cli_close_parts(&delivery);
     return outcome(answers, "the program is idle");
 }

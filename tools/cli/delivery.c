@@ -47,7 +47,6 @@ void cli_plan_recording(struct order *order, const struct arguments *arguments, 
     cli_plan_delivery(&order->delivery, arguments);
     order->recordings++;
     order->is_on = true;
-    order->deadline = 0;
     if (order->delivery.is_merged || (wants_parts && order->options.every == 0)) {
         cli_open_parts(&order->delivery);
     }
@@ -63,23 +62,26 @@ void cli_open_parts(struct delivery *delivery) {
     free(outer);
 }
 
-struct part {
+struct part_file {
     char *path; /* NULL once it has been added */
     long process;
 };
 
-struct parts {
-    ARRAY(struct part) all;
+struct part_files {
+    ARRAY(struct part_file) all;
 };
 
 /* A part is named SEAT.PROCESS.NUMBER. Drafts are hidden, and a link is none of ours. */
-static struct parts list_parts(const char *folder, bool takes_all) {
-    struct parts parts = {0};
+static struct part_files list_parts(const char *folder, bool takes_all) {
+    struct part_files parts = {0};
     struct dirent **names = NULL;
     int count = scandir(folder, &names, NULL, alphasort);
+    if (count < 0 && !takes_all && errno != ENOENT) {
+        cli_die("cannot read the profiles in '%s': %s", folder, strerror(errno));
+    }
     for (int at = 0; at < count; at++) {
         const char *name = names[at]->d_name, *dot = strchr(name, '.');
-        struct part part = {lcg_path_join(folder, name), dot ? strtol(dot + 1, NULL, 10) : 0};
+        struct part_file part = {lcg_path_join(folder, name), dot ? strtol(dot + 1, NULL, 10) : 0};
         struct stat status;
         bool is_wanted =
             part.path && lstat(part.path, &status) == 0 &&
@@ -95,11 +97,11 @@ static struct parts list_parts(const char *folder, bool takes_all) {
 }
 
 /* Adds up the parts that share a file with the first: all of them, or those of its process. */
-static void add_parts(struct profile *sum, const struct delivery *delivery, struct part *first,
-                      const struct part *end) {
+static void add_parts(struct profile *sum, const struct delivery *delivery, struct part_file *first,
+                      const struct part_file *end) {
     bool is_by_process = !delivery->is_merged && !lcg_pattern_has(delivery->file, 'n');
     lcg_profile_init(sum);
-    for (struct part *part = first; part < end; part++) {
+    for (struct part_file *part = first; part < end; part++) {
         if (!part->path || !(part == first || delivery->is_merged ||
                              (is_by_process && part->process == first->process))) {
             continue;
@@ -117,10 +119,14 @@ static void add_parts(struct profile *sum, const struct delivery *delivery, stru
 }
 
 /* Returns the path, for the caller to free. */
-static char *write_sum(const struct profile *sum, const struct delivery *delivery, long process) {
+static char *write_sum(const struct arguments *arguments, const struct profile *sum,
+                       const struct delivery *delivery, long process) {
     const struct format *format = lcg_format_named(delivery->format);
-    struct export export = {
-        .profile = sum, .omits_source = delivery->omits_source, .chosen_root = ROOT_WORKING};
+    struct source_count count = {0};
+    struct export export = {.profile = sum,
+                            .count = &count,
+                            .omits_source = delivery->omits_source,
+                            .chosen_root = ROOT_WORKING};
     char *plain = delivery->is_merged ? lcg_pattern_of_name(delivery->file) : NULL, *path = NULL;
     const char *pattern = plain ? plain : delivery->file;
     struct destination destination;
@@ -137,23 +143,27 @@ static char *write_sum(const struct profile *sum, const struct delivery *deliver
     if (!path) {
         cli_die("%s", error.message);
     }
+    if (format == lcg_format_named("html")) {
+        cli_tell_source_count(arguments, count);
+    }
     free(plain);
     return path;
 }
 
-uint32_t cli_gather_parts(const struct delivery *delivery, delivery_listener *listener,
-                          void *data) {
-    struct parts parts = *delivery->parts ? list_parts(delivery->parts, false) : (struct parts){0};
+uint32_t cli_gather_parts(const struct arguments *arguments, const struct delivery *delivery,
+                          delivery_listener *listener, void *data) {
+    struct part_files parts =
+        *delivery->parts ? list_parts(delivery->parts, false) : (struct part_files){0};
     char last_words[BOARD_PATH_SIZE + 64];
     snprintf(last_words, sizeof last_words, "The profiles are still in %s", delivery->parts);
     cli_on_death_say(last_words);
     uint32_t files = 0;
     for (uint32_t at = 0; at < parts.all.count; at++) {
-        struct part *part = &parts.all.items[at];
+        struct part_file *part = &parts.all.items[at];
         if (part->path) {
             struct profile sum;
             add_parts(&sum, delivery, part, parts.all.items + parts.all.count);
-            char *path = write_sum(&sum, delivery, part->process);
+            char *path = write_sum(arguments, &sum, delivery, part->process);
             listener(path, &sum, data);
             files++;
             free(path);
@@ -169,7 +179,7 @@ void cli_close_parts(struct delivery *delivery) {
     if (!*delivery->parts) {
         return;
     }
-    struct parts parts = list_parts(delivery->parts, true);
+    struct part_files parts = list_parts(delivery->parts, true);
     for (uint32_t at = 0; at < parts.all.count; at++) {
         lcg_remove_file(parts.all.items[at].path);
         free(parts.all.items[at].path);

@@ -22,7 +22,8 @@ void cli_open_parts(struct delivery *delivery);
 typedef void delivery_listener(const char *path, const struct profile *profile, void *data);
 
 /* Makes files of the parts, if there are any, and returns how many. */
-uint32_t cli_gather_parts(const struct delivery *delivery, delivery_listener *listener, void *data);
+uint32_t cli_gather_parts(const struct arguments *arguments, const struct delivery *delivery,
+                          delivery_listener *listener, void *data);
 
 /* Removes the parts and their folder, if there is one. */
 void cli_close_parts(struct delivery *delivery);

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "gate.h"
 #include "model/heap_paths.h"
 #include "report/page.h"
+#include "verdicts.h"
 
 enum { DEFAULT_ROWS = 20 };
 
@@ -51,7 +51,7 @@ static void write_profile(const struct arguments *arguments, const char *path,
     const struct summary *new = &diff->summaries[NEW];
     cli_protect_sources(arguments, diff->summaries[OLD].profile);
     cli_protect_sources(arguments, new->profile);
-    if (format->estimates_stacks) {
+    if (format == lcg_format_named("html")) {
         struct source_count count = {0};
         struct diff_page page = {cli_export(arguments, new->profile, new->event), diff};
         page.export.count = &count;

@@ -11,7 +11,7 @@
 #include "start_flags.h"
 
 static const struct flag flags[] = {
-    {"output", 'o', "FILE", "with %p or %n, a file for each state; otherwise one for all"},
+    {"output", 'o', "FILE", "a file for each state with %n, or process with %p; else one for all"},
     {"wait", 0, NULL, "record nothing until 'lua-callgrind control' says so"},
     {"quiet", 'q', NULL, "leave out the files written, the top list and the next command"},
     {0},
@@ -72,14 +72,15 @@ static void explain_no_profile(const struct board *board, const char *program,
 
 static void collect(struct board *board, const struct arguments *arguments, struct ending ending) {
     bool goes_on = has_survivors(board);
-    lcg_board_lock(board);
+    while (!lcg_board_lock(board)) { /* `control` is still gathering its files. */
+    }
     struct order order = board->orders->order;
     struct ending_report report = {&order.delivery, cli_has(arguments, "quiet"), 0};
     struct answers answers = {0};
     if (order.is_on) {
         answers = cli_read_answers(board, order.started_in,
                                    *order.delivery.parts ? NULL : tell_of_file, &report);
-        cli_gather_parts(&order.delivery, tell_of_file, &report);
+        cli_gather_parts(arguments, &order.delivery, tell_of_file, &report);
     }
     if (goes_on && order.is_on && *order.delivery.parts) {
         lcg_notice(

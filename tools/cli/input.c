@@ -44,6 +44,9 @@ void cli_load(struct profile *profile, const char *path) {
     if (!lcg_read_profile(&lines, profile, &may_be_cut)) {
         cli_die("%s:%llu: %s", name, (unsigned long long)MAX(lines.number, 1), lines.error.message);
     }
+    if (!profile->recorded.ended && S_ISREG(status.st_mode)) { /* pprof's stores need a time. */
+        profile->recorded.ended = (uint64_t)MAX(status.st_mtime, 0) * 1000000000;
+    }
     if (may_be_cut) {
         cli_progress_end();
         lcg_notice("%s may be cut off: it ends without a newline, and has no totals to check",

@@ -82,6 +82,9 @@ bool process_can_find(const char *name) {
     return found;
 }
 
+void process_end(void) {
+}
+
 char *process_own_folder(void) {
 #ifdef __APPLE__
     char name[4096];

@@ -20,6 +20,9 @@
 /* Makes the standard streams carry bytes unchanged, and returns the arguments to use. */
 char **process_begin(int *argc, char **argv);
 
+/* Undoes that, for an ending that runs no exit handlers. */
+void process_end(void);
+
 /* Calls an async-signal-safe function when a signal is about to end this program. */
 void process_on_fatal_signal(void (*clean_up)(void));
 

@@ -31,7 +31,7 @@ static void *needed(void *memory) {
     return memory;
 }
 
-static void restore_console(void) {
+void process_end(void) {
     SetConsoleOutputCP(users_code_page);
 }
 
@@ -41,7 +41,7 @@ char **process_begin(int *argc, char **argv) {
     _setmode(_fileno(stderr), _O_BINARY);
     users_code_page = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
-    atexit(restore_console);
+    atexit(process_end);
 
     /* No shell expands * here. A script's own arguments stay as they are. */
     bool expands = *argc > 1 && !lcg_equal(argv[1], "run");
@@ -61,6 +61,7 @@ static void (*last_clean_up)(void);
 static BOOL WINAPI on_console_event(DWORD event) {
     (void)event;
     last_clean_up();
+    process_end();
     return FALSE;
 }
 
@@ -143,7 +144,7 @@ int process_run(char *const *argv, const char *folder, struct ending *ending) {
                           .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
     PROCESS_INFORMATION child;
     SetConsoleCtrlHandler(leave_to_child, TRUE);
-    restore_console();
+    process_end();
     int error = CreateProcessW(NULL, command, NULL, NULL, TRUE, 0, NULL, place, &start, &child)
                     ? 0
                     : lcg_last_error();

@@ -8,7 +8,18 @@ static lua_State *target_of(lua_State *L) {
     return lua_isthread(L, 1) ? lua_tothread(L, 1) : L;
 }
 
+/* As the library does. An error from inside it would leave `being_set` behind. */
+static void check_arguments(lua_State *L) {
+    int before = lua_isthread(L, 1);
+    if (!lua_isnoneornil(L, before + 1)) {
+        luaL_checkstring(L, before + 2);
+        luaL_checktype(L, before + 1, LUA_TFUNCTION);
+        luaL_optinteger(L, before + 3, 0);
+    }
+}
+
 int lcg_hooks_call_sethook(struct hooks *hooks, lua_State *L, lua_CFunction sethook) {
+    check_arguments(L);
     lcg_hooks_end_showing(hooks);
     lua_State *thread = target_of(L);
     int countdown = lcg_hook_countdown(thread);

@@ -47,7 +47,7 @@ static void on_interrupt(void (*handler)(int), int number) {
     }
 }
 
-void lcg_interrupt_with(const struct hooks *hooks, lua_Hook function) {
+void lcg_interrupt_with_errand(const struct hooks *hooks, lua_Hook function) {
     lua_State *L = hooks->main_thread;
     struct hook own = L ? lcg_programs_hook(L) : (struct hook){0};
     if (L && !own.function && !own.mask && !hooks->being_set && !hooks->is_showing &&
@@ -56,7 +56,7 @@ void lcg_interrupt_with(const struct hooks *hooks, lua_Hook function) {
     }
 }
 
-void lcg_interrupt_end(lua_State *L, lua_Hook function) {
+void lcg_interrupt_end_errand(lua_State *L, lua_Hook function) {
     if (lcg_programs_hook(L).function == function) {
         set_programs_hook(L, (struct hook){0});
     }

@@ -55,8 +55,9 @@ bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before);
 bool lcg_relays_are_being_set(void);
 
 /*
- * Makes C code that imports Lua's hook functions go through the two above. Code that is linked into
- * one file with Lua is out of reach. It may be called again when more code has been loaded.
+ * Makes C code that imports Lua's hook functions use lcg_programs_hook and lcg_relay_hook. Code
+ * that is linked into one file with Lua is out of reach. It may be called again when more code has
+ * been loaded.
  */
 void lcg_relays_intercept(void);
 

@@ -1,8 +1,7 @@
 /*
  * The program's hook on a thread that has a relay. The VM's countdown serves the recorder, so we
  * keep the program's: with a count of 100 and a period of 31, count events come after 31, 31, 31
- * and 7 instructions, and the last is passed on. This is for hooks.c, relay_events.c and
- * debug_hooks.c.
+ * and 7 instructions, and the last is passed on.
  */
 #ifndef LCG_RECORD_HOOK_SHARED_HOOK_H
 #define LCG_RECORD_HOOK_SHARED_HOOK_H

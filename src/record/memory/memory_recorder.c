@@ -39,7 +39,7 @@ static bool take_safe_points(struct memory_recorder *memory, lua_State *L, struc
     if (why_not) {
         return lcg_fail(error, "%s", why_not);
     }
-    if (!lcg_safe_points_take_requests(recorder->state)) {
+    if (!lcg_safe_points_accept_requests(recorder->state)) {
         lcg_safe_points_unclaim(recorder->state);
         return lcg_fail(error, "on this system LuaJIT's allocations cannot be followed; "
                                "callgrind.heap and the event Allocated of a trace still work");

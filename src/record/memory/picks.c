@@ -106,7 +106,8 @@ void lcg_on_block(struct block_listener *listener, const struct allocation *chan
     uint32_t site = bytes > 0 && !ledger->has_failed ? pick(memory, change) : NONE;
     if (site != NONE) {
         memory->open.items[site - OPEN_SITE].bytes += bytes;
-        ledger->is_walked = false;
+        /* After an error the last look stands, though the traceback still allocates. */
+        ledger->is_walked &= memory->recorder.state->has_died;
     }
     lcg_ledger_note(ledger, change, site, site == NONE ? 0 : bytes);
 }

@@ -81,7 +81,7 @@ static void on_tick(void *data, unsigned weight, const void *context) {
 static void on_safe_point(void *data, const struct safe_point *point) {
     struct sampler *sampler = data;
     uint64_t began = read_clock();
-    if (lcg_safe_points_take_requests(sampler->recorder.state)) {
+    if (lcg_safe_points_accept_requests(sampler->recorder.state)) {
         lcg_attribute_ticks(sampler, point);
         note_own_time(sampler, began);
         return;
@@ -106,7 +106,7 @@ static bool start_timers(struct sampler *sampler, struct error *error) {
     uint64_t period = period_of(sampler->recorder.options);
     bool watches =
         watches_waits(sampler->recorder.options) && !sampler->recorder.options->skips_waits;
-    if (!lcg_safe_points_take_requests(state)) {
+    if (!lcg_safe_points_accept_requests(state)) {
         return !watches || lcg_fail(error, "with LuaJIT's own timer, waiting cannot be sampled");
     }
     struct wait_listener listener = {lcg_safe_points_look_at_wait, lcg_safe_points_count_wait,
@@ -257,6 +257,10 @@ static void clear(struct store *store, struct recorder *recorder) {
     (void)store;
     for (uint32_t at = 0; sampler && at < sampler->capture.held.count; at++) {
         sampler->capture.held.items[at].record = NONE;
+    }
+    if (recorder) { /* A flush is blamed only in the file that has it. */
+        struct jit_log *log = &recorder->state->jit_watch.log;
+        log->last_flush = log->last_outcome = NONE;
     }
 }
 

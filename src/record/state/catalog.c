@@ -384,11 +384,11 @@ void lcg_catalog_note_collected(struct catalog *catalog) {
     }
 }
 
-/* For the time of a sweep, the cache counts as a graph. */
+/* For the time of a sweep, the cache holds its routines. */
 static void count_cached(struct catalog *catalog, uint32_t change) {
     for (uint32_t slot = 0; slot < MAX_WEAK_REFS; slot++) {
         if (catalog->cache[slot].routine) {
-            catalog->cache[slot].routine->nodes += change;
+            catalog->cache[slot].routine->holders += change;
         }
     }
 }
@@ -404,7 +404,7 @@ void lcg_catalog_sweep(struct catalog *catalog) {
     catalog->lua.count = 0;
     for (uint32_t at = 0; at < count; at++) {
         struct routine *routine = catalog->lua.items[at];
-        if (routine->nodes == 0) {
+        if (routine->holders == 0) {
             free_routine(routine);
         } else {
             lcg_table_add(&catalog->lua_index, key_of(routine->chunk, routine->rank));

@@ -25,7 +25,7 @@ struct routine {
     uintptr_t native_code;
     const void *address; /* a C function's value, or a Lua function's latest prototype */
     uint32_t line;
-    uint32_t nodes; /* in all graphs, which keep it from being swept */
+    uint32_t holders; /* nodes and others that keep it from being swept */
 
     const char *name;  /* NULL until it is settled */
     char *own_name;    /* the same, unless that is a constant */
@@ -93,8 +93,8 @@ struct routine *lcg_catalog_symbol(struct catalog *catalog, const char *name);
 struct routine *lcg_catalog_native(struct catalog *catalog, uintptr_t code, const void *value);
 
 /*
- * Frees what is known of Lua functions that have been collected and are in no graph. It does so
- * only as often as their number has doubled. No recorder may be counting.
+ * Frees what is known of Lua functions that have been collected and have no holder. It does so
+ * only as often as their number has doubled. No tracer may be counting.
  */
 void lcg_catalog_sweep(struct catalog *catalog);
 

@@ -1,4 +1,4 @@
-/* The table counts as a graph, so that its routines are not swept. */
+/* The table holds its routines, so that they are not swept. */
 #include "record/state/inlined.h"
 
 static struct inlined_function *function_at(const struct inlined_functions *inlined, uint32_t row) {
@@ -16,9 +16,9 @@ void lcg_inlined_note(struct inlined_functions *inlined, struct catalog *catalog
     }
     struct inlined_function *function = function_at(inlined, row);
     if (function->routine) {
-        function->routine->nodes--;
+        function->routine->holders--;
     }
-    routine->nodes++;
+    routine->holders++;
     *function = (struct inlined_function){routine, lcg_code_of(true, prototype), ++inlined->notes};
 }
 
@@ -38,7 +38,7 @@ const struct inlined_function *lcg_inlined_find(const struct inlined_functions *
 
 void lcg_inlined_clear(struct inlined_functions *inlined) {
     for (uint32_t row = 0; row < inlined->by_prototype.count; row++) {
-        function_at(inlined, row)->routine->nodes--;
+        function_at(inlined, row)->routine->holders--;
     }
     lcg_table_free(&inlined->by_prototype);
 }

@@ -21,7 +21,7 @@ void lcg_jit_log_free(struct jit_log *log) {
 /* Keeps the catalog from sweeping it out. */
 static void keep(struct routine *routine) {
     if (routine) {
-        routine->nodes++;
+        routine->holders++;
     }
 }
 
@@ -115,7 +115,7 @@ static uint32_t cause_at(const struct jit_log *log, const struct routine *routin
 static void end_attempt(struct jit_log *log, uint32_t outcome) {
     charge(log, outcome, JIT_COMPILING, log->attempt_samples);
     if (log->attempt.routine) {
-        log->attempt.routine->nodes--;
+        log->attempt.routine->holders--;
     }
     log->attempt.routine = NULL;
     log->attempt_samples = 0;

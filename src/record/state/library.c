@@ -85,13 +85,6 @@ static int exit_process(lua_State *L) {
     struct state *state = lcg_state_find(L);
     if (state) {
         state->exit_status = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)lua_tointeger(L, 1);
-    }
-    if (state && state->is_recording) {
-        lcg_gate_enter(&state->exit_handler);
-        lcg_state_scan(state);
-        lcg_gate_leave(&state->exit_handler);
-    }
-    if (state) {
         state->take_last_look(state, L);
     }
     return originals[ORIGINAL_EXIT](L);

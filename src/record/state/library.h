@@ -1,6 +1,7 @@
 /*
  * What the program sees of its own hooks and of LuaJIT's compiler is what it would see unprofiled.
- * These stand-ins for the standard library see to that, and otherwise only call the originals.
+ * These stand-ins for the standard library see to that. They also take the last look at os.exit,
+ * pass labels on to new coroutines, and note jit.flush and jit.attach.
  */
 #ifndef LCG_RECORD_STATE_LIBRARY_H
 #define LCG_RECORD_STATE_LIBRARY_H

@@ -408,7 +408,7 @@ void lcg_recall_stack(struct stack_request *request, struct state *state,
     request->inner_count = request->resumers.count = 0;
     request->level = 0;
     request->line = CURRENT_LINE;
-    if (moment->is_glimpsed && !moment->glimpse.thread) {
+    if (lcg_is_of_host(moment)) {
         add_stand_in(&recall, NAME_HOST);
         return;
     }

@@ -24,7 +24,7 @@ void lcg_safe_points_unclaim(struct state *state) {
     }
 }
 
-bool lcg_safe_points_take_requests(const struct state *state) {
+bool lcg_safe_points_accept_requests(const struct state *state) {
     return !state->safe_points.by_profiler.has_own_timer;
 }
 

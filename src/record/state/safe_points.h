@@ -82,7 +82,7 @@ void lcg_safe_points_unclaim(struct state *state);
 /* The rest need the claim. */
 
 /* False if LuaJIT's own timer has to make the requests. */
-bool lcg_safe_points_take_requests(const struct state *state);
+bool lcg_safe_points_accept_requests(const struct state *state);
 
 /* Sets `pauses` to 1, so requests count only once the user has taken that back. */
 void lcg_safe_points_begin(struct state *state, lua_State *L, struct safe_point_user user);

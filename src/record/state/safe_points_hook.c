@@ -267,9 +267,9 @@ static bool has_fast_path(const struct state *state) {
     return state->vm.layout.called_function && lcg_has_usual_global(&state->vm.layout);
 }
 
-/* The address of what all threads share, plus 1 to differ from the tracer's key. */
+/* The address of what all threads share, plus 2, since the tracer's hooks add 0 and 1. */
 ALWAYS_INLINE const void *shortcut_key(lua_State *L) {
-    return (const char *)lcg_usual_global_of(L) + 1;
+    return (const char *)lcg_usual_global_of(L) + 2;
 }
 
 static NO_INLINE void on_any_event(lua_State *L, lua_Debug *event) {

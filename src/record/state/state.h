@@ -29,10 +29,9 @@ struct state {
     struct block_watch block_watch;
     struct object_layout objects; /* once lcg_state_study_objects has been called */
     bool has_studied_objects;
-    uint64_t next_thread_search; /* for old_threads.h */
-    struct hook_gap hook_gap;    /* measured when calls are first timed */
-    bool is_in_formatter;        /* a recorder is running the program's own code */
-    bool is_recording;
+    uint64_t next_thread_search;       /* for old_threads.h */
+    struct hook_gap hook_gap;          /* measured when calls are first timed */
+    bool is_in_formatter;              /* a recorder is running the program's own code */
     bool has_labels, passes_labels_on; /* to new coroutines */
     /* Called as the script ends by an error or os.exit, while its stack is still there. */
     void (*take_last_look)(struct state *state, lua_State *L);

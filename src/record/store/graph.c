@@ -24,7 +24,7 @@ static struct node *find_or_add_node(struct graph *graph, struct node model) {
     node->id = graph->nodes.count;
     node->plain = model.plain ? model.plain : node;
     if (node->routine) {
-        node->routine->nodes++;
+        node->routine->holders++;
     }
     return graph->nodes.items[graph->nodes.count++] = node;
 }
@@ -38,7 +38,7 @@ void lcg_graph_free(struct graph *graph) {
     for (uint32_t id = 0; id < graph->nodes.count; id++) {
         struct node *node = graph->nodes.items[id];
         if (node->routine) {
-            node->routine->nodes--;
+            node->routine->holders--;
         }
         free(node->lines.items);
         free(node);

@@ -289,10 +289,10 @@ static void copy_jit_causes(struct profile *profile, const struct table *costs,
 static void copy_header(struct profile *profile, const struct store *store) {
     unsigned warnings = store->warnings | store->tree.was_too_deep << WARNING_STACKS_TOO_DEEP |
                         store->tree.was_full << WARNING_STACKS_TOO_MANY |
-                        store->tree.has_dropped_labels << WARNING_NOTES_DROPPED |
+                        store->tree.has_dropped_labels << WARNING_LABELS_DROPPED |
                         store->timeline.was_full << WARNING_TIMELINE_FULL;
-    for (enum warning_kind kind = 0; kind < WARNING_KINDS; kind++) {
-        if (warnings & 1 << kind) {
+    for (enum warning_kind kind = 0; kind < WARNING_KINDS_OF_RECORDINGS; kind++) {
+        if (warnings & 1U << kind) {
             lcg_profile_warn(profile, kind);
         }
     }

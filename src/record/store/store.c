@@ -33,7 +33,7 @@ uint32_t lcg_store_name(struct store *store, const char *text) {
                       : lcg_strings_find(&store->names, text, length);
     if (id == NONE) {
         store->warnings |= 1 << (store->names.all.count < MAX_NAMES ? WARNING_OUT_OF_MEMORY
-                                                                    : WARNING_NOTES_DROPPED);
+                                                                    : WARNING_LABELS_DROPPED);
     }
     return id;
 }

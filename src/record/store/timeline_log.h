@@ -14,7 +14,7 @@ struct timeline_log {
     uint64_t origin, from, to;
 
     struct entry *ring;
-    uint32_t capacity, first, count; /* the first is a power of two */
+    uint32_t capacity, first, count; /* `capacity` is a power of two */
     uint32_t served_together;        /* the ticks before the latest that had the same safe point */
     uint32_t before_frame;           /* so many of the oldest are known to be no frames */
     size_t mark_bytes;

@@ -63,7 +63,7 @@ static inline bool lcg_tree_takes(const struct tree *tree, struct branch_key key
            lcg_table_find(&tree->branches, NAMED_KEY(key)) != NONE;
 }
 
-/* These three give the branch for a frame, added if it is new, or NONE when memory runs out. */
+/* These give the branch for a frame, added if it is new, or NONE when memory runs out. */
 
 /* Heeds neither limit. */
 uint32_t lcg_tree_add(struct tree *tree, struct branch_key key);

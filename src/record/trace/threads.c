@@ -8,8 +8,8 @@
  *   main        | main resume                it has yielded: save job and step, and close them
  *   task        | main tick resume | job step    restore them, under the new resumer
  *
- * The invariant: each of the first MAX_HELD_THREADS threads is held in the registry from its entry
- * until it is left. So it is alive when we ask whether it has yielded or ended.
+ * The invariant: each of the first MAX_HELD_THREADS threads is held in ANCHOR_THREADS from its
+ * entry until it is left. So it is alive when we ask whether it has yielded or ended.
  */
 #include "record/trace/threads.h"
 

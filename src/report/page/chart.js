@@ -111,7 +111,7 @@ function paintChart(palette, matches) {
   const headings = [];
   let rows = marks.length > 0 ? 2 : 1;
   chartSlices = [];
-  for (const track of tracks) {
+  for (const track of state.track < 0 ? tracks : [tracks[state.track]]) {
     const top = rows + Number(tracks.length > 1);
     const taken = top < MOST_CHART_ROWS ? sliceTrack(track, top) : 0;
     if (taken > 0 && top > rows) headings.push([`Thread ${track.name}`, rows]);

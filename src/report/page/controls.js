@@ -47,7 +47,7 @@ function resetZoom() {
 
 function goBackOneLevel() {
   if (state.zoom || state.scope) resetZoom();
-  else if (state.search || !state.range) update({ search: "" });
+  else if (state.search || (!state.range && state.track < 0)) update({ search: "" });
   else showWholeRecording();
 }
 
@@ -55,7 +55,7 @@ function goBackOneLevel() {
 const PAGE_KEYS = {
   0: () => byId("strip").focus(),
   1: () => byId("flame").focus(),
-  2: () => byId(state.lines ? "lines" : "functions").focus(),
+  2: () => byId(byId("lines").hidden ? "functions" : "lines").focus(),
   3: focusDetails,
   "/": () => {
     searchBox.focus();

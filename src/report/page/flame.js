@@ -7,6 +7,7 @@ import { formatPlural, formatShare } from "./format.js";
 import { words } from "./heap.js";
 import { memo } from "./memo.js";
 import { FRAME_HEIGHT, flameCanvas, flameScroll, nameOf, paintFlame } from "./paint.js";
+import { isListed } from "./profile.js";
 import { matchedCost } from "./stacks.js";
 import { state, update } from "./state.js";
 import { describeFrame, hideTooltip, showTooltip } from "./tooltip.js";
@@ -71,7 +72,7 @@ function showMatches({ stacks, costs }, matches) {
     setText("matches", "");
     return;
   }
-  const count = matches.reduce((sum, flag) => sum + flag, 0);
+  const count = matches.filter((flag, id) => flag && isListed(costs, id)).length;
   // An estimate's widths are no measure, so it gives the table's figures.
   const isOwn = stacks.estimated && count > 1;
   const figures = isOwn ? costs.now.self : costs.now.inclusive;

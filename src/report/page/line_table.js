@@ -2,7 +2,7 @@
 
 import { costCell, nameCell } from "./cells.js";
 import { byId } from "./dom.js";
-import { costliestLines } from "./lines.js";
+import { comparesLines, costliestLines } from "./lines.js";
 import { RowList } from "./list.js";
 import { memo } from "./memo.js";
 import { functions, profile } from "./profile.js";
@@ -17,10 +17,11 @@ const currentLines = memo(costliestLines);
  * @param {Uint8Array | null} matches
  */
 export function showLineTable(costs, matches) {
-  byId("lines").hidden = !state.lines;
-  byId("functions").hidden = state.lines;
-  byId("by-line").setAttribute("aria-pressed", String(state.lines));
-  if (!state.lines) return;
+  const isShown = state.lines && (!costs.old || comparesLines(costs));
+  byId("lines").hidden = !isShown;
+  byId("functions").hidden = isShown;
+  byId("by-line").setAttribute("aria-pressed", String(isShown));
+  if (!isShown) return;
   const rows = currentLines(costs, matches);
   lineList.show({
     count: rows.length,

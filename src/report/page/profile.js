@@ -15,7 +15,8 @@ import { byId } from "./dom.js";
  * @property {string[][]} notes Keys and values.
  * @property {Record<string, number>} figures
  * @property {{name: string, unit: string | null, total: number, isPeak?: boolean}[]} events
- * @property {{name: string, source: string[] | null, withheld?: boolean, changed?: boolean}[]} files
+ * @property {{name: string, source: string[] | null, withheld?: boolean, changed?: boolean,
+ *   noRoom?: boolean}[]} files
  * @property {boolean} sourceEmbedded
  * @property {{name: string, file: number, line: number, calls: number, self: number[],
  *   inclusive: number[], outdated?: boolean, meaning?: string, states?: States}[]} functions An
@@ -201,4 +202,13 @@ export function placeOf(id, { short = false } = {}) {
   const { path, line } = functions[id];
   const shown = short ? path.slice(path.lastIndexOf("/") + 1) : path;
   return line > 0 ? `${shown}:${line}` : shown;
+}
+
+/**
+ * A part of a profile lists only the functions that ran in it.
+ * @param {Costs} costs
+ * @param {number} id
+ */
+export function isListed({ now, old, isPart }, id) {
+  return Boolean(!isPart || now.inclusive[id] || old?.inclusive[id]);
 }

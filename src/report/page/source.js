@@ -45,6 +45,7 @@ function sourceNote(costs, id) {
   if (profile.files[file].changed || functions[id].outdated) {
     return "The file has changed since this code was loaded, so its source is not shown.";
   }
+  if (profile.files[file].noRoom) return "The page had no room for this source.";
   if (!profile.files[file].source) return "The source was not found when this page was written.";
   if (costs.old && !comparesLines(costs)) {
     return `Lines are compared for ${profile.event} only. These are the new run's costs.`;

@@ -4,7 +4,7 @@ import { callsCell, costCell, nameCell } from "./cells.js";
 import { byId } from "./dom.js";
 import { RowList } from "./list.js";
 import { memo } from "./memo.js";
-import { functions } from "./profile.js";
+import { functions, isListed } from "./profile.js";
 import { focusDetails } from "./source.js";
 import { selectFunction, state, update } from "./state.js";
 
@@ -33,11 +33,8 @@ function comparerOf({ now, old }, sort) {
  * @param {string} sort
  * @param {boolean} reversed
  */
-export function sortFunctions(costs, matches, sort, reversed) {
-  const { now, old, isPart } = costs;
-  const order = [...functions.keys()].filter((id) => {
-    return (!matches || matches[id]) && (!isPart || now.inclusive[id] || old?.inclusive[id]);
-  });
+function sortFunctions(costs, matches, sort, reversed) {
+  const order = [...functions.keys()].filter((id) => (!matches || matches[id]) && isListed(costs, id));
   order.sort(comparerOf(costs, sort));
   return reversed ? order.reverse() : order;
 }

@@ -25,7 +25,7 @@ export function describeFrame({ costs, stacks }, frame) {
  * @param {number} id
  * @param {"self" | "inclusive" | "calls"} measure
  */
-export function describeFunction({ now, old, isTime }, id, measure) {
+function describeFunction({ now, old, isTime }, id, measure) {
   const value = now[measure][id];
   if (old) return formatComparison(old[measure][id], value, isTime && measure !== "calls");
   if (measure === "calls") return formatCount(value);

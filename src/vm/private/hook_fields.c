@@ -14,7 +14,8 @@ enum { LJ_DISPATCHES_TO_PROFILER = 0x40 };
 /* Offsets in a thread, or on LuaJIT in what the threads share. Every probe stores the same. */
 static struct {
     atomic_uint function, mask, count, countdown;
-    atomic_uint global; /* LuaJIT: where a thread refers to that */
+    atomic_uint allows_hooks; /* from the mask, which became an int in Lua 5.3.3 */
+    atomic_uint global;       /* LuaJIT: where a thread refers to that */
     atomic_uint running_thread;
     atomic_bool narrow, has_dispatch_mode, proved;
 } fields;
@@ -143,7 +144,7 @@ bool lcg_luajit_is_in_finalizer(lua_State *L) {
 }
 
 bool lcg_hooks_are_allowed(lua_State *L) {
-    return mask_of(L)[VM_API == 503 ? sizeof(int) : 1] != 0;
+    return mask_of(L)[FIELD(allows_hooks)] != 0;
 }
 
 void lcg_luajit_distrust_dispatch(lua_State *L) {
@@ -252,6 +253,7 @@ void lcg_hook_fields_probe(const struct layout *layout, lua_State *scratch, bool
     if (function && has_count && mask) {
         fields.function = function;
         fields.mask = mask;
+        fields.allows_hooks = owner[mask + 1] == true ? 1 : sizeof(int);
         fields.count = count;
         fields.countdown = luajit ? pair : pair + sizeof(int);
         fields.global = luajit ? layout->global : 0;

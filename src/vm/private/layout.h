@@ -25,7 +25,7 @@ struct layout {
     unsigned c_frame;        /* in a LuaJIT thread */
     unsigned saved_pc;       /* in that C frame */
     bool has_old_opcodes;    /* those of LuaJIT 2.0 */
-    bool called_function;    /* Lua 5.1 to 5.4: lcg_called_code works */
+    bool called_function;    /* Lua 5.1 to 5.5: lcg_called_code works */
     unsigned previous_call;  /* Lua 5.2 and later: in the record of a call */
     unsigned native_code;    /* Lua 5.1 and LuaJIT: in a C closure */
     bool stack_pointers;     /* lcg_thread_points_into works */

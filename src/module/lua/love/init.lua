@@ -19,7 +19,7 @@ local main_loop -- the function that calls `present`
 
 -- Keeps our work out of a recording that is the game's own.
 local function unseen(work, argument)
-  if not (core.running() and core.is_counting()) then return work(argument) end
+  if not core.is_counting() then return work(argument) end
   core.try(core.pause)
   work(argument)
   core.try(core.resume)

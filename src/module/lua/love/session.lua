@@ -155,6 +155,9 @@ function session.set_flight(settings)
 end
 
 function session.save_recent()
+  if not (current or core.running()) then
+    return view.announce("unavailable", "The flight recorder is not running")
+  end
   if not is_flight(current) then return announce_busy() end
   local ok, problem = core.try(Flight.save_recent)
   if not ok then announce_failure(problem) end

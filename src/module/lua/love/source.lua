@@ -1,5 +1,5 @@
 -- A packed game's source is in an archive, where neither the module nor a viewer can read it. The
--- first recording copies it to the save folder, and makes that copy the root.
+-- first recording, or `exec`, copies it to the save folder and makes that copy the root.
 local core = ...
 local filesystem = package.loaded["love.filesystem"]
 
@@ -32,9 +32,8 @@ function source.unpack()
   local paths, texts = list_sources("", {}), {}
   table.sort(paths)
   for at, path in ipairs(paths) do texts[at] = filesystem.read(path) or "" end
-  local data = require "love.data"
-  local digest = data.hash("md5", table.concat(paths, "\0") .. table.concat(texts, "\0"))
-  local root = FOLDER .. "/source-" .. data.encode("string", "hex", digest):sub(1, 12)
+  local root = FOLDER .. "/source-"
+    .. core.digest(table.concat(paths, "\0") .. table.concat(texts, "\0"))
   for at, path in ipairs(paths) do
     local copy = root .. "/" .. path
     if filesystem.read(copy) ~= texts[at] then

@@ -41,7 +41,7 @@ end
 ---@param startup? boolean
 function recording.start(options, startup)
   if current then error("already recording; :Callgrind stop ends it", 0) end
-  if core.running() then error("other code is recording with callgrind.start", 0) end
+  if core.running() then error("other code is recording, or lua-callgrind exec is", 0) end
   if options.file == nil then options.file = default_file "callgrind.out.%n" end
   if type(options.file) == "string" then options.file = text.expand_home(options.file) end
   core.set_root(vim.fn.getcwd())
@@ -71,6 +71,7 @@ function recording.stop()
     has_stacks = ended.options.mode ~= "trace" or ended.options.stacks,
     requires = modules,
   }
+  if ended.options.clock == "wall" then table.insert(latest.events, "Waiting") end
   if not path then error(problem .. "; :Callgrind report still works", 0) end
   return path, latest
 end

@@ -1,5 +1,5 @@
 /* Times calls of an empty function under a hook in a scratch state, and takes the median. */
-#include "vm/private/hook_gap.h"
+#include "vm/hook_gap.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The limits of `diff`, by which a build passes or fails. */
-#ifndef LCG_CLI_GATE_H
-#define LCG_CLI_GATE_H
+#ifndef LCG_CLI_VERDICTS_H
+#define LCG_CLI_VERDICTS_H
 
 #include "cli.h"
 #include "report/changes.h"

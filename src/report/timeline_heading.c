@@ -1,5 +1,5 @@
 /* Ranks frames by their busy time, since a game pauses the recording while it waits for vsync. */
-#include "report/frames.h"
+#include "report/timeline_heading.h"
 
 #include <stdlib.h>
 
@@ -69,9 +69,7 @@ void lcg_put_timeline_heading(struct output *out, struct style style,
         lcg_put_remark(out, style, TONE_PLAIN, "%s: %s", count > 1 ? "Slowest frames" : "Frame",
                        lcg_output_text(&text));
     }
-    if (lcg_output_close(&text) != 0) {
-        lcg_output_fail(out);
-    }
+    lcg_output_close_scratch(&text, out);
     free_ranking(&ranking);
 }
 

@@ -1,6 +1,6 @@
 /* How long the VM takes from one hook event to the next, when the program does nothing between. */
-#ifndef LCG_VM_PRIVATE_HOOK_GAP_H
-#define LCG_VM_PRIVATE_HOOK_GAP_H
+#ifndef LCG_VM_HOOK_GAP_H
+#define LCG_VM_HOOK_GAP_H
 
 #include "vm/compat.h"
 

@@ -1,5 +1,5 @@
 /* Reads the limits, finds the functions that they name, and refuses to vouch for too little. */
-#include "gate.h"
+#include "verdicts.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* What a report's heading says of the timeline: its span, and its usual and slowest frames. */
-#ifndef LCG_REPORT_FRAMES_H
-#define LCG_REPORT_FRAMES_H
+#ifndef LCG_REPORT_TIMELINE_HEADING_H
+#define LCG_REPORT_TIMELINE_HEADING_H
 
 #include "base/json.h"
 #include "model/profile.h"
