@@ -2,8 +2,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir)/include -D_GNU_SOURCE $(ASSERTION_CPPFLAGS)
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARNING_CFLAGS) $(TUNING_CFLAGS) $(SANITIZER_CFLAGS)
 
-EXTRA_DIST = plain.mk lua-callgrind-dev-1.rockspec README.md CHANGELOG.md LICENSE autogen.sh docs examples types
-EXTRA_DIST += package.json package-lock.json .npmrc
+EXTRA_DIST = plain.mk lua-callgrind-dev-1.rockspec README.md CHANGELOG.md CONTRIBUTING.md LICENSE
+EXTRA_DIST += autogen.sh docs examples types
 BUILT_SOURCES =
 CLEANFILES =
 noinst_LTLIBRARIES =

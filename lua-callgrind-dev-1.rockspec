@@ -2,7 +2,7 @@ rockspec_format = "3.0"
 package = "lua-callgrind"
 version = "dev-1"
 
--- `luarocks make` builds the checkout and ignores this. To build a clone, put its address here.
+-- `luarocks make` builds the checkout and ignores this. tools/release puts an archive here.
 source = { url = "git+file://." }
 
 description = {
@@ -17,8 +17,6 @@ external_dependencies = { ZLIB = { header = "zlib.h", library = "z" } }
 build = {
   type = "make",
   makefile = "plain.mk",
-  -- From scratch, since the same checkout may have been built for another Lua.
-  build_target = "clean all",
   build_variables = {
     OUT = "build/rock",
     CFLAGS = "$(CFLAGS)",

@@ -1,4 +1,4 @@
-# Builds for one Lua, without autotools. The rockspec, tools/platforms and tools/windows use this.
+# Builds for one Lua, without autotools. The rockspec and the scripts in tools use this.
 #
 #   make -f plain.mk LUA_INCDIR=/usr/include/lua5.4 [OUT=folder] [module] [command] [preload]
 
@@ -31,9 +31,10 @@ endif
 core = $(core_sources:%.c=$(OUT)/%.o)
 for_lua = $(lua_sources:%.c=$(OUT)/%.o)
 cli = $(cli_sources:%.c=$(OUT)/%.o)
+support = $(addprefix $(OUT)/test/support/,faults.o host.o meter.o support.o walk.o)
 headers = $(wildcard $(addprefix $(top),include/*.h src/*/*.h src/*/*/*.h tools/cli/*.h))
 
-.PHONY: all module command preload support clean
+.PHONY: all module command preload support clean FORCE
 all: module command preload
 module: $(OUT)/callgrind.$(LIB_EXTENSION)
 command: $(OUT)/$(COMMAND_NAME)
@@ -50,14 +51,21 @@ $(OUT)/preload.so: $(preload_sources:%.c=$(OUT)/%.o)
 	$(CC) $(LDFLAGS) $(LIBFLAG) -o $@ $^ $(SYSTEM_LIBS)
 
 # The tests' own Lua module.
-$(OUT)/support.so: $(addprefix $(OUT)/test/support/,faults.o host.o meter.o support.o walk.o)
+$(OUT)/support.so: $(support)
 	$(CC) $(LIBFLAG) -o $@ $^
 
 $(OUT)/%.o: $(top)%.c $(headers) $(OUT)/page.inc $(OUT)/lua.inc
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -D_GNU_SOURCE -fPIC -fvisibility=hidden $(tuning) $(CFLAGS) \
 		-I$(top)src -I$(top)include -I$(OUT) $(addprefix -I,$(LUA_INCDIR) $(ZLIB_INCDIR)) \
-		-DLCG_LIBDIR='"/usr/local/lib"' -c -o $@ $<
+		-c -o $@ $<
+
+# The same folder may have been built for another Lua. This file changes when the headers do.
+$(for_lua) $(support): $(OUT)/lua.sum
+$(OUT)/lua.sum: FORCE
+	@mkdir -p $(@D)
+	@cksum $(wildcard $(addsuffix /lua*.h,$(LUA_INCDIR))) </dev/null >$@.new
+	@cmp -s $@.new $@ || cp $@.new $@
 
 $(OUT)/page.inc: $(wildcard $(top)src/report/page/*)
 	@mkdir -p $(@D)

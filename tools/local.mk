@@ -1,5 +1,5 @@
 EXTRA_DIST += tools/quickstart tools/lint tools/platforms tools/manual tools/bench
-EXTRA_DIST += tools/windows test/windows
+EXTRA_DIST += tools/windows test/windows tools/foreign.sh tools/release tools/notes
 
 bin_PROGRAMS = lua-callgrind
 lua_callgrind_SOURCES = $(cli_sources)

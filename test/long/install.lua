@@ -70,7 +70,17 @@ for _, version in ipairs(VERSIONS) do
   end)
 end
 
-t.test("the release archive, without autotools, into a DESTDIR, and out again", function()
+t.test("LuaRocks again in one checkout, in parallel, for the same Lua and for another", function()
+  t.need("luarocks", "git")
+  local source, tree = checkout(), here .. "/again"
+  for _, version in ipairs { "5.4", "5.4", "5.1" } do
+    shell(("MAKEFLAGS=-j2 luarocks --lua-version=%s --tree=%s make CFLAGS=-O0")
+      :format(version, t.quote(tree)), source)
+    main_job(tree, version, "lua" .. version)
+  end
+end)
+
+t.test("the source archive, without autotools, into a DESTDIR, and out again", function()
   t.need("autoreconf", "git")
   local source, unpacked, stage = checkout(), t.folder(), here .. "/stage"
   shell("./autogen.sh && ./configure && make dist", source)
