@@ -1,4 +1,4 @@
--- The README and docs/: their fenced blocks are run as they stand, and their links are followed.
+-- The manual: its fenced blocks are run as they stand, and its links are followed.
 -- Each block must belong to an `example`, or to `not_run` with a reason.
 local t = require "lib.harness"
 local love = require "programs.lib.love"
@@ -12,9 +12,11 @@ local here = t.run({ "pwd", "-P" }).stdout:match "[^\n]*"
 
 -- Pages and their blocks
 
-local paths, pages = { "README.md" }, {}
-for _, name in ipairs(t.list(t.source_dir .. "/docs")) do
-  if name:find "%.md$" then table.insert(paths, "docs/" .. name) end
+local paths, pages = { "README.md", "CONTRIBUTING.md", "CHANGELOG.md" }, {}
+for _, folder in ipairs { "docs/", "docs/internals/" } do
+  for _, name in ipairs(t.list(t.source_dir .. "/" .. folder)) do
+    if name:find "%.md$" then table.insert(paths, folder .. name) end
+  end
 end
 for _, path in ipairs(paths) do
   pages[path] = markdown.parse(t.read(t.source_dir .. "/" .. path))
@@ -131,7 +133,6 @@ local function busy(name)
     for _ = 1, 200000 do world[1] = (world[1] + 1) % 7 end
   until select(2, require("callgrind").dump()):format("folded"):find(name, 1, true)
 end
-function main() busy "main;" end
 function infer(term) busy "infer" return term end
 function pretty(term) return "<" .. term .. ">" end
 ]]
@@ -153,15 +154,6 @@ local function on_each_vm(block, rest, check)
     t.equal({ result.status, result.stderr }, { 0, "" }, vm)
     check(folder, result.stdout)
   end
-end
-
-local function three_frames(block, events)
-  on_each_vm(block, "for _ = 1, 3 do love.draw() end", function(folder)
-    local frames = profiles.read(folder .. "/callgrind.out.000001")
-    t.equal({ frames.desc.Recordings, frames.events }, { { "3" }, events })
-    t.equal((frames:calls("love.draw", "draw_world")), 3)
-    t.equal(exists(folder .. "/callgrind.out.000002"), false)
-  end)
 end
 
 -- Runs real LÖVE on a main.lua that begins with the block. Its keys must start a recording and
@@ -196,7 +188,7 @@ local function in_neovim(block, commands)
   t.need "nvim"
   local home = project()
   succeed { "ln", "-s", t.build_dir, home .. "/build" }
-  shell(home, claim("docs/neovim.md", "mkdir"), { HOME = home })
+  shell(home, "mkdir -p .config/nvim/lua; cp build/mod/5.1/.libs/callgrind.so .config/nvim/lua")
   t.write(home .. "/.config/nvim/lua/plugin.lua", APP)
   t.write(home .. "/.config/nvim/init.lua", block .. 'require "plugin"\n')
   t.write(home .. "/script.lua", ([[
@@ -211,19 +203,12 @@ local function in_neovim(block, commands)
   return t.read(home .. "/window")
 end
 
-local function records_in_neovim(block)
-  t.contains(in_neovim(block, "Callgrind start\nluafile main.lua\nCallgrind stop\n"
-    .. "Callgrind annotate\nCallgrind report"), "Player:update")
-end
-
 -- README.md
 
-example("README.md", { "run -o app.html" }, function(block)
+example("README.md", { "life.out", "Total:" }, function(block, report)
   local folder = project()
-  local output = shell(folder, block)
-  is_page(folder .. "/app.html", "Player:update")
-  t.contains(output, "-> Player:update (main.lua:2): 7 calls")
-  t.contains(output, "Change: 0 instructions")
+  succeed { "cp", "-R", t.source_dir .. "/examples", folder }
+  shows(shell(folder, block), report)
 end)
 
 example("README.md", { "exec --wait" }, function(block)
@@ -231,22 +216,127 @@ example("README.md", { "exec --wait" }, function(block)
     { reports.program, block:match "^lua%-callgrind (exec) (%S+) (%-%-) love %.\n$" })
 end)
 
-example("README.md", { "love.attach" }, in_love)
+-- docs/tutorial.md
 
-example("README.md", { "love.draw" }, function(block)
-  three_frames(block, { "Instructions", "Allocated", "NativeTime" })
+example("docs/tutorial.md",
+  { "local stars", "view", "star.light or", "-o change.out", "Change:", "--show" },
+  function(source, record, edit, compare, changes, annotate)
+    local game = love.game { ["main.lua"] = source }
+    local function play(block)
+      t.equal(love.run(".", { cwd = game }).status, 0)
+      return shell(game, (assert(block:match "^love %.\n(.*)")))
+    end
+    t.contains(play(record), "brightness")
+    local lines = {}
+    for line in source:gmatch "[^\n]*\n" do lines[#lines + 1] = line end
+    lines[18] = edit
+    t.write(game .. "/main.lua", table.concat(lines))
+    shows(play(compare), changes)
+    t.matches(shell(game, annotate), "file:function\n%-+\n[^\n]* main.lua:brightness\n")
+  end)
+
+-- docs/slow.md
+
+example("docs/slow.md", { "attach()" }, in_love)
+
+example("docs/slow.md", { "--mode=sample", "--by=line" }, function(record, read)
+  local folder = project()
+  t.write(folder .. "/main.lua", "local function spin() repeat until os.clock() > 0.2 end spin()")
+  t.matches(shell(folder, record .. read), "Commonest chains.*Lines by own cost.*repeat until")
 end)
 
-example("README.md", { "neovim.setup" }, records_in_neovim)
+example("docs/slow.md", { "Cure:" }, function(block)
+  local sample = t.source_dir .. "/test/samples/version-2-samples.callgrind"
+  shows(reports.output("report", "--jit", sample), block)
+end)
 
-example("README.md", { 'mode = "sample"' }, function(block)
-  on_each_vm(block, "main()", function(folder)
-    t.matches(t.read(folder .. "/run.folded"), ";main;busy[^\n]* %d+\n")
+-- docs/stutter.md
+
+example("docs/stutter.md", { "timeline = 10" }, in_love)
+
+example("docs/stutter.md", { "timeline = true", "--frames=5" }, function(block, commands)
+  local slow = "function update() local ends = os.clock() + 0.002\n"
+    .. "repeat until os.clock() > ends end\n"
+  on_each_vm(slow .. block, "", function(folder)
+    t.matches(shell(folder, commands), "frames 1 to 60.*Slowest frames.*Part: frame 5\n")
+    is_page(folder .. "/game.html", "entities")
   end)
 end)
 
-example("README.md", { "measure" }, function(block)
-  on_each_vm(block, "print(world[3])", function(_, output) t.equal(output, "4\n") end)
+-- docs/leaks.md
+
+example("docs/leaks.md", { "Bus = ", "--mode=memory", "Paths by change", "--by=line", "--fail" },
+  function(script, record, grown, report, gate)
+    for _, vm in ipairs(t.vms) do
+      local folder = project()
+      local function run(block)
+        return shell(folder, (block:gsub(" run ", "%0--lua=" .. vm .. " ")))
+      end
+      t.write(folder .. "/game.lua", script)
+      local diff = run(record)
+      t.equal(diff:match "Note\n[^\n]* (%S+)\n", grown:match "Note\n[^\n]* (%S+)\n", vm)
+      local top = "Function\n[^\n]* (game.lua:%d+)"
+      t.equal({ run(report):match(top .. ".*" .. top) }, { "game.lua:6", "game.lua:11" }, vm)
+      t.equal(run(gate:gsub("\n", " >/dev/null 2>&1 || echo $?")), "1\n")
+      t.write(folder .. "/game.lua", (script:gsub("draw%(frame%) end", "%0 Bus.listeners = {}")))
+      run(record .. gate)
+    end
+  end)
+
+-- docs/comparing.md
+
+example("docs/comparing.md", { "local function is_prime", "sed", "Old: " },
+  function(script, compare, changes)
+    local folder = project()
+    t.write(folder .. "/primes.lua", script)
+    shows(shell(folder, compare), changes)
+  end)
+
+-- docs/ci.md
+
+example("docs/ci.md", { "git checkout" }, function(block)
+  t.need "git"
+  for rounds, status in pairs { [1010] = "0", [1030] = "1" } do
+    local folder = project()
+    local output = shell(folder, ([[
+      commit() {
+        echo "for _ = 1, $1 do end" >bench.lua; git add .
+        git -c user.name=a -c user.email=a@b commit -qm "$1"
+      }
+      git init -qb main; commit 1000; git checkout -qb change; commit %d
+      set +e; ]]):format(rounds) .. block .. "echo $?")
+    t.equal(output:match "(%d)\n$", status, output)
+    t.contains(t.read(folder .. "/comment.md"), status == "0" and "Limit kept" or "Limit exceeded")
+  end
+end)
+
+example("docs/ci.md", { "stays within" }, function(block)
+  t.need "busted"
+  local folder = project()
+  t.write(folder .. "/budget_spec.lua", GLOBALS .. block)
+  local output = succeed({ "env", "-u", "LUA_PATH", "LD_PRELOAD=" .. t.preload, t.vm,
+    locate "busted", "--output=TAP", "budget_spec.lua" }, { cwd = folder })
+  t.matches(output, "^ok 1 [^\n]*\nok 2 [^\n]*\n1%.%.2\n$")
+end)
+
+-- docs/servers.md
+
+-- servers.lua runs the real nginx. This one is busy until it is told to end, or for 0.5 s.
+example("docs/servers.md", { "--wait", "--for=30", "--every" }, function(start, sample, every)
+  local folder = project()
+  add_program("nginx", [[exec lua -e 'function serve() for _ = 1, 1e5 do end end
+    io.open("ready", "w") repeat serve() until os.clock() > 0.5 and io.open "enough"']])
+  t.matches(shell(folder, start .. "until [ -e ready ]; do sleep 0.05; done\n"
+    .. sample:gsub("=30", "=0.5") .. "touch enough; wait"), "/server.out\n.*serve ")
+  shell(folder, "mkdir profiles\n" .. every:gsub("=60", "=0.1"))
+  t.matches(t.list(folder .. "/profiles")[3], "^%d+%.000003%.pprof$")
+end)
+
+example("docs/servers.md", { "callgrind.label" }, function(block)
+  local request = 'callgrind.start "out" coroutine.wrap(handle)("/search", world)'
+  on_each_vm(block, request, function(folder)
+    t.contains(reports.output("report", "--label=/search", folder .. "/out"), "update")
+  end)
 end)
 
 -- docs/c-api.md
@@ -276,13 +366,14 @@ end)
 
 -- docs/command-line.md
 
-example("docs/command-line.md", { "input.txt", "view", "merge" }, function(run, view, merge)
+example("docs/command-line.md", { "input.txt", "merge" }, function(run, others)
   local folder = project()
   shell(folder, run)
   t.matches(profiles.read(folder .. "/before.out").desc.VM[1], "^LuaJIT")
   is_page(folder .. "/app.html", "Player:update")
-  t.equal(shell(folder, view), t.read(folder .. "/callgrind.out.000001"))
-  shell(folder, "lua-callgrind run main.lua\n" .. merge)
+  local output = shell(folder, "rm app.html; lua-callgrind run main.lua\n" .. others)
+  t.contains(output, t.read(folder .. "/callgrind.out.000001"))
+  is_page(folder .. "/app.html", "Player:update")
   t.equal(updates(folder .. "/frames.out"), 14)
 end)
 
@@ -292,129 +383,35 @@ example("docs/command-line.md", { "exec" }, function(block)
   is_page(folder .. "/script.html", "Player:update")
 end)
 
-example("docs/command-line.md", { "convert" }, function(block)
+example("docs/command-line.md", { "--by=folder" }, function(block)
   local folder = project()
-  shell(folder, "lua-callgrind run -o app.out app.lua; gzip <app.out >cachegrind.out.1234.gz")
-  shell(folder, block)
-  is_page(folder .. "/app.html", "Player:update")
-  t.equal(updates(folder .. "/plain.out"), 7)
+  shell(folder, "lua-callgrind run -o FILE main.lua")
+  t.matches(shell(folder, block), "Functions by own cost.*Folders by own cost.*\n| ")
 end)
 
--- docs/comparing.md
-
-example("docs/comparing.md",
-  { "local function is_prime", "sed", "Old: ", "change.out", "comment.md", "report.txt", "Limit" },
-  function(script, compare, changes, annotate, gate, undo, exceeded)
-    local folder = project()
-    t.write(folder .. "/primes.lua", script)
-    shows(shell(folder, compare), changes)
-    t.matches(shell(folder, annotate), "215,205[^\n]* primes.lua:is_prime")
-    shell(folder, gate)
-    t.contains(t.read(folder .. "/comment.md"), "Limit kept")
-    t.equal(shell(folder, undo), exceeded)
-  end)
-
--- docs/costs.md
-
-example("docs/costs.md", { "who waits", "flamegraph.pl" }, function(events, stacks)
+example("docs/command-line.md", { "lua-callgrind annotate", "pcall(think)" }, function(block, shown)
   local folder = project()
-  local output = shell(folder, events)
-  t.matches(output, "Event: Allocated.*%-> string.rep %(%[C%]%): 7 calls.*Event: NativeTime")
-  shell(folder, stacks)
-  t.matches(t.read(folder .. "/garbage.svg"), "<title>string.rep %([%d,]+ bytes")
+  reports.game(folder .. "/FILE")
+  t.write(folder .. "/main.lua", "local function update()\n    pcall(think)\n    draw()\nend\n\n"
+    .. "for _ = 1, 4 do update() end\npcall(draw)\n")
+  shows(shell(folder, block), shown)
 end)
 
-example("docs/costs.md", { "stays within" }, function(block)
-  t.need "busted"
+-- docs/formats.md
+
+example("docs/formats.md", { "flamegraph.pl", "go tool" }, function(convert, pprof)
   local folder = project()
-  t.write(folder .. "/budget_spec.lua", REQUIRE .. GLOBALS .. block)
-  local output = succeed({ "env", "-u", "LUA_PATH", "LD_PRELOAD=" .. t.preload, t.vm,
-    locate "busted", "--output=TAP", "budget_spec.lua" }, { cwd = folder })
-  t.matches(output, "^ok 1 [^\n]*\nok 2 [^\n]*\n1%.%.2\n$")
+  shell(folder, convert)
+  t.matches(t.read(folder .. "/app.speedscope.json"), "speedscope.app.*Player:update")
+  t.contains(t.read(folder .. "/garbage.svg"), "<title>string.rep (")
+  t.matches(shell(folder, pprof), "Type: Allocated.*string.rep")
 end)
-
--- docs/exports.md
-
-example("docs/exports.md", { "record once", "go tool", "flamegraph.pl" },
-  function(record, pprof, folded)
-    local folder = project()
-    shell(folder, record)
-    t.matches(t.read(folder .. "/app.speedscope.json"), "speedscope.app.*Player:update")
-    t.matches(shell(folder, pprof),
-      "Type: Instructions.*Type: Allocated.*string.rep.*ROUTINE =+ Player:update.*self.trail")
-    shell(folder, folded)
-    t.contains(t.read(folder .. "/app.svg"), "<title>Player:update (")
-  end)
-
-example("docs/exports.md", { "draw.speedscope.json" }, function(block)
-  on_each_vm(block, "draw_world()", function(folder)
-    t.matches(t.read(folder .. "/draw.speedscope.json"), "speedscope.app.*draw_world")
-  end)
-end)
-
-example("docs/exports.md", { "worker." }, function(block)
-  on_each_vm(block, "main() print((callgrind.stop()))", function(folder, output)
-    t.matches(output, "^worker%.%d+%.000001%.pprof\n$")
-    t.contains(t.read(folder .. "/" .. output:match "[^\n]*"), "busy")
-  end)
-end)
-
-example("docs/exports.md", { "update;label" }, function(block)
-  t.equal(reports.output("convert", "--to=folded", "-o", "-", t.write("stacks", block)), block)
-end)
-
--- docs/file-format.md
-
-example("docs/file-format.md", { "# callgrind format", "#lcg stacks" }, function(file, stacks)
-  local function rewritten(text) return reports.output("convert", "-o", "-", t.write("x", text)) end
-  local function body(text) return (text:gsub("creator: [^\n]*", "")) end
-  t.equal(body(rewritten(file)), body(file))
-  t.equal({ profiles.parse(file):calls("pcall", "leaf") }, { 3, 30 })
-  t.contains(rewritten((file:gsub("totals:", stacks .. "%0"))), stacks)
-  t.equal(reports.output("convert", "--to=folded", "-o", "-", "x"),
-    "update 12\nupdate;pcall;leaf 30\n")
-end)
-
-example("docs/file-format.md", { "# lua-callgrind samples" }, function(block)
-  shows(reports.output("convert", "--to=samples", "-o", "-", SAMPLED), block)
-end)
-
--- docs/jit.md
-
-example("docs/jit.md", { "Why LuaJIT interpreted" }, function(block)
-  local sample = t.source_dir .. "/test/samples/version-2-samples.callgrind"
-  shows(reports.output("report", "--jit", sample), block)
-end)
-
--- docs/leaks.md
-
-example("docs/leaks.md", { "Bus = ", "--mode=memory", "Paths by change", "--by=line", "--fail" },
-  function(script, record, grown, report, gate)
-    for _, vm in ipairs(t.vms) do
-      local folder = project()
-      local function run(block)
-        return shell(folder, (block:gsub(" run ", "%0--lua=" .. vm .. " ")))
-      end
-      t.write(folder .. "/game.lua", script)
-      local diff = run(record)
-      t.equal(diff:match "Note\n[^\n]* (%S+)\n", grown:match "Note\n[^\n]* (%S+)\n", vm)
-      local top = "Function\n[^\n]* (game.lua:%d+)"
-      t.equal({ run(report):match(top .. ".*" .. top) }, { "game.lua:6", "game.lua:11" }, vm)
-      t.equal(run(gate:gsub("\n", " >/dev/null 2>&1 || echo $?")), "1\n")
-      t.write(folder .. "/game.lua", (script:gsub("draw%(frame%) end", "%0 Bus.listeners = {}")))
-      run(record .. gate)
-    end
-  end)
 
 -- docs/love.md
 
 example("docs/love.md", { "attach()", "package.cpath" }, function(attach, cpath)
   in_love(cpath .. attach, "packed")
 end)
-
-example("docs/love.md", { "budget = 1000" }, in_love)
-
-example("docs/love.md", { "timeline = 10" }, in_love)
 
 -- docs/lua-api.md
 
@@ -426,153 +423,65 @@ example("docs/lua-api.md", { "update.%n" }, function(block)
 end)
 
 example("docs/lua-api.md", { "love.draw" }, function(block)
-  three_frames(block, { "Instructions" })
-end)
-
-example("docs/lua-api.md", { "measure" }, function(block)
-  on_each_vm(block, 'print(profile:total "Allocated", result)', function(_, output)
-    t.equal(output, "0\tupdated\n")
+  on_each_vm(block, "for _ = 1, 3 do love.draw() end", function(folder)
+    local frames = profiles.read(folder .. "/callgrind.out.000001")
+    t.equal({ frames.desc.Recordings, (frames:calls("love.draw", "draw_world")) }, { { "3" }, 3 })
+    t.equal(exists(folder .. "/callgrind.out.000002"), false)
   end)
 end)
 
-example("docs/lua-api.md", { "chains = {" }, function(block)
-  local folder = t.folder()
-  t.write(folder .. "/main.lua", [[
-    local function leaf(count) for _ = 1, count do end end
-    local function update() leaf(95) end
-    local function draw() leaf(35) end
-    update() draw()]])
-  t.write(folder .. "/row.lua", "return " .. block)
-  local result = t.script([[
-    local profile = require("callgrind").measure({ stacks = true }, loadfile "main.lua")
-    require("lib.harness").equal(profile:chains()[1], dofile "row.lua")]], { cwd = folder })
-  t.equal({ result.status, result.stderr }, { 0, "" })
-end)
-
--- docs/neovim.md
-
-example("docs/neovim.md", { "setup()", "mkdir" }, records_in_neovim)
-
-example("docs/neovim.md", { "startup" }, function(block)
-  t.matches(in_neovim(block, "Callgrind report"), "Total ms[^\n]*\n[^\n]* plugin")
-end)
-
--- docs/page.md
-
-example("docs/page.md", { "changes.html" }, function(block)
-  local folder = project()
-  shell(folder, [[
-    lua-callgrind run app.lua
-    lua-callgrind run -o before.out app.lua
-    lua-callgrind run -o after.out app.lua]])
-  shell(folder, block)
-  is_page(folder .. "/app.html", "Player:update")
-  is_page(folder .. "/changes.html", "Player:update")
-end)
-
-example("docs/page.md", { "draw.html" }, function(block)
-  on_each_vm(block, "draw_world()", function(folder)
-    is_page(folder .. "/draw.html", "function draw_world()")
-  end)
-end)
-
--- docs/reports.md
-
-example("docs/reports.md", { "--by=folder" }, function(block)
-  local folder = project()
-  shell(folder, "lua-callgrind run -o FILE main.lua")
-  t.matches(shell(folder, block), "Functions by own cost.*Folders by own cost.*\n| ")
-end)
-
-example("docs/reports.md", { "Total: 200 samples" }, function(block)
-  shows(reports.output("report", SAMPLED), block)
-end)
-
-example("docs/reports.md", { "lua-callgrind annotate", "pcall(think)" }, function(block, shown)
-  local folder = project()
-  reports.game(folder .. "/FILE")
-  t.write(folder .. "/main.lua", "local function update()\n    pcall(think)\n    draw()\nend\n\n"
-    .. "for _ = 1, 4 do update() end\npcall(draw)\n")
-  shows(shell(folder, block), shown)
-end)
-
--- docs/sampler.md
-
-example("docs/sampler.md", { "main()", "flamegraph.pl" }, function(block, draw)
-  local last
-  on_each_vm(block, "", function(folder, output)
-    t.matches(output, "^Total: [%d,]+ samples?\n.*Commonest chains of callers")
-    last = folder
-  end)
-  shell(last, draw)
-  t.contains(t.read(last .. "/run.svg"), "<title>main (")
-end)
-
-example("docs/sampler.md", { "capture" }, function(block)
+example("docs/lua-api.md", { "capture" }, function(block)
   on_each_vm(block, 'infer "f(x)"', function(folder)
     t.contains(t.read(folder .. "/infer.txt"), "\ntext <f(x)>\n")
   end)
 end)
 
--- docs/servers.md
+-- docs/modes.md
 
--- servers.lua runs the real nginx. This one is busy until it is told to end, or for 0.5 s.
-example("docs/servers.md", { "--wait", "--for=30", "--every" }, function(start, sample, every)
-  local folder = project()
-  add_program("nginx", [[exec lua -e 'function serve() for _ = 1, 1e5 do end end
-    io.open("ready", "w") repeat serve() until os.clock() > 0.5 and io.open "enough"']])
-  t.matches(shell(folder, start .. "until [ -e ready ]; do sleep 0.05; done\n"
-    .. sample:gsub("=30", "=0.5") .. "touch enough; wait"), "/server.out\n.*serve ")
-  shell(folder, "mkdir profiles\n" .. every:gsub("=60", "=0.1"))
-  t.matches(t.list(folder .. "/profiles")[3], "^%d+%.000003%.pprof$")
+example("docs/modes.md", { "who waits" }, function(block)
+  t.matches(shell(project(), block),
+    "Event: Allocated.*%-> string.rep %(%[C%]%): 7 calls.*Event: NativeTime")
 end)
 
-example("docs/servers.md", { "callgrind.label" }, function(block)
-  local request = 'callgrind.start "out" coroutine.wrap(handle)("/search", world)'
-  on_each_vm(block, request, function(folder)
-    t.contains(reports.output("report", "--label=/search", folder .. "/out"), "update")
-  end)
+-- docs/neovim.md
+
+example("docs/neovim.md", { "setup()" }, function(block)
+  t.contains(in_neovim(block, "Callgrind start\nluafile main.lua\nCallgrind stop\n"
+    .. "Callgrind annotate\nCallgrind report"), "Player:update")
 end)
 
--- docs/timeline.md
-
-example("docs/timeline.md", { "timeline = true", "--frames=5" }, function(block, commands)
-  local slow = "function update() local ends = os.clock() + 0.002\n"
-    .. "repeat until os.clock() > ends end\n"
-  on_each_vm(slow .. block, "", function(folder)
-    t.matches(shell(folder, commands), "frames 1 to 60.*Slowest frames.*Part: frame 5\n")
-    is_page(folder .. "/game.html", "entities")
-  end)
+example("docs/neovim.md", { "startup" }, function(block)
+  t.matches(in_neovim(block, "Callgrind report"), "Total ms[^\n]*\n[^\n]* plugin")
 end)
 
-example("docs/timeline.md", { "callgrind.label", "--by=label" }, function(block, commands)
-  on_each_vm(block, "", function(folder)
-    t.matches(shell(folder, commands), "%%  physics\n.*Part: label physics\n.*update")
-  end)
+-- docs/internals/file-format.md
+
+example("docs/internals/file-format.md", { "# callgrind format", "#lcg stacks" },
+  function(file, stacks)
+  local function rewritten(text) return reports.output("convert", "-o", "-", t.write("x", text)) end
+  local function body(text) return (text:gsub("creator: [^\n]*", "")) end
+  t.equal(body(rewritten(file)), body(file))
+  t.equal({ profiles.parse(file):calls("pcall", "leaf") }, { 3, 30 })
+  t.contains(rewritten((file:gsub("totals:", stacks .. "%0"))), stacks)
+  t.equal(reports.output("convert", "--to=folded", "-o", "-", "x"),
+    "update 12\nupdate;pcall;leaf 30\n")
 end)
 
--- docs/windows.md
-
--- All but the interpreter's path means the same here.
-example("docs/windows.md", { "luajit.exe" }, function(block)
-  local folder = project()
-  shell(folder, "lua-callgrind run main.lua\n" .. block:gsub("C:\\%S+%.exe", "luajit"))
-  t.equal({ updates(folder .. "/before.out"), updates(folder .. "/all.out") }, { 7, 7 })
+example("docs/internals/file-format.md", { "# lua-callgrind samples" }, function(block)
+  shows(reports.output("convert", "--to=samples", "-o", "-", SAMPLED), block)
 end)
 
 -- What cannot run inside the suite
 
 local not_run = {
   { "README.md", "tools/quickstart", "installs packages and runs this suite; .ci/run does both" },
-  { "docs/architecture.md", "life cycle: a stack", "is a diagram" },
   { "docs/install.md", "luarocks make", "a whole build, which long/install makes" },
   { "docs/install.md", "./configure", "a whole build, which long/install makes" },
-  { "docs/install.md", "plain.mk", "a whole build, which tools/platforms makes" },
-  { "docs/testing.md", "make check-long", "runs this suite" },
-  { "docs/testing.md", "LCG_SEEDS", "runs this suite" },
-  { "docs/testing.md", "make fuzz", "needs clang and ten minutes" },
-  { "docs/windows.md", "tools/windows", "installs a cross compiler and Wine" },
-  { "docs/windows.md", "Clock:", "is printed only on Windows" },
+  { "docs/internals/architecture.md", "life cycle: a stack", "is a diagram" },
+  { "docs/internals/platforms.md", "plain.mk", "a whole build, which tools/platforms makes" },
+  { "docs/internals/testing.md", "make check-long", "runs this suite" },
+  { "docs/internals/testing.md", "LCG_SEEDS", "runs this suite" },
+  { "docs/internals/testing.md", "make fuzz", "needs clang and ten minutes" },
 }
 
 t.test("every other block has a reason not to run", function()
@@ -592,7 +501,7 @@ end)
 local function resolve(path, link)
   local file, anchor = link:match "^([^#]*)#?(.*)$"
   if file == "" then return path, anchor end
-  return (((path:match ".*/" or "") .. file):gsub("^docs/%.%./", "")), anchor
+  return (((path:match ".*/" or "") .. file):gsub("%a+/%.%./", "")), anchor
 end
 
 t.test("every link leads to a file, and to a heading if it names one", function()
@@ -609,11 +518,18 @@ t.test("every link leads to a file, and to a heading if it names one", function(
   t.equal(broken, {})
 end)
 
-t.test("the README links to every page", function()
+t.test("the README or CONTRIBUTING.md links to every page", function()
   local linked, missing = { ["README.md"] = true }, {}
-  for _, link in ipairs(pages["README.md"].links) do linked[resolve("README.md", link)] = true end
+  for _, index in ipairs { "README.md", "CONTRIBUTING.md" } do
+    for _, link in ipairs(pages[index].links) do linked[resolve(index, link)] = true end
+  end
   for _, path in ipairs(paths) do
     if not linked[path] then table.insert(missing, path) end
   end
   t.equal(missing, {})
+end)
+
+t.test("the users' pages stay under 15,000 words", function()
+  local words = tonumber(succeed("cat README.md docs/*.md | wc -w", { cwd = t.source_dir }))
+  assert(words < 15000, words)
 end)
