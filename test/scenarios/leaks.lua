@@ -114,7 +114,7 @@ t.test("a gate sees a small leak after a large load, and not the profiler's grow
     end
     Leak = { load_level() }
     callgrind.heap "first"
-    callgrind.measure({ mode = "memory" }, os.time)
+    callgrind.measure({ mode = package.config:find "^/" and "memory" or "trace" }, os.time)
     callgrind.heap "same"
     for i = 1, 1000 do Leak[i] = { i } end
     callgrind.heap "grown"]]

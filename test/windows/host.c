@@ -27,7 +27,14 @@ static int burn(lua_State *L) {
     return 0;
 }
 
-static int burn_in_kernel(lua_State *L) {
+static int resume(lua_State *L) {
+    lua_State *thread = lua_tothread(L, 1);
+    lua_settop(L, 0);
+    lua_resume(thread, 0);
+    return 0;
+}
+
+static int sleep_for(lua_State *L) {
     Sleep((DWORD)(luaL_checknumber(L, 1) * 1000));
     return 0;
 }
@@ -61,9 +68,15 @@ int luaopen_support_faults(lua_State *L) {
 
 int luaopen_support_host(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"burn", burn},   {"burn_in_kernel", burn_in_kernel},
-        {"cpu", cpu},     {"in_new_state", in_new_state},
-        {"shell", shell}, {NULL, NULL},
+        {"burn", burn},
+        {"burn_in_kernel", sleep_for},
+        {"sleep", sleep_for},
+        {"resume", resume},
+        {"now", cpu},
+        {"cpu", cpu},
+        {"in_new_state", in_new_state},
+        {"shell", shell},
+        {NULL, NULL},
     };
     luaL_newlib(L, functions);
     return 1;

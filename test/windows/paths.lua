@@ -154,6 +154,13 @@ t.test("run finds the module beside it, in a folder beyond the ANSI code page", 
   profile.read "out":get "(main)"
 end)
 
+t.test("what cannot work here is refused with the reason", function()
+  t.contains(select(2, pcall(callgrind.start, { every = 1 })), "does not have on Windows")
+  t.contains(select(2, pcall(callgrind.start, { mode = "memory" })), "cannot be followed")
+  t.contains(t.run { COMMAND, "exec", "--", "cmd" }.stderr, "only on Linux")
+  t.contains(t.run { COMMAND, "control", "1", "status" }.stderr, "only on Linux")
+end)
+
 t.test("%p is the process id that Windows gives", function()
   local ffi = require "ffi"
   ffi.cdef "unsigned long GetCurrentProcessId(void);"

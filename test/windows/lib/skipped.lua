@@ -19,11 +19,16 @@ return {
     ["fails midway"] = "needs a POSIX limit on the size of files",
     ["cannot be written"] = OWN,
   },
-  hooks = { ["is never lost"] = "C code cannot be intercepted", ["moves no sample"] = CPU_TIME },
+  hooks = {
+    ["is never lost"] = "C code cannot be intercepted",
+    ["moves no sample"] = CPU_TIME,
+    ["sampling: a hook that is set as a sample is due"] = "LuaJIT's timer thread races with it",
+  },
   life_cycle = {
     ["a child"] = FORK,
     ["a decimal comma"] = "needs a locale of glibc",
   },
+  periods = "windows/paths has its refusal",
   run = {
     ["LUA_INIT is honoured"] = OWN,
     ["an interrupt is"] = OWN,
