@@ -1,4 +1,4 @@
--- Budgets as tests. In this folder, run: busted particles_spec.lua
+-- Budgets as tests. With the module on LUA_CPATH, run in this folder: busted particles_spec.lua
 local callgrind = require "callgrind"
 local particles = require "particles"
 

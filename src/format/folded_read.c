@@ -138,7 +138,8 @@ static bool finish(struct folded_reader *reader) {
         reader->lines->unterminated = false;
         return lcg_reject_line(reader->lines,
                                "each line has two counts, so this is a difference of two profiles, "
-                               "as from difffolded.pl. Give those two to 'lua-callgrind diff'");
+                               "as from difffolded.pl. Give those two to 'lua-callgrind diff'. If "
+                               "the names only end in numbers, put a ';' after each stack");
     }
     if (reader->strays > 0) {
         warn_of_strays(reader);

@@ -38,7 +38,10 @@ static bool find_end(struct lines *lines, size_t *length) {
         }
         *length = (size_t)(at - line);
         if (lines->start + *length < lines->end) {
-            return *at || lcg_reject_line(lines, "a zero byte: this is not a text file");
+            return *at ||
+                   lcg_reject_line(
+                       lines,
+                       "a zero byte: this is not a text file, and pprof files cannot be read");
         }
         if (lines->at_end || !refill(lines)) {
             break;

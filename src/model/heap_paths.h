@@ -40,7 +40,10 @@ static inline const char *lcg_last_step(const char *path) {
     return separator ? separator + 1 : path;
 }
 
-/* Takes the profiler's own row out of a heap profile, as its growth is none of the program's. */
-void lcg_leave_out_profiler(struct profile *profile);
+/*
+ * Takes the own costs of the profiler and the VM out of a heap profile. LuaJIT's traces come and
+ * go, and would pass for a leak or hide one.
+ */
+void lcg_leave_out_upkeep(struct profile *profile);
 
 #endif

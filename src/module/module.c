@@ -68,6 +68,7 @@ static void set_functions(lua_State *L, const luaL_Reg *functions) {
 }
 
 int luaopen_callgrind(lua_State *L) {
+    lcg_check_version(L);
     /* Made now, the holder outlives the finalizers of whatever the program makes later. */
     lcg_module_attach(L);
     lcg_watch_interpreter(L); /* The first start may be in a coroutine, which cannot see it. */

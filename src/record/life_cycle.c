@@ -310,10 +310,9 @@ static void tell_of_last_write(struct recording *recording) {
 /* Not every format has a place for a warning. */
 static void warn_if_empty(struct profiler *profiler, const struct recording *recording) {
     const struct options *options = &recording->options;
-    bool is_whole = !options->accumulate && options->every == 0;
     const char *why =
         recording->ops->why_empty ? recording->ops->why_empty(&recording->store, options) : NULL;
-    if (why && options->file && is_whole && is_of_this_process(recording) &&
+    if (why && options->file && !options->accumulate && is_of_this_process(recording) &&
         !profiler->warned_of_emptiness) {
         profiler->warned_of_emptiness = true;
         lcg_notice("%s", why);

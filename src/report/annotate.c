@@ -172,7 +172,9 @@ static bool name_files(struct annotation *self, const char *source, const char *
 static void put_origin(struct output *out, struct style style, const struct source_search *search,
                        uint32_t last_line) {
     uint32_t length = search->source.lines.count;
-    if (lcg_source_is_absent(search)) {
+    if (lcg_source_is_absent(search) && last_line == 0) {
+        lcg_put_remark(out, style, TONE_WORSE, "Warning: the profile has no lines for this code");
+    } else if (lcg_source_is_absent(search)) {
         lcg_put_remark(out, style, TONE_WORSE,
                        "Warning: the source was not found; give its folder with --root");
     } else if (search->error) {

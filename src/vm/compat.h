@@ -88,6 +88,15 @@ static inline int lcg_dump(lua_State *L, lua_Writer writer, void *data) {
 #endif
 }
 
+/* Raises an error in another version. Only Lua 5.4 and 5.5 have all of each other's functions. */
+static inline void lcg_check_version(lua_State *L) {
+#if LUA_VERSION_NUM >= 504
+    luaL_checkversion(L);
+#else
+    (void)L;
+#endif
+}
+
 /* Pushes an integer where the VM has them and the value fits, and else a float. */
 static inline void lcg_push_count(lua_State *L, uint64_t count) {
 #if LUA_VERSION_NUM >= 503

@@ -215,6 +215,7 @@ for form, case in pairs {
   ["a count with no frames"] = { " 7\na 1\n; 2\n", "(no frames) 9\na 1\n" },
   ["decimals that are whole"] = { "a 30.0\nb 2.\nc 0.99999999\n", "a 30\nb 2\nc 1\n" },
   ["fractions"] = { "a 2\nb 0.25\na 1.0000006\n", "a 3000001\nb 250000\n", "Millionths" },
+  ["names that all end in numbers"] = { "w 1; 10\nw 2; 30\n", "w_1 10\nw_2 30\n" },
   ["a name that ends in a number"] = { "a;level 3 10\na 1\n", "a 1\na;level_3 10\n" },
 } do
   t.test("folded stacks with " .. form, function()

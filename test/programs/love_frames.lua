@@ -127,6 +127,31 @@ t.test_by_chance("the flight recorder saves the last seconds, for a key or a slo
     names)
 end)
 
+t.test_by_chance("a hitch soon after a save is saved in its turn, and start-up is never blamed",
+  function()
+  local result = play [[
+    callgrind.love.attach { timeline = 10, budget = 250 }
+    local function first() player.burn(600) end
+    local function second() player.burn(300) end
+    player.play(function()
+      player.wait(2)
+      player.burn(800)
+      player.wait(15)
+      first()
+      player.wait(1)
+      player.expect("saved", "player.burn < first")
+      local ends = love.timer.getTime() + 5
+      player.wait_until(function() return love.timer.getTime() > ends end)
+      second()
+      player.wait_until(function()
+        return love.filesystem.getInfo "callgrind/flight.000002.html"
+      end)
+      player.expect("saved", "player.burn < second")
+    end)]]
+  t.by_chance(profiles.read(result.folder .. "/flight.000002.callgrind"):inclusive "second" > 250,
+    "too few samples")
+end)
+
 t.test_by_chance("each worker has its own track, with one line in main.lua", function()
   local result = play [[
     callgrind.love.attach()

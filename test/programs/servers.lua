@@ -78,6 +78,7 @@ for _, kind in ipairs { "nginx", "haproxy" } do
       t.equal(result.stdout, plain_output(), result.log)
       local profile = profiles.read(folder .. "/all.out")
       t.equal({ (profile:calls("routes.answer", "routes.slow")), profile.desc.Warning }, { 300 })
+      t.equal(profile.desc.Recordings, { "1" })
       local slow, fast = label_costs(folder .. "/all.out")
       assert(slow > 10 * fast and fast > 0, slow .. " and " .. fast)
       t.matches(result.log, "Event: Instructions.*checksum.*Event: NativeTime")

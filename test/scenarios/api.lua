@@ -60,3 +60,13 @@ t.test("the module needs only libc", function()
   needed.ld = nil -- the dynamic loader, which is part of libc
   t.equal(needed, { libc = true })
 end)
+
+t.test("the module for another version of Lua is an error, and no crash", function()
+  for _, version in ipairs(t.list(t.build_dir .. "/mod")) do
+    if version:find "^5" and version ~= t.version then
+      local result = t.script(("package.cpath = %q print((pcall(require, 'callgrind')))")
+        :format(t.module_dir(version) .. "/?.so"))
+      t.equal({ result.status, result.stdout }, { 0, "false\n" }, version)
+    end
+  end
+end)

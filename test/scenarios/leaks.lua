@@ -127,3 +127,18 @@ t.test("a gate sees a small leak after a large load, and not the profiler's grow
   t.equal(gate("grown").status, 1)
   t.matches(gate("grown").stdout, "Note\n[^\n]* _G;Leak;%[%*%] ")
 end)
+
+if t.luajit then
+  t.test("traces that LuaJIT has compiled in between are no leak to a gate", function()
+    local child = t.script [[
+      local callgrind, loops = require "callgrind", {}
+      for i = 1, 500 do loops[i] = loadstring "local x = 0 for i = 1, ... do x = x + i % 3 end" end
+      jit.off() callgrind.heap "first" jit.on()
+      for _, loop in ipairs(loops) do loop(300) end
+      assert(require("jit.util").traceinfo(400))
+      callgrind.heap "second"]]
+    t.equal({ child.status, child.stderr }, { 0, "" })
+    t.succeed({ t.build_dir .. "/lua-callgrind", "diff", "--fail-above=5%", "first", "second" },
+      { cwd = child.cwd })
+  end)
+end

@@ -73,6 +73,13 @@ sample.test_once("so does a sampled one", function()
   expect_only_their_own({ mode = "sample", every = 0.05 }, function() sample.spin(0.1) end)
 end)
 
+sample.test_once("an idle period is no cause for a warning", function()
+  for _, path in ipairs((record({ mode = "sample", every = 0.01, interval = 50 }, host.sleep,
+    0.2))) do
+    t.equal(profiles.read(path).desc.Warning, nil)
+  end
+end)
+
 allocations.test("and one of memory mode, whose Live is without garbage", function()
   local kept = {}
   local paths = record({ mode = "memory", rate = 1, every = 0.02 }, function()

@@ -43,7 +43,7 @@ static int annotate(const struct arguments *arguments) {
 
 static const struct flag flags[] = {
     {"root", 0, "FOLDER", "look for source here first; may be repeated"},
-    {"event", 0, "NAME", "the cost to show (default: the profile's first)"},
+    {"event", 'e', "NAME", "the cost to show (default: the profile's first)"},
     {"context", 0, "LINES", "lines to show around each line that ran (default 3)"},
     {"threshold", 0, "PERCENT", "leave out lines below this share of the total"},
     {0},

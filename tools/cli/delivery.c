@@ -116,6 +116,8 @@ static void add_parts(struct profile *sum, const struct delivery *delivery, stru
         free(part->path);
         part->path = NULL;
     }
+    /* The states were all in one recording. An average by their number would mean nothing. */
+    sum->figures[FIGURE_RECORDINGS] = 1;
 }
 
 /* Returns the path, for the caller to free. */

@@ -105,7 +105,7 @@ static int run(const struct arguments *arguments) {
     cli_protect(arguments);
     for (enum side side = OLD; side < SIDES; side++) {
         cli_load(&profiles[side], changes.paths[side]);
-        lcg_leave_out_profiler(&profiles[side]);
+        lcg_leave_out_upkeep(&profiles[side]);
     }
     uint32_t events[SIDES];
     choose_events(arguments, profiles, events);
@@ -131,7 +131,7 @@ static int run(const struct arguments *arguments) {
 
 static const struct flag flags[] = {
     {"output", 'o', "FILE", "also write a profile with the events Old, New, Worse and Better"},
-    {"event", 0, "EVENT", "what to compare (default: the first event that both have)"},
+    {"event", 'e', "EVENT", "what to compare (default: the first event that both have)"},
     {"format", 0, "FORMAT", "text, json or markdown"},
     {"limit", 'n', "ROWS", "rows in each list; 0 for all (default: 20, in JSON all)"},
     {"per-recording", 0, NULL, "compare the average recording (default: if their numbers differ)"},

@@ -77,7 +77,7 @@ static int report(const struct arguments *arguments) {
 }
 
 static const struct flag flags[] = {
-    {"event", 0, "NAME", "the cost to show (default: the profile's first)"},
+    {"event", 'e', "NAME", "the cost to show (default: the profile's first)"},
     {"sort", 0, "COST", "self (default) or inclusive"},
     {"by", 0, "GROUP", "function (default), line, file, folder, label, or a heap's type"},
     {"function", 0, "NAME", "the callers, callees and lines of one function"},

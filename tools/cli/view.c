@@ -184,7 +184,8 @@ static int view(const struct arguments *arguments) {
         cli_die("cannot start " VIEWER ": %s", strerror(error));
     }
     if (ending.status && !ending.signal) {
-        cli_die(VIEWER " ended with status %d. It needs a display and a session bus.",
+        cli_die(VIEWER " ended with status %d. It needs a display and a session bus; --html opens "
+                       "a page instead.",
                 ending.status);
     }
     scratch_drop();

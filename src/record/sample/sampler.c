@@ -333,7 +333,9 @@ static const char *why_empty(const struct store *store, const struct options *op
                              : TICKS_BY_WALL_CLOCK || watches_waits(options)
                                  ? WARNING_TOO_SHORT
                                  : WARNING_TOO_LITTLE_CPU;
-    return store->figures[FIGURE_STACK_READS] > 0 ? NULL : lcg_warning_types[kind].text;
+    bool is_idle_period = options->every > 0 && kind != WARNING_TICKS_HELD_BACK;
+    return store->figures[FIGURE_STACK_READS] > 0 || is_idle_period ? NULL
+                                                                    : lcg_warning_types[kind].text;
 }
 
 static void describe(struct profile *profile, const struct state *state, const struct store *store,

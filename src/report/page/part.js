@@ -166,15 +166,19 @@ function lineChangesOf(runs) {
 }
 
 /**
- * The mean of the chosen frames against that of the middle half of all frames, as times.
+ * The mean of the chosen frames against that of the middle half of the frames around them, as
+ * times. Frames further off may be of another scene.
  * @param {Costs} whole
  * @param {import("./timeline.js").GameFrame[]} chosen
  * @param {number} label
  * @returns {Costs}
  */
 function againstUsual(whole, chosen, label) {
-  const quarter = Math.floor(framesBySlowness.length / 4);
-  const usual = framesBySlowness.slice(quarter, framesBySlowness.length - quarter);
+  const REACH = 60;
+  const [first, last] = [chosen[0].number - REACH, chosen[chosen.length - 1].number + REACH];
+  const near = framesBySlowness.filter(({ number }) => number >= first && number <= last);
+  const quarter = Math.floor(near.length / 4);
+  const usual = near.slice(quarter, near.length - quarter);
   const [old, now] = [usual, chosen].map((frames) => {
     return runInTime(whole, frames, 0, label, (profile.sampling?.nanoseconds ?? 0) / frames.length);
   });

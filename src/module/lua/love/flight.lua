@@ -21,29 +21,44 @@ function Flight.new(settings)
   return setmetatable({ settings = settings, options = options, frames = 0 }, Flight)
 end
 
----Raises an error if it fails.
-function Flight.save_recent()
+-- A game's first frames hold its loading, which is no hitch.
+local function slowest_in(heading)
+  for number, microseconds in heading:gmatch '{"frame":(%d+),"microseconds":(%d+)' do
+    if tonumber(number) > Frames.WARM_UP then return tonumber(number), microseconds / 1000 end
+  end
+end
+
+---Names the frame that has asked to be saved, or else the slowest. Raises an error if it fails.
+function Flight:save_recent()
+  local hitch = self.wants_saving and self.hitch
+  self.hitch, self.wants_saving = nil, false
   core.gather_workers()
   local profile = core.recent_profile()
   local path = folder.write(profile, folder.prepare "flight.%n.callgrind")
   folder.write(profile, folder.stem_of(path) .. ".html")
   local heading = profile:report { limit = 1, chains = 0, format = "json" }
-  local slowest, microseconds = heading:match '"slowest":%[{"frame":(%d+),"microseconds":(%d+)'
   local from, to = heading:match '"from_microseconds":(%d+),"to_microseconds":(%d+)'
   local text = ("Saved the last %.1f s in %s"):format((to - from) / 1e6, path:match "^(.*)/")
-  if slowest then
-    text = ("%s. The slowest frame, %s, took %.0f ms: %s")
-      :format(text, slowest, microseconds / 1000, Frames.culprit_of(tonumber(slowest)))
+  local number, milliseconds = slowest_in(heading)
+  if hitch then number, milliseconds = hitch.number, hitch.milliseconds end
+  if number then
+    text = ("%s. Frame %d took %.0f ms: %s")
+      :format(text, number, milliseconds, Frames.culprit_of(number))
   end
   view.announce("saved", text)
 end
 
+-- A hitch that comes too soon after a save waits for its turn, as long as it is on the timeline.
 function Flight:end_frame(game)
-  local budget = self.settings.budget
+  local budget, seconds, now = self.settings.budget, self.settings.timeline, core.clock()
   self.frames = self.frames + 1
-  if budget and game > budget and self.frames > Frames.WARM_UP and saves < MOST_SAVES
-    and core.clock() >= next_save then
-    next_save, saves = core.clock() + math.max(LEAST_GAP, self.settings.timeline), saves + 1
+  if self.hitch and now > self.hitch.ended + seconds then self.hitch = nil end
+  if budget and game > (self.hitch and self.hitch.milliseconds or budget)
+    and self.frames > Frames.WARM_UP then
+    self.hitch = { number = self.frames, milliseconds = game, ended = now }
+  end
+  if self.hitch and saves < MOST_SAVES and now >= next_save then
+    next_save, saves = now + math.max(LEAST_GAP, seconds), saves + 1
     self.wants_saving = true
   end
 end

@@ -159,7 +159,7 @@ function session.save_recent()
     return view.announce("unavailable", "The flight recorder is not running")
   end
   if not is_flight(current) then return announce_busy() end
-  local ok, problem = core.try(Flight.save_recent)
+  local ok, problem = core.try(Flight.save_recent, current)
   if not ok then announce_failure(problem) end
 end
 
@@ -206,7 +206,6 @@ function session.end_frame(waited)
     elseif result then
       session.finish()
     elseif current.wants_saving then
-      current.wants_saving = false
       session.save_recent()
     end
   elseif queued then
