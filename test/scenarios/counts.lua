@@ -67,11 +67,12 @@ test_library("pl.lexer", "pl.lexer.lua", function(lexer)
   for _ in lexer.lua "local x = { 1, 'two', [[three]] } -- four\nreturn x[1] >= 0x5" do end
 end)
 
-test_library("pl.List", "pl.List:map", function(List)
-  List.range(1, 50):map(function(n) return n * 7 % 11 end):filter(math.floor):sort():join ","
-end)
+-- Lua 5.5 does not compile this part of Debian's Penlight, and has no build of LPeg.
+if t.version < "5.5" then
+  test_library("pl.List", "pl.List:map", function(List)
+    List.range(1, 50):map(function(n) return n * 7 % 11 end):filter(math.floor):sort():join ","
+  end)
 
-if t.version < "5.5" then -- There is no build of LPeg for it.
   test_library("re", "re.compile", function(re)
     local sum = re.compile([[
       sum  <- (term ('+' term)*) -> add
