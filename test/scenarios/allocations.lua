@@ -167,10 +167,13 @@ test("a recording that is shorter than the rate is unbiased too", function()
     local function frame() for _ = 1, 10 do keep[1] = {} end end
     if jit then jit.off() end
     collectgarbage "stop"
-    frame()
-    local before = collectgarbage "count"
-    frame()
-    local each = (collectgarbage "count" - before) * 1024
+    local function weigh()
+      local before = collectgarbage "count"
+      frame()
+      return (collectgarbage "count" - before) * 1024
+    end
+    weigh() -- The first time, any of its calls may grow the stack.
+    local each = weigh()
     for _ = 1, 8000 do
       callgrind.start { mode = "memory", rate = 2000, accumulate = true, file = false }
       frame()

@@ -37,13 +37,12 @@ end)
 
 -- The growth of the heap in one call, which must free nothing.
 local function heap_growth(fn)
-  collectgarbage "stop"
-  fn()
-  local before = collectgarbage "count"
-  fn()
-  local bytes = (collectgarbage "count" - before) * 1024
-  collectgarbage "restart"
-  return bytes
+  return trace.warmly(function()
+    fn()
+    local before = collectgarbage "count"
+    fn()
+    return (collectgarbage "count" - before) * 1024
+  end)
 end
 
 if t.luajit then jit.off() end

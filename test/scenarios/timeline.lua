@@ -136,12 +136,12 @@ t.test("without a recording they do nothing, and make no garbage", function()
     return callgrind.label(nil)
   end
   if jit then jit.off() end
-  collectgarbage "stop"
-  t.equal(use(0), nil)
-  local before = collectgarbage "count"
-  for number = 1, 1000 do use(number) end
-  t.equal(collectgarbage "count" - before + 0.0, 0.0)
-  collectgarbage "restart"
+  trace.warmly(function()
+    t.equal(use(0), nil)
+    local before = collectgarbage "count"
+    for number = 1, 1000 do use(number) end
+    t.equal(collectgarbage "count" - before + 0.0, 0.0)
+  end)
   if jit then jit.on() end
   t.contains(t.raises(callgrind.mark), "string expected")
   t.contains(t.raises(callgrind.counter, "x", "many"), "number expected")
