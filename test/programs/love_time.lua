@@ -39,8 +39,8 @@ local PRELUDE = [[
   end
 ]]
 
-local function play(main)
-  local result = love.play(love.scripted(PRELUDE .. main))
+local function play(main, options)
+  local result = love.play(love.scripted(PRELUDE .. main), options)
   return profiles.read(result.folder .. "/callgrind.out.000001")
 end
 
@@ -209,6 +209,19 @@ for name, frame in pairs {
       end)]]):format(frame))
     assert(profile:calls("step", "simulate") > 0)
     t.contains(table.concat(profile.desc.Warning), "the time limit was reached")
+  end)
+end
+
+for way, before in pairs { stepping = {}, portable = { "LUA_CALLGRIND_PORTABLE=1" } } do
+  t.test("the time limit ends the counting in a loop that calls nothing: " .. way, function()
+    local profile = play([[
+      profiler.attach { time_limit = 0.2 }
+      loop(function() if callgrind.running() then for _ = 1, 5e8 do end end end)
+      player.play(function()
+        trace()
+        player.expect("saved", "^Saved 1 traced frame of 60 .ended early, in mid%-frame, by the")
+      end)]], { before = before })
+    assert(profile.totals.Instructions < 5e8, profile.totals.Instructions)
   end)
 end
 
