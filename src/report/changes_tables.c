@@ -47,10 +47,10 @@ static struct figure_text change(const struct diff *diff, enum unit unit,
     return with_sign(pair, amount(diff, unit, lcg_change_size(pair)));
 }
 
-static struct figure_text growth(enum unit unit, const uint64_t pair[SIDES]) {
+static struct figure_text growth(const uint64_t pair[SIDES]) {
     uint64_t size = lcg_change_size(pair);
-    /* Two rounded times may read the same, and "0.0%" would seem to confirm it. */
-    if (unit == UNIT_NANOSECONDS && size > 0 && (double)size * 2000 < (double)pair[OLD]) {
+    /* A growth of "0.0%" would seem to keep a limit of 0%. */
+    if (size > 0 && (double)size * 2000 < (double)pair[OLD]) {
         return with_sign(pair, (struct figure_text){"<0.1%"});
     }
     return pair[OLD] == 0 && pair[NEW] > 0
@@ -88,14 +88,14 @@ static void put_verdict(struct report *report, const struct verdict *verdict) {
     } else {
         /* The difference of two rounded times cannot be worked out from them. */
         bool is_rounded = report->unit == UNIT_NANOSECONDS;
-        lcg_put_remark(
-            report->out, report->style, verdict->exceeded ? TONE_WORSE : TONE_BETTER,
-            "Limit %s: %s went from %s to %s%s%s%s (%s%s%s), and may grow by %s%%.",
-            verdict->exceeded ? "exceeded" : "kept", lcg_output_text(&subject),
-            amount(diff, report->unit, pair[OLD]).text, amount(diff, report->unit, pair[NEW]).text,
-            report->gap, report->noun, diff->per_recording ? " per recording" : "",
-            is_rounded ? change(diff, report->unit, pair).text : "", is_rounded ? ", " : "",
-            growth(report->unit, pair).text, lcg_format_limit(verdict).text);
+        lcg_put_remark(report->out, report->style, verdict->exceeded ? TONE_WORSE : TONE_BETTER,
+                       "Limit %s: %s went from %s to %s%s%s%s (%s%s%s), and may grow by %s%%.",
+                       verdict->exceeded ? "exceeded" : "kept", lcg_output_text(&subject),
+                       amount(diff, report->unit, pair[OLD]).text,
+                       amount(diff, report->unit, pair[NEW]).text, report->gap, report->noun,
+                       diff->per_recording ? " per recording" : "",
+                       is_rounded ? change(diff, report->unit, pair).text : "",
+                       is_rounded ? ", " : "", growth(pair).text, lcg_format_limit(verdict).text);
     }
     lcg_output_close_scratch(&subject, report->out);
 }
@@ -123,7 +123,7 @@ static void put_totals(struct report *report) {
                    lcg_change_size(diff->total) ? tone_of(diff->total) : TONE_STRONG,
                    "Change: %s%s%s%s (%s)", change(diff, report->unit, diff->total).text,
                    report->gap, report->noun, diff->per_recording ? " per recording" : "",
-                   growth(report->unit, diff->total).text);
+                   growth(diff->total).text);
 }
 
 static void begin_table(struct report *report, struct sheet *sheet, const char *title) {
@@ -138,7 +138,7 @@ static void begin_table(struct report *report, struct sheet *sheet, const char *
 static void add_pair(struct sheet *sheet, const struct diff *diff, enum unit unit,
                      const uint64_t pair[SIDES]) {
     lcg_sheet_cell(sheet, tone_of(pair), "%s", change(diff, unit, pair).text);
-    lcg_sheet_cell(sheet, tone_of(pair), "%s", pair[OLD] ? growth(unit, pair).text : "");
+    lcg_sheet_cell(sheet, tone_of(pair), "%s", pair[OLD] ? growth(pair).text : "");
     lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, unit, pair[OLD]).text);
     lcg_sheet_cell(sheet, TONE_PLAIN, "%s", amount(diff, unit, pair[NEW]).text);
 }

@@ -383,3 +383,10 @@ t.test("a costly call that is added is the line that is new", function()
   t.equal(query(LINES .. '| select(startswith("go"))', script_with "", script_with "c()\n"),
     { "go null>6 new 2" })
 end)
+
+t.test("a change too small for its percentage does not read as none", function()
+  local result = diff("--fail-above=0", costing(100000), costing(100001))
+  t.equal(result.status, 1)
+  t.contains(result.stderr, "from 100,000 to 100,001 instructions (+<0.1%), and may grow by 0%")
+  t.contains(diff(costing(100001), costing(100000)).stdout, "(-<0.1%)")
+end)
