@@ -18,4 +18,5 @@ SEEDS = 1-10000
 check-long: all $(check_LTLIBRARIES)
 	$(AM_V_at)LCG_BUILD_DIR=. LCG_SEEDS=$(SEEDS) LCG_FULL_SIZE=1 \
 	    LCG_TEST_TIMEOUT=$${LCG_TEST_TIMEOUT:-3600} \
-	    $(srcdir)/test/run scenarios/generated scenarios/scale scenarios/faults_memory
+	    $(srcdir)/test/run scenarios/generated scenarios/scale scenarios/faults_memory \
+	    scenarios/hooks

@@ -247,6 +247,10 @@ t.test("a hook's error leaves the frames that it ends", function()
   t.equal(profile:callers "after", { interrupted = 1 })
 end)
 
+-- A wrong order of two cores' writes loses one hook in tens of thousands.
+local TIME_OUTS, SECONDS = 500, 20
+if os.getenv "LCG_FULL_SIZE" then TIME_OUTS, SECONDS = 200000, 240 end
+
 for _, mode in ipairs { "trace", "sample" } do
   for _, how in ipairs { "alarm", "thread" } do
     t.test(("%s: a hook that a host's %s sets is never lost"):format(mode, how), function()
@@ -258,11 +262,12 @@ for _, mode in ipairs { "trace", "sample" } do
         if jit then jit.off() end
         local function leaf() end
         require("callgrind").start { mode = %q, interval = %s, file = false }
-        for round = 1, 200 do
+        for round = 1, %d do
           if round %% 2 == 0 and %s then debug.sethook(function() end, "", 1000) end
           assert(host.guard(%q, function() while true do leaf() end end):find "timed out")
-        end]]):format(mode, mode == "sample" and "0.1" or "nil", tostring(how == "alarm"), how),
-        { setup = "ulimit -t 20" })
+        end
+        os.exit(0)]]):format(mode, mode == "sample" and "0.1" or "nil", TIME_OUTS,
+        tostring(how == "alarm"), how), { setup = "ulimit -t " .. SECONDS })
       t.equal({ child.status, child.stderr }, { 0, "" })
     end)
   end

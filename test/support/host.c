@@ -371,27 +371,39 @@ static void set_time_out(int signal) {
     lua_sethook(guarded, time_out, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
 }
 
-static void *set_time_out_soon(void *unused) {
-    nanosleep(&(struct timespec){.tv_nsec = 300000}, NULL);
-    set_time_out(0);
+static atomic_uint time_outs_wanted, time_outs_set;
+
+static void nap(long microseconds) {
+    nanosleep(&(struct timespec){.tv_nsec = 1000 * microseconds}, NULL);
+}
+
+/* One thread serves every call and keeps its core awake, or it would seldom race with the VM. */
+static void *watch_over(void *unused) {
+    for (unsigned done = 0;; time_outs_set = ++done) {
+        while (time_outs_wanted == done)
+            nap(1);
+        nap(done * 37 % 100);
+        set_time_out(0);
+    }
     return unused;
 }
 
-/* guard(how, fn): calls fn, until an "alarm" or a "thread" sets a hook that raises an error. */
+/* guard(how, fn): calls fn, until an "alarm" or a "thread" sets a hook that raises an error. That
+ * thread never ends, so the state must not be closed. */
 static int guard(lua_State *L) {
     static const char *const ways[] = {"alarm", "thread", NULL};
     int by_thread = luaL_checkoption(L, 1, NULL, ways);
     pthread_t thread;
     guarded = L;
-    if (by_thread) {
-        pthread_create(&thread, NULL, set_time_out_soon, NULL);
-    } else {
+    if (!by_thread) {
         sigaction(SIGALRM, &(struct sigaction){.sa_handler = set_time_out}, NULL);
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 300}, NULL);
+    } else if (time_outs_wanted++ == 0) {
+        pthread_create(&thread, NULL, watch_over, NULL);
     }
     lua_pcall(L, 0, 1, 0);
-    if (by_thread)
-        pthread_join(thread, NULL);
+    while (time_outs_set != time_outs_wanted)
+        nap(1);
     return 1;
 }
 

@@ -117,14 +117,17 @@ void lcg_hooks_give_back(struct hooks *hooks, lua_State *thread) {
 
 void lcg_hooks_pass_on(lua_State *L, lua_Debug *event) {
     struct hooks *hooks = lcg_hooks_find(L);
+    uint32_t settings = lcg_relays_settings();
     lua_Hook function = lua_gethook(L);
     if (lcg_relay_of(function).number != NONE || !lcg_is_our_hook(function)) {
         return; /* We are being called by another tool's hook, which had found ours. */
     }
     if (!hooks || !hooks->in_use) {
         lua_sethook(L, NULL, 0, 0);
+        lcg_relays_repeat_setting(L, settings);
     } else if (function != hooks->user.alone.function) {
         lcg_hooks_set_alone(hooks, L);
+        lcg_relays_repeat_setting(L, settings);
         hooks->user.alone.function(L, event);
     }
 }

@@ -10,7 +10,7 @@ static void set_programs_hook(lua_State *L, struct hook own) {
     if (lcg_is_our_hook(lua_gethook(L))) {
         lcg_relay_hook(L, own);
     } else {
-        lua_sethook(L, own.function, own.mask, own.count);
+        lcg_set_unrelayed_hook(L, own);
     }
 }
 

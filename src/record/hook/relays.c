@@ -32,6 +32,12 @@ static struct {
 /* How many have taken their place in that, filled it in, and changed their thread. */
 static atomic_uint settings_claimed, settings_begun, settings_done;
 
+/* The latest hook that has been set as it is, with no relay. */
+static struct {
+    _Atomic(lua_Hook) function;
+    atomic_int mask, count;
+} unrelayed;
+
 static NO_INLINE void relay_event(lua_State *L, lua_Debug *event, uint32_t index) {
     handler(L, event, (struct relay){index / 2, index % 2});
 }
@@ -183,8 +189,12 @@ bool lcg_relays_are_being_set(void) {
     return settings_begun != settings_done;
 }
 
-bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before) {
-    uint32_t now = settings_begun, count = MIN(now - settings_before, COUNT_OF(latest));
+/* Repeats the thread's newest setting since `seen`, if it has one, and brings `seen` up to date. */
+static bool repeat_newest(lua_State *thread, uint32_t *seen) {
+    /* Our writes to the hook must land first, or they could undo a setting that we miss. */
+    atomic_thread_fence(memory_order_seq_cst);
+    uint32_t now = settings_begun, count = MIN(now - *seen, COUNT_OF(latest));
+    *seen = now;
     for (; count > 0; count--) {
         size_t at = --now % COUNT_OF(latest);
         if (latest[at].owner == lcg_hook_owner(thread)) {
@@ -196,6 +206,28 @@ bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before) {
     return false;
 }
 
+bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before) {
+    bool was_set = false;
+    while (repeat_newest(thread, &settings_before)) { /* A repetition can undo a setting too. */
+        was_set = true;
+    }
+    return was_set;
+}
+
+void lcg_set_unrelayed_hook(lua_State *thread, struct hook own) {
+    if (own.function && own.mask) {
+        atomic_store_explicit(&unrelayed.mask, own.mask, memory_order_relaxed);
+        atomic_store_explicit(&unrelayed.count, own.count, memory_order_relaxed);
+        atomic_store_explicit(&unrelayed.function, own.function, memory_order_release);
+    }
+    lua_sethook(thread, own.function, own.mask, own.count);
+}
+
+struct hook lcg_latest_unrelayed_hook(void) {
+    lua_Hook function = unrelayed.function;
+    return (struct hook){function, unrelayed.mask, unrelayed.count};
+}
+
 /* Lua 5.3 and later return nothing, which the same code serves. */
 static int intercept_sethook(lua_State *thread, lua_Hook function, int mask, int count) {
     bool is_wanted = lcg_is_our_hook(lua_gethook(thread)) || (function && wanting_all_threads > 0);
@@ -203,7 +235,7 @@ static int intercept_sethook(lua_State *thread, lua_Hook function, int mask, int
     if (is_wanted && !lcg_is_our_hook(function)) {
         lcg_relay_hook(thread, (struct hook){function, mask, count});
     } else {
-        lua_sethook(thread, function, mask, count);
+        lcg_set_unrelayed_hook(thread, (struct hook){function, mask, count});
     }
     return 1;
 }

@@ -51,6 +51,10 @@ void lcg_relay_hook(lua_State *thread, struct hook own);
 uint32_t lcg_relays_settings(void);
 bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before);
 
+/* lua_sethook, with a note of the process's latest hook, since LuaJIT's profiler can undo it. */
+void lcg_set_unrelayed_hook(lua_State *thread, struct hook own);
+struct hook lcg_latest_unrelayed_hook(void);
+
 /* For a signal handler: whether it has interrupted lcg_relay_hook, or another thread is in it. */
 bool lcg_relays_are_being_set(void);
 

@@ -4,21 +4,27 @@
  * profiler runs on the one state that is sampled, with its own timer.
  */
 #include "os/ticker.h"
+#include "record/hook/relays.h"
 #include "record/state/safe_point_ways.h"
 
 static _Atomic(struct state *) timed_state;
 
 /*
  * LuaJIT clears the hook mask for our callback, and then puts the old one back. That undoes a hook
- * which a signal handler has set meanwhile, so the next tick sets it again.
+ * which a signal handler has set meanwhile, so the next tick sets it again. The callback sees most
+ * such hooks. One that was set just before or after it is left as a function with no mask.
  */
 static void redo_hook(volatile struct hook *undone, lua_State *L) {
-    if (undone->mask && !lcg_luajit_is_in_callback(L)) {
-        if (lua_gethook(L) == undone->function && lua_gethookmask(L) != undone->mask) {
-            lua_sethook(L, undone->function, undone->mask, undone->count);
-        }
-        undone->mask = 0;
+    if (lcg_luajit_is_in_callback(L)) {
+        return;
     }
+    struct hook wanted = undone->mask         ? *undone
+                         : lua_gethookmask(L) ? (struct hook){0}
+                                              : lcg_latest_unrelayed_hook();
+    if (wanted.mask && lua_gethook(L) == wanted.function && lua_gethookmask(L) != wanted.mask) {
+        lua_sethook(L, wanted.function, wanted.mask, wanted.count);
+    }
+    undone->mask = 0;
 }
 
 /* The callback of LuaJIT's profiler. The last two come from its own timer. */
@@ -98,6 +104,7 @@ static void unclaim(struct state *state) {
 
 static void begin(struct state *state, lua_State *L) {
     if (!state->safe_points.by_profiler.has_own_timer) {
+        lcg_relays_intercept(); /* for redo_hook */
         lcg_jit_watch_begin(state, L, true);
         return;
     }
