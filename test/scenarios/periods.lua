@@ -80,11 +80,16 @@ sample.test_once("an idle period is no cause for a warning", function()
   end
 end)
 
+-- LuaJIT may drop a string as it leaves compiled code, and find it interned in the next period.
+local function large_object(round)
+  return t.luajit and require "table.new"(12500, 0) or ("x"):rep(1e5) .. round
+end
+
 allocations.test("and one of memory mode, whose Live is without garbage", function()
   local kept = {}
   local paths = record({ mode = "memory", rate = 1, every = 0.02 }, function()
     for round = 1, 40 do
-      kept[round] = ("x"):rep(1e5) .. round
+      kept[round] = large_object(round)
       for _ = 1, 20 do kept.junk = ("y"):rep(100) .. round end
       host.sleep(0.002)
     end
