@@ -273,6 +273,31 @@ for _, mode in ipairs { "trace", "sample" } do
   end
 end
 
+-- Setting a line hook rewrites LuaJIT's dispatch table, so many ticks land in that rewrite.
+t.test("a tick amid a change of hooks costs the next hook no event", function()
+  sample.need()
+  local returns = 0
+  local function count() returns = returns + 1 end
+  local function leaf() end
+  local function returns_under_new_hook()
+    sethook(leaf, "l")
+    sethook(count, "r")
+    returns = 0
+    leaf()
+    leaf()
+    return returns
+  end
+  local expected, wrong = returns_under_new_hook(), 0
+  sethook()
+  callgrind.start { mode = "sample", interval = 0.1, file = false }
+  for _ = 1, 100000 do
+    if returns_under_new_hook() ~= expected then wrong = wrong + 1 end
+  end
+  sethook()
+  callgrind.stop()
+  t.equal({ expected, wrong }, { 2, 0 })
+end)
+
 -- Calls cost more under any hook, so the yardstick is the same recording without the program's.
 for name, prepare in pairs {
   ["a count hook"] = function() sethook(function() end, "", 1000000) end,

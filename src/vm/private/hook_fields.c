@@ -9,7 +9,7 @@ enum { EVENT_BITS = LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT };
 
 /* In LuaJIT's hook mask, and in the dispatch mode, which is the byte after it. */
 enum { LJ_IN_VM_EVENT = 0x20, LJ_IN_FINALIZER = 0x40, LJ_REQUEST_BIT = 0x80 };
-enum { LJ_DISPATCHES_TO_PROFILER = 0x40 };
+enum { LJ_DISPATCHES_INSTRUCTIONS = 0x04, LJ_DISPATCHES_TO_PROFILER = 0x40 };
 
 /* Offsets in a thread, or on LuaJIT in what the threads share. Every probe stores the same. */
 static struct {
@@ -127,12 +127,15 @@ bool lcg_luajit_is_requested(lua_State *L) {
 }
 
 /* The VM's own write may undo ours, but ours must not undo one of the VM's. */
-static void set_bit(volatile uint8_t *byte, uint8_t bit) {
-    __atomic_fetch_or(byte, bit, __ATOMIC_SEQ_CST);
+static void change_bits(volatile uint8_t *byte, uint8_t set, uint8_t cleared) {
+    uint8_t old = __atomic_load_n(byte, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(byte, &old, (uint8_t)((old | set) & ~cleared), false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+    }
 }
 
 void lcg_luajit_flag_request(lua_State *L) {
-    set_bit(mask_of(L), LJ_REQUEST_BIT);
+    change_bits(mask_of(L), LJ_REQUEST_BIT, 0);
 }
 
 bool lcg_luajit_is_in_callback(lua_State *L) {
@@ -147,14 +150,15 @@ bool lcg_hooks_are_allowed(lua_State *L) {
     return mask_of(L)[FIELD(allows_hooks)] != 0;
 }
 
+/* The VM never has the profiler's bit without that of instructions, so every mode differs. */
 void lcg_luajit_distrust_dispatch(lua_State *L) {
     if (FIELD(has_dispatch_mode)) {
-        set_bit(mask_of(L) + 1, LJ_DISPATCHES_TO_PROFILER);
+        change_bits(mask_of(L) + 1, LJ_DISPATCHES_TO_PROFILER, LJ_DISPATCHES_INSTRUCTIONS);
     }
 }
 
 void lcg_luajit_withdraw_request(lua_State *L) {
-    __atomic_fetch_and(mask_of(L), (uint8_t)~LJ_REQUEST_BIT, __ATOMIC_SEQ_CST);
+    change_bits(mask_of(L), 0, LJ_REQUEST_BIT);
     lcg_luajit_distrust_dispatch(L);
     lcg_set_hook(L, (struct hook){lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)},
                  lcg_hook_countdown(L));
@@ -216,7 +220,7 @@ static bool follows_hooks(const char *mode, lua_State *thread) {
         lua_sethook(thread, probe_hook, masks[at], 1);
         seen[at] = *mode;
     }
-    return seen[0] != seen[1] && seen[1] == seen[2] &&
+    return (seen[1] & ~seen[0]) == LJ_DISPATCHES_INSTRUCTIONS && seen[1] == seen[2] &&
            !((seen[0] | seen[1]) & LJ_DISPATCHES_TO_PROFILER);
 }
 

@@ -85,7 +85,7 @@ void lcg_luajit_forget_handlers(lua_State *L);
 /* Between true and false, a flush does nothing, as in a finalizer. False if nothing was changed. */
 bool lcg_luajit_spare_traces(lua_State *L, bool spares);
 
-/* Makes LuaJIT rewrite the whole table when it next takes a request away. */
+/* Makes LuaJIT rewrite the whole table at its next update, such as a change of hooks. */
 void lcg_luajit_distrust_dispatch(lua_State *L);
 
 /* Whether LuaJIT is calling its profiler's callback, or a handler of the compiler's events. */
