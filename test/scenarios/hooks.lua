@@ -298,6 +298,18 @@ t.test("a tick amid a change of hooks costs the next hook no event", function()
   t.equal({ expected, wrong }, { 2, 0 })
 end)
 
+-- Two ticks in a row must land just after the hook is set, which takes thousands of ticks.
+t.test("a tick amid the setting of a count hook does not make it due", function()
+  sample.need()
+  local child = t.script [[
+    if jit then jit.off() end
+    local function too_long() error "too long" end
+    require("callgrind").start { mode = "sample", interval = 0.1, file = false }
+    for _ = 1, 500000 do debug.sethook(too_long, "", 1000) end
+    os.exit(0)]]
+  t.equal({ child.status, child.stderr }, { 0, "" })
+end)
+
 -- Calls cost more under any hook, so the yardstick is the same recording without the program's.
 for name, prepare in pairs {
   ["a count hook"] = function() sethook(function() end, "", 1000000) end,

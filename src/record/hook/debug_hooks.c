@@ -28,17 +28,15 @@ int lcg_hooks_call_sethook(struct hooks *hooks, lua_State *L, lua_CFunction seth
     bool is_in_hook = shared && shared->loan == LOAN_COUNTDOWN && thread == L;
     hooks->being_set = thread;
     int results = sethook(L);
-    hooks->being_set = NULL;
     if (lcg_programs_hook(thread).mask) {
         hooks->program_has_hooks = true;
     }
-    if (!hooks->in_use || lcg_is_our_hook(lua_gethook(thread)) ||
-        !(shared = lcg_shared_hook_adopt(hooks, thread))) {
-        return results;
-    }
-    if (is_in_hook) {
+    bool is_adopted = hooks->in_use && !lcg_is_our_hook(lua_gethook(thread)) &&
+                      (shared = lcg_shared_hook_adopt(hooks, thread));
+    hooks->being_set = NULL; /* only now, or a tick could adopt the hook too, and spoil its count */
+    if (is_adopted && is_in_hook) {
         lcg_shared_hook_lend(hooks, shared, L);
-    } else if (hooks->vm->luajit && relay.number == NONE) {
+    } else if (is_adopted && hooks->vm->luajit && relay.number == NONE) {
         /* In a finalizer, the tracer may be in the middle of a run. */
         lcg_write_hook(thread, lcg_hook_of(thread), countdown);
     }
