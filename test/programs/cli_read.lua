@@ -375,7 +375,8 @@ t.test("merge keeps two functions of one line apart, also across an edit", funct
     "for _, f in ipairs { function() end, function() for _ = 1, 50 do end end } do f() end\n"
   for _, name in ipairs { "old", "new" } do
     t.write("twins.lua", source .. "-- " .. name)
-    ok("run", "-q", "--lua=lua5.4", "-o", name, "twins.lua")
+    t.succeed({ t.build_dir .. "/lua-callgrind", "run", "-q", "--lua=lua5.4", "-o", name,
+      "twins.lua" }, { env = { LD_PRELOAD = t.preload } })
   end
   ok("merge", "-o", "both", "old", "new")
   t.write("both.json", ok("report", "--format=json", "both"))

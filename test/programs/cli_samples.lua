@@ -80,7 +80,8 @@ end)
 t.test("a part with no samples leaves no warning in a sum that has some", function()
   for name, source in pairs { idle = "", busy = "repeat until os.clock() > 0.1" } do
     t.write(name .. ".lua", source)
-    t.run { reports.program, "run", "--mode=sample", "--interval=20", "-o", name, name .. ".lua" }
+    t.succeed({ reports.program, "run", "--lua=lua5.4", "--mode=sample", "--interval=20",
+      "-o", name, name .. ".lua" }, { env = { LD_PRELOAD = t.preload } })
   end
   t.contains(text(merge("idle", "idle")), "Warning: there are no samples")
   t.equal(text(merge("idle", "busy")):find "Warning", nil)
