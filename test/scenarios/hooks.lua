@@ -310,7 +310,8 @@ t.test("a tick amid the setting of a count hook does not make it due", function(
   t.equal({ child.status, child.stderr }, { 0, "" })
 end)
 
--- Calls cost more under any hook, so the yardstick is the same recording without the program's.
+-- Calls cost more under the standing hook. So their share lies between the true one, by the clock,
+-- and that of the same recording without the program's hook.
 for name, prepare in pairs {
   ["a count hook"] = function() sethook(function() end, "", 1000000) end,
   ["a hook that has been cleared"] = function() sethook(function() end, "", 1000000) sethook() end,
@@ -327,8 +328,17 @@ for name, prepare in pairs {
       end, { interval = 0.1 })
       return stacks:count "calls" / stacks.total
     end
-    local expected, actual = share_after(os.clock), share_after(prepare)
-    t.by_chance(math.abs(actual - expected) < 0.15, ("%.2f, not %.2f"):format(actual, expected))
+    local began, in_calls = os.clock(), 0
+    for _ = 1, 150 do
+      local before = os.clock()
+      calls()
+      in_calls = in_calls + os.clock() - before
+      loops()
+    end
+    local least = in_calls / (os.clock() - began)
+    local most, actual = share_after(os.clock), share_after(prepare)
+    t.by_chance(actual > least - 0.15 and actual < most + 0.15,
+      ("%.2f, not from %.2f to %.2f"):format(actual, least, most))
   end)
 end
 
