@@ -91,6 +91,10 @@ local function nested()
 end
 
 local last_line
+local sets_hook = {} -- by line of this file
+for text in io.lines(debug.getinfo(1, "S").source:sub(2)) do
+  sets_hook[#sets_hook + 1] = text:find "sethook%(" ~= nil
+end
 
 local function make_hook(name)
   return function(event, line)
@@ -98,7 +102,7 @@ local function make_hook(name)
     -- The profiler's C functions call others, and Lua 5.1 knows nothing of a tail return.
     if is_deaf or in_hook or info.what ~= "Lua" then return end
     -- Whether LuaJIT repeats a line just after a hook is set depends on what ran before.
-    if jit and event == "line" and line == last_line then return end
+    if jit and event == "line" and (line == last_line or sets_hook[line]) then return end
     last_line = info.currentline
     note(name, event, line, info.currentline)
     -- Unprofiled, Lua 5.2 and 5.3 can crash if a count hook takes a line hook away.
@@ -122,7 +126,7 @@ local function random_hook()
 end
 
 local sethook, gethook = debug.sethook, debug.gethook -- as libraries keep them
-local coroutines = {}
+local coroutines, is_resumed = {}, {}
 
 local function new_coroutine()
   return coroutine.create(function()
@@ -172,12 +176,15 @@ local ACTIONS = {
   function()
     local at = random(3)
     local co = coroutines[at]
+    -- LuaJIT calls a coroutine dead while it is in a message handler, until that catches an error.
+    if is_resumed[co] then return end
     if not co or coroutine.status(co) == "dead" then co = new_coroutine() end
     coroutines[at], coroutines[co] = co, true -- Lua 5.1 would give its hook to the next one there.
-    if coroutine.status(co) ~= "suspended" then return end
+    is_resumed[co] = true
     if random(3) == 1 then sethook(co, random_hook()) end
     report_hook(gethook(co))
     note(coroutine.resume(co))
+    is_resumed[co] = nil
   end,
   function()
     if in_handler then return end -- On LuaJIT, any error that a handler catches changes this.
