@@ -20,3 +20,7 @@ check-long: all $(check_LTLIBRARIES)
 	    LCG_TEST_TIMEOUT=$${LCG_TEST_TIMEOUT:-3600} \
 	    $(srcdir)/test/run scenarios/generated scenarios/scale scenarios/faults_memory \
 	    scenarios/hooks
+
+# programs/hosts keeps Go's build cache here.
+clean-local:
+	rm -rf go-cache
