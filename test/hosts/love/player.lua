@@ -36,12 +36,13 @@ function player.wait(frames)
   for _ = 1, frames do coroutine.yield() end
 end
 
+-- The limit is in seconds: without vsync, any number of frames can pass before a timer is due.
 function player.wait_until(condition)
-  for _ = 1, 2000 do
-    if condition() then return end
+  local deadline = os.time() + 30
+  while not condition() do
+    if os.time() > deadline then error("waited in vain", 2) end
     coroutine.yield()
   end
-  error("waited in vain", 2)
 end
 
 -- Presses keys through the X server, and waits until the game has heard them.
