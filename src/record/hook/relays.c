@@ -8,14 +8,17 @@
 /* Past EXACT_RELAYS, hooks that differ only in their count share a relay. */
 enum { RELAY_COUNT = 64, EXACT_RELAYS = 32, RECORDERS_HOOKS = 8 };
 
+/* A hook that other threads and signals read. Its function is stored last and read first. */
+struct atomic_hook {
+    _Atomic(lua_Hook) function;
+    atomic_int mask, count;
+};
+
 /*
  * The hook that each relay stands for. Its function and mask never change, as any thread may still
  * have that relay. Relay 0 stands for no hook.
  */
-static struct {
-    _Atomic(lua_Hook) function; /* stored last */
-    atomic_int mask, count;
-} relayed[RELAY_COUNT];
+static struct atomic_hook relayed[RELAY_COUNT];
 
 static atomic_uint relays_used = 1;
 static _Atomic(relay_handler *) handler;
@@ -25,18 +28,25 @@ static atomic_int wanting_all_threads;
 /* The latest calls of lcg_relay_hook. */
 static struct {
     _Atomic(const void *) owner;
-    _Atomic(lua_Hook) function;
-    atomic_int mask, count;
+    struct atomic_hook hook;
 } latest[16];
 
 /* How many have taken their place in that, filled it in, and changed their thread. */
 static atomic_uint settings_claimed, settings_begun, settings_done;
 
 /* The latest hook that has been set as it is, with no relay. */
-static struct {
-    _Atomic(lua_Hook) function;
-    atomic_int mask, count;
-} unrelayed;
+static struct atomic_hook unrelayed;
+
+static void store_hook(struct atomic_hook *place, struct hook hook) {
+    atomic_store_explicit(&place->mask, hook.mask, memory_order_relaxed);
+    atomic_store_explicit(&place->count, hook.count, memory_order_relaxed);
+    atomic_store_explicit(&place->function, hook.function, memory_order_release);
+}
+
+static struct hook load_hook(const struct atomic_hook *place) {
+    lua_Hook function = place->function;
+    return (struct hook){function, place->mask, place->count};
+}
 
 static NO_INLINE void relay_event(lua_State *L, lua_Debug *event, uint32_t index) {
     handler(L, event, (struct relay){index / 2, index % 2});
@@ -91,9 +101,7 @@ uint32_t lcg_relay_for(struct hook own) {
     if (number >= RELAY_COUNT) {
         return NONE;
     }
-    relayed[number].mask = own.mask;
-    relayed[number].count = own.count;
-    relayed[number].function = own.function;
+    store_hook(&relayed[number], own);
     return number;
 }
 
@@ -111,7 +119,7 @@ lua_Hook lcg_relay_function(uint32_t number) {
 }
 
 struct hook lcg_relayed_hook(uint32_t number) {
-    return (struct hook){relayed[number].function, relayed[number].mask, relayed[number].count};
+    return load_hook(&relayed[number]);
 }
 
 void lcg_relay_note_count(uint32_t number, int count) {
@@ -173,9 +181,7 @@ static void set_fresh(lua_State *thread, struct hook own) {
 void lcg_relay_hook(lua_State *thread, struct hook own) {
     size_t at = settings_claimed++ % COUNT_OF(latest);
     latest[at].owner = lcg_hook_owner(thread);
-    latest[at].function = own.function;
-    latest[at].mask = own.mask;
-    latest[at].count = own.count;
+    store_hook(&latest[at].hook, own);
     settings_begun++;
     set_fresh(thread, own);
     settings_done++;
@@ -198,8 +204,7 @@ static bool repeat_newest(lua_State *thread, uint32_t *seen) {
     for (; count > 0; count--) {
         size_t at = --now % COUNT_OF(latest);
         if (latest[at].owner == lcg_hook_owner(thread)) {
-            set_fresh(thread,
-                      (struct hook){latest[at].function, latest[at].mask, latest[at].count});
+            set_fresh(thread, load_hook(&latest[at].hook));
             return true;
         }
     }
@@ -216,16 +221,13 @@ bool lcg_relays_repeat_setting(lua_State *thread, uint32_t settings_before) {
 
 void lcg_set_unrelayed_hook(lua_State *thread, struct hook own) {
     if (own.function && own.mask) {
-        atomic_store_explicit(&unrelayed.mask, own.mask, memory_order_relaxed);
-        atomic_store_explicit(&unrelayed.count, own.count, memory_order_relaxed);
-        atomic_store_explicit(&unrelayed.function, own.function, memory_order_release);
+        store_hook(&unrelayed, own);
     }
     lua_sethook(thread, own.function, own.mask, own.count);
 }
 
 struct hook lcg_latest_unrelayed_hook(void) {
-    lua_Hook function = unrelayed.function;
-    return (struct hook){function, unrelayed.mask, unrelayed.count};
+    return load_hook(&unrelayed);
 }
 
 /* Lua 5.3 and later return nothing, which the same code serves. */
