@@ -31,12 +31,12 @@ int lcg_hooks_call_sethook(struct hooks *hooks, lua_State *L, lua_CFunction seth
     if (lcg_programs_hook(thread).mask) {
         hooks->program_has_hooks = true;
     }
-    bool is_adopted = hooks->in_use && !lcg_is_our_hook(lua_gethook(thread)) &&
-                      (shared = lcg_shared_hook_adopt(hooks, thread));
+    bool must_adopt = hooks->in_use && !lcg_is_our_hook(lua_gethook(thread));
+    struct shared_hook *adopted = must_adopt ? lcg_shared_hook_adopt(hooks, thread) : NULL;
     hooks->being_set = NULL; /* only now, or a tick could adopt the hook too, and spoil its count */
-    if (is_adopted && is_in_hook) {
-        lcg_shared_hook_lend(hooks, shared, L);
-    } else if (is_adopted && hooks->vm->luajit && relay.number == NONE) {
+    if (adopted && is_in_hook) {
+        lcg_shared_hook_lend(hooks, adopted, L);
+    } else if (adopted && hooks->vm->luajit && relay.number == NONE) {
         /* In a finalizer, the tracer may be in the middle of a run. */
         lcg_write_hook(thread, lcg_hook_of(thread), countdown);
     }

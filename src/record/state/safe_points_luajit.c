@@ -18,9 +18,10 @@ static void redo_hook(volatile struct hook *undone, lua_State *L) {
     if (lcg_luajit_is_in_callback(L)) {
         return;
     }
-    struct hook wanted = undone->mask         ? *undone
-                         : lua_gethookmask(L) ? (struct hook){0}
-                                              : lcg_latest_unrelayed_hook();
+    struct hook wanted = *undone;
+    if (!wanted.mask && !lua_gethookmask(L)) {
+        wanted = lcg_latest_unrelayed_hook();
+    }
     if (wanted.mask && lua_gethook(L) == wanted.function && lua_gethookmask(L) != wanted.mask) {
         lua_sethook(L, wanted.function, wanted.mask, wanted.count);
     }
