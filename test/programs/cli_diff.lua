@@ -1,5 +1,6 @@
 -- lua-callgrind diff, on profiles worked out by hand and on recorded ones.
 local t = require "lib.harness"
+local reports = require "programs.lib.reports"
 local viewers = require "programs.lib.viewers"
 
 local COMMAND = t.build_dir .. "/lua-callgrind"
@@ -233,8 +234,7 @@ local function record(vm, source, absolute)
   local folder = t.folder()
   t.write(folder .. "/script.lua", source)
   local path = absolute and t.run("pwd", { cwd = folder }).stdout:gsub("\n", "/") or ""
-  local result = t.run({ COMMAND, "run", "--lua=" .. vm, "-o", "out", path .. "script.lua" },
-    { cwd = folder, env = { LD_PRELOAD = t.preload } })
+  local result = reports.run(vm, { "-o", "out", path .. "script.lua" }, folder)
   t.equal(result.status, 0, result.stderr)
   return folder .. "/out"
 end
@@ -277,8 +277,7 @@ end)
 local function run_files(files, ...)
   local folder = t.folder()
   for name, text in pairs(files) do t.write(folder .. "/" .. name, text) end
-  t.run({ COMMAND, "run", "-q", "--lua=" .. t.vm, "-o", "out", ... },
-    { cwd = folder, env = { LD_PRELOAD = t.preload } })
+  reports.run(t.vm, { "-q", "-o", "out", ... }, folder)
   return folder .. "/out"
 end
 

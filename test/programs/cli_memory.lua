@@ -104,8 +104,7 @@ for _, vm in ipairs(t.vms) do
         kept[i] = i .. ("k"):rep(1e5)
         local _ = i .. ("g"):rep(3e5)
       end]])
-    local result = t.run({ reports.program, "run", "--lua=" .. vm, "--mode=memory", "--rate=1000",
-      "-o", "out", "keeps.lua" }, { env = { LD_PRELOAD = t.preload } })
+    local result = reports.run(vm, { "--mode=memory", "--rate=1000", "-o", "out", "keeps.lua" })
     t.equal(result.status, 0, result.stderr)
     t.matches(result.stderr, "Function\n[^\n]* keeps.lua:3 ")
     local profile = profiles.read "out"
@@ -123,8 +122,7 @@ end)
 for _, vm in ipairs(t.vms) do
   t.test("what the stack held at an uncaught error is Live, on " .. vm, function()
     t.write("dies.lua", 'local function main() local kept = ("x"):rep(1e6) error(#kept) end main()')
-    t.run { "env", "LD_PRELOAD=" .. t.preload, reports.program, "run", "--lua=" .. vm,
-      "--mode=memory", "--rate=1", "-o", "died", "dies.lua" }
+    reports.run(vm, { "--mode=memory", "--rate=1", "-o", "died", "dies.lua" })
     assert(profiles.read("died").totals.Live >= 1e6)
   end)
 end

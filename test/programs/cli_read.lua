@@ -1,6 +1,7 @@
 -- The reader, merge and convert.
 local t = require "lib.harness"
 local profiles = require "lib.profile"
+local reports = require "programs.lib.reports"
 
 local function cli(...)
   return t.run { t.build_dir .. "/lua-callgrind", ... }
@@ -375,8 +376,8 @@ t.test("merge keeps two functions of one line apart, also across an edit", funct
     "for _, f in ipairs { function() end, function() for _ = 1, 50 do end end } do f() end\n"
   for _, name in ipairs { "old", "new" } do
     t.write("twins.lua", source .. "-- " .. name)
-    t.succeed({ t.build_dir .. "/lua-callgrind", "run", "-q", "--lua=lua5.4", "-o", name,
-      "twins.lua" }, { env = { LD_PRELOAD = t.preload } })
+    local result = reports.run("lua5.4", { "-q", "-o", name, "twins.lua" })
+    t.equal(result.status, 0, result.stderr)
   end
   ok("merge", "-o", "both", "old", "new")
   t.write("both.json", ok("report", "--format=json", "both"))

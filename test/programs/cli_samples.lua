@@ -80,8 +80,9 @@ end)
 t.test("a part with no samples leaves no warning in a sum that has some", function()
   for name, source in pairs { idle = "", busy = "repeat until os.clock() > 0.1" } do
     t.write(name .. ".lua", source)
-    t.succeed({ reports.program, "run", "--lua=lua5.4", "--mode=sample", "--interval=20",
-      "-o", name, name .. ".lua" }, { env = { LD_PRELOAD = t.preload } })
+    local result = reports.run("lua5.4",
+      { "--mode=sample", "--interval=20", "-o", name, name .. ".lua" })
+    t.equal(result.status, 0, result.stderr)
   end
   t.contains(text(merge("idle", "idle")), "Warning: there are no samples")
   t.equal(text(merge("idle", "busy")):find "Warning", nil)
@@ -205,9 +206,8 @@ t.test("run hands the sampler its options", function()
     local function outer() spin() end
     outer()]])
   local function run(flag)
-    local result = t.run { "env", "LD_PRELOAD=" .. t.preload, reports.program, "run",
-      "--lua=" .. t.vm, "-o", "out", "--mode=sample", "--interval=1.5",
-      "--depth=1", flag, "busy.lua" }
+    local result = reports.run(t.vm,
+      { "-o", "out", "--mode=sample", "--interval=1.5", "--depth=1", flag, "busy.lua" })
     t.equal(result.status, 0, result.stderr)
     return t.read "out"
   end

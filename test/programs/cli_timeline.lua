@@ -149,8 +149,8 @@ end)
 t.test("run takes --timeline alone or with seconds", function()
   t.write("frames.lua", 'for _ = 1, 3 do require("callgrind").frame() end')
   for _, flag in ipairs { "--timeline", "--timeline=60" } do
-    t.succeed({ reports.program, "run", "--lua=" .. t.vm, "--mode=sample", flag, "-o", "out",
-      "frames.lua" }, { env = { LD_PRELOAD = t.preload } })
+    local result = reports.run(t.vm, { "--mode=sample", flag, "-o", "out", "frames.lua" })
+    t.equal(result.status, 0, result.stderr)
     t.equal(reports.query(".timeline.frames", "out"), "3")
   end
   t.contains(reports.refusal("run", "--timeline", "frames.lua"), "--timeline needs --mode=sample")

@@ -1,14 +1,14 @@
 -- `lua-callgrind view`, with a stand-in that tells what it was given, and with KCachegrind itself.
 local t = require "lib.harness"
 local profile = require "lib.profile"
+local reports = require "programs.lib.reports"
 
 local COMMAND = t.build_dir .. "/lua-callgrind"
 local here = t.run({ "pwd", "-P" }).stdout:match "[^\n]*"
 
 t.folder "game/sub"
 t.write("game/sub/main.lua", "local n = 0 for i = 1, 10 do n = n + i end")
-t.run({ "env", "LD_PRELOAD=" .. t.preload, COMMAND, "run", "--lua=" .. t.vm,
-  "-o", "../x", "sub/main.lua" }, { cwd = "game" })
+reports.run(t.vm, { "-o", "../x", "sub/main.lua" }, "game")
 t.write("x-after", t.read "x" .. "!neighbour\n")
 t.write(t.folder "bin" .. "/kcachegrind", '#!/bin/sh\npwd -P; ls -A "${1%/*}" | wc -l; cat "$1"\n')
 t.run { "chmod", "+x", "bin/kcachegrind" }

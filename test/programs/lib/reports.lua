@@ -86,6 +86,12 @@ function reports.game(path, header)
   return t.write(path, GAME:format(header or ""))
 end
 
+-- `lua-callgrind run`, whose VM needs the sanitizers' runtime. Returns what t.run does.
+function reports.run(vm, arguments, cwd)
+  return t.run({ reports.program, "run", "--lua=" .. vm, table.unpack(arguments) },
+    { cwd = cwd, env = { LD_PRELOAD = t.preload } })
+end
+
 -- The output of a command that must succeed.
 function reports.output(...)
   local result = t.run { reports.program, ... }
