@@ -112,6 +112,18 @@ test("a deep stack is whole", function()
   t.equal(stacks:count "(dropped)", 0)
 end)
 
+-- Each new copy is compiled, and the handler of the compiler's events may set the collector off.
+test("a collection inside the profiler does not show as dropped frames", function()
+  if not jit then t.skip "only LuaJIT has such a handler" end
+  local source, deadline = DEEP:gsub("DEPTH", "900"):gsub("1e7", "1e4"), host.cpu() + 2
+  repeat
+    local top = trace.define(source)
+    local stacks = sample.call(function() for _ = 1, 20 do top() end end,
+      { interval = t.windows and 1 or 0.1 })
+    t.equal(stacks:count "(dropped)", 0)
+  until host.cpu() > deadline
+end)
+
 test("a deeper one keeps its innermost frames under a mark", function()
   run((DEEP:gsub("DEPTH", "1200"))):expect("(dropped);" .. ("down;"):rep(999) .. "bottom", 100)
   local stacks = run(DEEP:gsub("DEPTH", "10"), { depth = 3 })

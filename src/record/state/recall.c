@@ -267,6 +267,12 @@ static bool add_catcher(struct recall *recall) {
     return true;
 }
 
+static bool is_in_profiler(struct recall *recall) {
+    struct native_call call = recall->glimpse->natives[0];
+    struct routine *innermost = lcg_catalog_native(&recall->state->catalog, call.code, call.value);
+    return innermost && innermost->role == ROLE_HIDDEN;
+}
+
 /* C functions whose Lua caller has gone, or that never had one. */
 static void add_lone_natives(struct recall *recall) {
     const struct glimpse *glimpse = recall->glimpse;
@@ -274,6 +280,9 @@ static void add_lone_natives(struct recall *recall) {
     /* As on a real stack, the interpreter's own main function is left out. */
     bool is_under_main = glimpse->has_only_natives && glimpse->native_count > 1 &&
                          glimpse->thread == recall->state->hooks.main_thread;
+    if (is_in_profiler(recall)) {
+        recall->request->inner_count = 0; /* A collection that it set off is left out with it. */
+    }
     add_natives(recall, glimpse->native_count - is_under_main);
     if (!glimpse->has_only_natives) {
         add_stand_in(recall, NAME_DROPPED);
