@@ -40,6 +40,7 @@ core_sources = \
 	src/os/system_windows.c \
 	src/os/threads.c \
 	src/os/ticker.c \
+	src/os/timer_lag.c \
 	src/os/unwind.c \
 	src/os/wait_watch.c \
 	src/os/wide_windows.c \

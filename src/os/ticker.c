@@ -36,13 +36,10 @@ void lcg_ticker_use_signal_stack(void) {
 #include "os/lock.h"
 #include "os/system.h"
 #include "os/thread_timer.h"
+#include "os/timer_lag.h"
 
 /* Linux's clocks of the calling thread that go by whole ticks: all its time, and its user time. */
 enum { THREAD_TICKS = -4, THREAD_USER_TICKS = -3 };
-
-struct times {
-    uint64_t exact, ticks, user_ticks;
-};
 
 /*
  * A CPU timer fires at most once in a tick of the kernel, often 4 ms. A fine timer keeps the asked
@@ -54,8 +51,8 @@ struct ticker {
     tick_handler *tick;
     void *data;
     uint64_t interval, owed;
-    int64_t lag, greatest_lag; /* the CPU time that neither timer has accounted for */
-    struct times seen;
+    struct timer_lag lag;
+    struct cpu_times seen;
     /* The least time that the first tick counts, which makes up for the time after the last one. */
     uint64_t first_tick;
     timer_t timer;
@@ -82,31 +79,19 @@ static bool has_fine_timer(const struct ticker *ticker) {
     return ticker->fine_timer.descriptor >= 0;
 }
 
-static struct times read_times(const struct ticker *ticker) {
+static struct cpu_times read_times(const struct ticker *ticker) {
     bool by_mode = has_fine_timer(ticker);
-    return (struct times){lcg_thread_cpu_time(), by_mode ? lcg_read_clock(THREAD_TICKS) : 0,
-                          by_mode ? lcg_read_clock(THREAD_USER_TICKS) : 0};
-}
-
-/*
- * The share of the time that was spent in the kernel. This also keeps the total near the CPU clock:
- * in a virtual machine the fine timer counts stolen time, and misses ticks in a standstill.
- */
-static uint64_t time_beside_fine_timer(struct ticker *ticker, struct times then, struct times now,
-                                       uint64_t time) {
-    uint64_t all = (now.ticks - then.ticks) >> 16, user = (now.user_ticks - then.user_ticks) >> 16;
-    uint64_t in_kernel = all > user ? time / all * (all - user) : 0;
-    ticker->lag += (int64_t)(now.exact - then.exact) - (int64_t)in_kernel;
-    int64_t excess = MAX(ticker->lag - ticker->greatest_lag, 0);
-    ticker->lag -= excess;
-    return in_kernel + (uint64_t)excess;
+    return (struct cpu_times){lcg_thread_cpu_time(), by_mode ? lcg_read_clock(THREAD_TICKS) : 0,
+                              by_mode ? lcg_read_clock(THREAD_USER_TICKS) : 0};
 }
 
 /* A thread on a shared core can miss ticks, so they only say where the exact time belongs. */
 static unsigned intervals_passed(struct ticker *ticker) {
-    struct times now = read_times(ticker), then = ticker->seen;
-    uint64_t time = MAX(now.exact - then.exact, ticker->first_tick);
-    ticker->owed += has_fine_timer(ticker) ? time_beside_fine_timer(ticker, then, now, time) : time;
+    struct cpu_times now = read_times(ticker), then = ticker->seen;
+    struct cpu_times passed = {now.exact - then.exact, now.ticks - then.ticks,
+                               now.user_ticks - then.user_ticks};
+    uint64_t span = MAX(passed.exact, ticker->first_tick);
+    ticker->owed += has_fine_timer(ticker) ? lcg_lag_cpu_tick(&ticker->lag, passed, span) : span;
     ticker->seen = now;
     ticker->first_tick = 0;
     uint64_t intervals = ticker->owed / ticker->interval;
@@ -123,10 +108,8 @@ static void pass_on(int signal, siginfo_t *info, void *context) {
 }
 
 static unsigned weigh_fine_tick(struct ticker *ticker) {
-    /* Ticks that have got ahead of the CPU clock are left out. */
-    int64_t lag = ticker->lag + (int64_t)(lcg_thread_cpu_time() - ticker->seen.exact);
-    unsigned weight = lag >= -ticker->greatest_lag;
-    ticker->lag -= (int64_t)(weight * ticker->interval);
+    uint64_t passed = lcg_thread_cpu_time() - ticker->seen.exact;
+    unsigned weight = lcg_lag_fine_tick(&ticker->lag, passed, ticker->interval);
     lcg_fine_timer_fired(&ticker->fine_timer);
     return weight;
 }
@@ -228,8 +211,7 @@ static void set_timers(struct ticker *ticker, uint64_t interval, bool may_be_fin
     }
     ticker->seen = read_times(ticker);
     ticker->first_tick = (uint64_t)kernel_tick.tv_nsec;
-    ticker->lag = 0;
-    ticker->greatest_lag = 2 * (int64_t)kernel_tick.tv_nsec;
+    ticker->lag = (struct timer_lag){.greatest = 2 * (int64_t)kernel_tick.tv_nsec};
     /* A period below the kernel's tick makes the timer fire at each of those. */
     struct timespec period = {.tv_nsec = 100000};
     timer_settime(ticker->timer, 0, &(struct itimerspec){period, period}, NULL);

@@ -29,4 +29,8 @@ test_unit_os_test_LDADD = $(unit_libraries)
 check_PROGRAMS += test/unit/source_test
 test_unit_source_test_CPPFLAGS = $(unit_cppflags)
 test_unit_source_test_LDADD = $(unit_libraries)
+
+check_PROGRAMS += test/unit/timer_lag_test
+test_unit_timer_lag_test_CPPFLAGS = $(unit_cppflags)
+test_unit_timer_lag_test_LDADD = $(unit_libraries)
 endif
